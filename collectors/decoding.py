@@ -1,0 +1,60 @@
+"""JSON and times from clusters and files, as values that every database accepts."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+Object = dict[str, Any]
+
+# NUL and lone surrogates. Escaped backslashes and whole pairs match first, so they are kept.
+_ESCAPE = re.compile(
+    rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\u(?:0000|d[89a-f][0-9a-f]{2})",
+    re.IGNORECASE,
+)
+
+
+def decode_json(data: bytes) -> Any:
+    """Decode a page or a line. Raises `ValueError` if it isn't JSON.
+
+    PostgreSQL refuses NUL, and one lone surrogate or stray byte would fail the whole decode,
+    so each becomes U+FFFD.
+    """
+    if not data.isascii():
+        data = data.decode(errors="replace").encode()
+    if b"\\u0000" in data or b"\\ud" in data or b"\\uD" in data:
+        data = _ESCAPE.sub(lambda match: match[1] or rb"\ufffd", data)
+    try:
+        return msgspec.json.decode(data)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(str(error)) from None
+
+
+def parse_time(value: object) -> datetime | None:
+    """An RFC 3339 time in UTC; None for anything else, and for Go's zero time and the epoch."""
+    if not isinstance(value, str):
+        return None
+    try:
+        moment = datetime.fromisoformat(value.upper())
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.year > 1970 else None
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """`value[a][b]`, or None where a step is missing or isn't a mapping."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_at(value: Any, *keys: str) -> str:
+    found = dig(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def objects_at(value: Any, *keys: str) -> list[Object]:
+    found = dig(value, *keys)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []

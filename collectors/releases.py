@@ -1,0 +1,60 @@
+"""Kubernetes and OpenShift version numbers, and which goes with which."""
+
+import re
+from typing import NamedTuple
+
+_VERSION = re.compile(r"v?(\d{1,3})\.(\d{1,5})(?:[.+-].*)?", re.ASCII)
+
+
+class Minor(NamedTuple):
+    """A minor release. Compared as integers, so 1.9 comes before 1.10."""
+
+    major: int
+    minor: int
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+    @property
+    def next(self) -> "Minor":
+        return Minor(self.major, self.minor + 1)
+
+
+# OpenShift skipped Kubernetes 1.15, and 4.23 and 5.0 both ship 1.36.
+_KUBERNETES_IN = {
+    Minor(4, 1): Minor(1, 13),
+    Minor(4, 2): Minor(1, 14),
+    **{Minor(4, minor): Minor(1, minor + 13) for minor in range(3, 24)},
+    Minor(5, 0): Minor(1, 36),
+}
+
+
+def minor_of(version: str) -> Minor | None:
+    """The minor of `1.26`, `v1.27.3-eks-a5565ad` or `4.9.0-0.nightly`; None for other text."""
+    match = _VERSION.fullmatch(version.strip())
+    return Minor(int(match[1]), int(match[2])) if match else None
+
+
+def kubernetes_in(openshift: Minor) -> Minor | None:
+    return _KUBERNETES_IN.get(openshift)
+
+
+def openshift_with(kubernetes: Minor) -> Minor | None:
+    """The earliest OpenShift release that ships this Kubernetes."""
+    return next((ours for ours, theirs in _KUBERNETES_IN.items() if theirs == kubernetes), None)
+
+
+def parse_release(version: str) -> Minor:
+    """The Kubernetes minor that a person means by `1.26` or `4.13`."""
+    minor = minor_of(version)
+    if minor is None or minor.major not in (1, 4, 5):
+        raise ValueError(
+            f"{version!r} is not a version. Write Kubernetes as 1.26, or OpenShift as 4.13."
+        )
+    kubernetes = minor if minor.major == 1 else kubernetes_in(minor)
+    if kubernetes is None:
+        raise ValueError(
+            f"It isn't known which Kubernetes OpenShift {minor} ships. "
+            "Give the Kubernetes version instead."
+        )
+    return kubernetes

@@ -1,0 +1,1 @@
+"""What people see: settings, URLs, pages, the JSON API, the admin and the commands."""
