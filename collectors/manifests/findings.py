@@ -1,0 +1,69 @@
+"""What a check says about a manifest."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Effect(StrEnum):
+    """What happens if the manifest is applied as it stands. Worst first."""
+
+    BREAKS_NODE = "breaks-node"
+    REFUSED = "refused"
+    REMOVED = "removed"
+    IGNORED = "ignored"
+    RISKY = "risky"
+
+    @property
+    def severity(self) -> Severity:
+        return Severity.WARNING if self in (Effect.IGNORED, Effect.RISKY) else Severity.ERROR
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    """`message` says what is wrong, and `fix` what to write instead.
+
+    `field` is the dotted path from the document's root, as typed. `owner` is what generated the
+    object, such as `PerformanceProfile/edge`: that is the thing to edit.
+    """
+
+    file: str
+    line: int | None
+    object: str
+    field: str
+    rule: str
+    effect: Effect
+    message: str
+    fix: str
+    owner: str | None = None
+
+    @property
+    def severity(self) -> Severity:
+        return self.effect.severity
+
+
+@dataclass(frozen=True)
+class NotChecked:
+    """Something that couldn't be judged, so that silence isn't taken for a pass."""
+
+    file: str
+    object: str
+    rule: str
+    reason: str
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    not_checked: list[NotChecked] = field(default_factory=list)
+
+    def extend(self, other: "Report") -> None:
+        self.findings += other.findings
+        self.not_checked += other.not_checked
+
+    def count(self, severity: Severity) -> int:
+        return sum(finding.severity is severity for finding in self.findings)

@@ -1,0 +1,82 @@
+"""YAML or JSON text into manifests: several documents, Lists, and `helm template` output."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+
+from yaml import Node
+
+from collectors import safeyaml
+from collectors.decoding import Object, text_at
+from collectors.manifests.manifest import Manifest
+
+MAX_BYTES = 32 * 1024 * 1024
+
+_TEMPLATE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}")
+_COMMENT_OR_QUOTED = re.compile(r"""(?:^|\s)#.*|"[^"]*"|'[^']*'""")
+_VISIBLE = re.compile(r"\S")
+_ESCAPED_SURROGATE = re.compile(r"(\\\\)|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+
+
+class Unreadable(ValueError):
+    def __init__(self, file: str, line: int | None, problem: str) -> None:
+        super().__init__(f"{file}:{line}: {problem}" if line else f"{file}: {problem}")
+        self.file, self.line, self.problem = file, line, problem
+
+
+def read_manifests(data: bytes, file: str) -> Iterator[Manifest]:
+    """Every mapping in a file, with or without a kind. Raises `Unreadable` where it breaks."""
+    if len(data) > MAX_BYTES:
+        raise Unreadable(file, None, f"larger than {MAX_BYTES >> 20} MiB; split it")
+    # PowerShell's `>` writes UTF-16.
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    try:
+        for node in safeyaml.compose_all(_json_as_yaml(text)):
+            yield from _objects(safeyaml.value_of(node), node, file, {})
+    except safeyaml.YAMLError as error:
+        raise _explain(error, text, file) from None
+
+
+def _objects(value: object, node: Node, file: str, implied: Object) -> Iterator[Manifest]:
+    if isinstance(value, list):
+        for item, child in zip(value, node.value, strict=True):
+            yield from _objects(item, child, file, implied)
+    elif isinstance(value, dict):
+        kind = text_at(value, "kind")
+        if not (kind.endswith("List") and "items" in value):
+            yield Manifest(implied | value, file, node)
+            return
+        # The items of a typed list, such as a NodeList, don't repeat their kind.
+        typed = {"apiVersion": value.get("apiVersion"), "kind": kind.removesuffix("List")}
+        items = {key.value: child for key, child in safeyaml.pairs_of(node)}["items"]
+        yield from _objects(value["items"], items, file, typed if typed["kind"] else {})
+
+
+def _json_as_yaml(text: str) -> str:
+    """A stream of JSON values as one YAML list with the same lines; other text as it is."""
+    values, position = [], 0
+    decoder = json.JSONDecoder()
+    try:
+        while next_value := _VISIBLE.search(text, position):
+            end = decoder.raw_decode(text, next_value.start())[1]
+            values.append(text[position:end])
+            position = end
+    except (ValueError, RecursionError):
+        return text
+    # JSON spells an emoji as two escaped surrogates, which YAML refuses.
+    return _ESCAPED_SURROGATE.sub(lambda match: match[1] or "\ufffd", f"[{','.join(values)}]")
+
+
+def _explain(error: safeyaml.YAMLError, text: str, file: str) -> Unreadable:
+    """A template breaks YAML in many ways, and the parser may notice a few lines late."""
+    lines = list(enumerate(text.split("\n", error.line), start=1))
+    for number, line in reversed(lines[max(0, error.line - 4) : error.line]):
+        if match := _TEMPLATE.search(_COMMENT_OR_QUOTED.sub("", line[:1000])):
+            problem = (
+                f"{match[0][:60]} is a template that wasn't rendered. "
+                "Check its output instead: helm template CHART | watchkeeper lint -"
+            )
+            return Unreadable(file, number, problem)
+    return Unreadable(file, error.line, f"not valid YAML or JSON: {error.problem}")
