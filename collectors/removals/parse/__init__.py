@@ -1,0 +1,1 @@
+"""Each source of evidence, as typed records. Nothing here touches the database."""

@@ -1,0 +1,127 @@
+"""Streams an audit log, decoding only the few lines that can matter."""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import chain, islice
+from typing import BinaryIO
+
+from collectors.decoding import decode_json
+from collectors.removals.parse.audit_records import Call, calls_in
+from collectors.removals.parse.json_stream import LONGEST_RECORD, Damage, objects_in
+from collectors.removals.spans import Span, joined
+from collectors.removals.table import GROUPS, REMOVALS
+
+CHUNK = 1 << 20
+# An API server logs every few seconds, so a longer silence is a hole in the log.
+LONGEST_SILENCE = timedelta(hours=1)
+
+# A key of each schema, in plain or quoted JSON.
+_MARKER = re.compile(rb'"(?:auditID|AuditId|protoPayload)\\*"\s*:')
+# How the API server starts a line. With bodies, one line can be longer than the head.
+_OPENING = re.compile(rb'(?:\S+ )?\{"kind":"Event","apiVersion":"audit\.k8s\.io/')
+# The annotation, or a tabled group's alpha or beta. It starts with a literal, which `re` finds
+# fast, and only then looks back for the group. Some exporters escape the slash.
+_CANDIDATE = re.compile(
+    rb"/(?:deprecated|v\d[ab](?:%s))"
+    % "|".join(
+        f"(?<={re.escape(group + escape)}/v..)"
+        for group in sorted(GROUPS - {""})
+        for escape in ("", "\\")
+    ).encode()
+)
+
+
+def is_audit_log(head: bytes) -> bool:
+    """Whether a file starts with audit records, and not with something that mentions one."""
+    if not _MARKER.search(head):
+        return False
+    if _OPENING.match(head) or _is_by_line(head):
+        return True
+    if not head.lstrip().startswith((b"[", b"{")):
+        return False
+    first_values = islice(objects_in([head], Damage()), 5)
+    return any(any(calls_in(value)) for value in first_values)
+
+
+class AuditLog:
+    """Iterate for the calls that matter. The attributes then describe the log as a whole."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self.spans: list[Span] = []
+        # Without ordinary reads, the log was filtered, or its policy can't see most callers.
+        self.has_reads = False
+        self.damage = Damage()
+        self._stream = stream
+
+    def __iter__(self) -> Iterator[Call]:
+        chunks = iter(self._next_chunk, b"")
+        first = next(chunks, b"")
+        read = self._lines if _is_by_line(first) else self._documents
+        return (call for call in read(chain([first], chunks)) if call.matters)
+
+    def _next_chunk(self) -> bytes:
+        return self._stream.read(CHUNK) + self._stream.readline(LONGEST_RECORD)
+
+    def _lines(self, chunks: Iterator[bytes]) -> Iterator[Call]:
+        lines_before = 0
+        for chunk in chunks:
+            self._survey(chunk)
+            for start, end in _candidates(chunk):
+                calls = _calls_on(chunk[start:end])
+                if calls is not None:
+                    yield from calls
+                elif end == len(chunk) and end - start < LONGEST_RECORD:
+                    self.damage.cut_short = True
+                else:
+                    self.damage.add(lines_before + chunk.count(b"\n", 0, start) + 1)
+            lines_before += chunk.count(b"\n")
+
+    def _survey(self, chunk: bytes) -> None:
+        """Learn the time that a chunk covers. In a busy log its two ends are enough."""
+        body_end = len(chunk) - 1
+        ends = chunk[: chunk.find(b"\n") + 1], chunk[chunk.rfind(b"\n", 0, body_end) + 1 :]
+        first, last = (_calls_on(line) for line in ends)
+        if first and last and abs(last[-1].logged_at - first[0].logged_at) <= LONGEST_SILENCE:
+            sample = [] if self.has_reads else chunk[: CHUNK // 16].split(b"\n")
+            self._note(first + last)
+        else:
+            sample = chunk.split(b"\n")
+        self._note([call for line in sample for call in _calls_on(line) or ()])
+
+    def _note(self, calls: list[Call]) -> None:
+        moments = (Span(call.logged_at, call.logged_at) for call in calls)
+        self.spans = joined(chain(self.spans, moments), LONGEST_SILENCE)
+        self.has_reads = self.has_reads or any(
+            call.verb in ("get", "list") and call.api.resource and call.api.group in GROUPS
+            for call in calls
+            if call.api not in REMOVALS and not call.deprecated
+        )
+
+    def _documents(self, chunks: Iterator[bytes]) -> Iterator[Call]:
+        calls = (call for value in objects_in(chunks, self.damage) for call in calls_in(value))
+        while batch := list(islice(calls, 1000)):
+            self._note(batch)
+            yield from batch
+
+
+def _is_by_line(head: bytes) -> bool:
+    """The first line may have lost its start to `tail`, or be a warning from `oc`."""
+    return any(_calls_on(line) for line in head.split(b"\n", 5)[:5])
+
+
+def _candidates(chunk: bytes) -> Iterator[tuple[int, int]]:
+    """The start and end of each line that can matter."""
+    end = 0
+    while match := _CANDIDATE.search(chunk, end):
+        end = chunk.find(b"\n", match.end())
+        end = len(chunk) if end < 0 else end
+        yield chunk.rfind(b"\n", 0, match.start()) + 1, end
+
+
+def _calls_on(line: bytes) -> list[Call] | None:
+    """None if it isn't JSON. A node's name or a time may stand before or after the JSON."""
+    try:
+        return list(calls_in(decode_json(line[line.index(b"{") : line.rindex(b"}") + 1])))
+    except ValueError:
+        return None

@@ -1,0 +1,62 @@
+"""What holds a cluster back besides traffic: OpenShift's gates, and deprecated CRD versions."""
+
+import re
+from typing import NamedTuple
+
+from collectors.decoding import Object, dig, objects_at, text_at
+from collectors.releases import Minor
+from collectors.removals.apis import Api
+
+# Each ConfigMap's name, and its namespace.
+GATE_MAPS = {"admin-gates": "openshift-config-managed", "admin-acks": "openshift-config"}
+# Only what a ConfigMap key may hold, since the key goes into a shell command.
+_GATE = re.compile(r"ack-(\d{1,3})\.(\d{1,3})-[\w.-]+", re.ASCII)
+
+
+class Gate(NamedTuple):
+    key: str
+    text: str
+
+    @property
+    def command(self) -> str:
+        patch = f'{{"data":{{"{self.key}":"true"}}}}'
+        return f"oc -n openshift-config patch configmap admin-acks --type=merge --patch '{patch}'"
+
+
+def gate_entries(config_map: Object) -> dict[str, str]:
+    data = config_map.get("data")
+    keys = filter(_GATE.fullmatch, data) if isinstance(data, dict) else ()
+    return {key: text_at(data, key) for key in keys}
+
+
+def open_gates(gates: dict[str, str], acks: dict[str, str], running: Minor) -> list[Gate]:
+    """A gate applies to the running minor alone, and only the exact text "true" passes it."""
+    return [
+        Gate(key, text)
+        for key, text in sorted(gates.items())
+        if key.startswith(f"ack-{running}-") and acks.get(key) != "true"
+    ]
+
+
+def not_upgradeable(cluster_version: Object) -> str:
+    """Why `Upgradeable` is False; empty otherwise. A healthy cluster has no such condition."""
+    for condition in objects_at(cluster_version, "status", "conditions"):
+        if condition.get("type") == "Upgradeable" and condition.get("status") in ("False", False):
+            return text_at(condition, "message") or text_at(condition, "reason") or "No reason."
+    return ""
+
+
+def deprecated_versions(crd: Object) -> dict[Api, str]:
+    """The served versions that a CRD marks as deprecated, each with what to do about it."""
+    plural, group = text_at(crd, "spec", "names", "plural"), text_at(crd, "spec", "group")
+    served = [each for each in objects_at(crd, "spec", "versions") if each.get("served")]
+    current = sorted(
+        (each for each in served if not each.get("deprecated")),
+        key=lambda each: not each.get("storage"),
+    )
+    advice = f"Use {group}/{dig(current[0], 'name')}." if current else "Nothing replaces it."
+    return {
+        Api(plural, text_at(each, "name"), group): text_at(each, "deprecationWarning") or advice
+        for each in served
+        if each.get("deprecated")
+    }

@@ -1,0 +1,131 @@
+"""One history per caller, from sources that overlap and so must never be added up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from statistics import median_low
+
+from collectors.removals.apis import Api
+from collectors.removals.usage import ANYONE, OPEN_WATCH, Usage, Witness, moment_at
+
+# In place of a user: requests that no source names.
+UNNAMED = ""
+# Other sources count a watch when it opens, /metrics when it ends: up to two hours later.
+_LONGEST_WATCH = 2
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What one user asked of one API. Gaps are in hours, between hours that had requests.
+
+    `hourly` ends with the hour of the last call. `awaiting_names` marks unnamed requests so new
+    that APIRequestCount, which lags /metrics by minutes, has yet to report them.
+    """
+
+    api: Api
+    user: str
+    agents: Sequence[str]
+    verbs: Sequence[str]
+    sources: Sequence[Witness]
+    first_call: datetime
+    last_call: datetime
+    hourly: Sequence[int]
+    active_hours: int
+    usual_gap: int
+    longest_gap: int
+    awaiting_names: bool = False
+
+    @property
+    def last_hour(self) -> int:
+        return int(self.last_call.timestamp()) // 3600
+
+    def requests_since(self, hour: int) -> int:
+        hours = self.last_hour - hour + 1
+        return sum(self.hourly[-hours:]) if hours > 0 else 0
+
+
+def merge(api: Api, usage: Iterable[Usage], keep_hours: int) -> list[Activity]:
+    """Take the largest count per hour and caller; what is left of a total is unnamed."""
+    rows: dict[str, list[Usage]] = defaultdict(list)
+    for row in usage:
+        rows[row.user].append(row)
+    totals = rows.pop(ANYONE, [])
+    hours = {user: _largest(own) for user, own in rows.items()}
+    callers = [_activity(api, user, rows[user], hours[user], keep_hours) for user in sorted(rows)]
+
+    named: Counter[int] = Counter()
+    watches: Counter[int] = Counter()
+    for user, own in rows.items():
+        named.update(hours[user])
+        watches.update(_largest(row for row in own if row.verb == "watch"))
+    left = _unexplained(totals, named, watches)
+    if left:
+        # Open watches are counted again when they end, so they are a source of their own.
+        unnamed = _largest(row for row in left if row.verb != OPEN_WATCH)
+        unnamed |= _largest(row for row in left if row.verb == OPEN_WATCH)
+        counted = [row.last // 3600 for row in totals if row.source is Witness.REQUEST_COUNTS]
+        awaiting = bool(counted) and all(
+            row.source is Witness.METRICS and 0 <= row.last // 3600 - max(counted) <= 1
+            for row in left
+        )
+        callers.append(_activity(api, UNNAMED, left, unnamed, keep_hours, awaiting))
+    return callers
+
+
+def _largest(rows: Iterable[Usage]) -> Counter[int]:
+    by_source: dict[Witness, Counter[int]] = defaultdict(Counter)
+    for row in rows:
+        by_source[row.source][row.last // 3600] += row.requests
+    largest: Counter[int] = Counter()
+    for hours in by_source.values():
+        largest |= hours
+    return largest
+
+
+def _unexplained(totals: list[Usage], named: Counter[int], watches: Counter[int]) -> list[Usage]:
+    """Each total, less the named requests in the hours in which its own can have been made."""
+    unclaimed = {source: named.copy() for source in Witness}
+    left = []
+    for row in sorted(totals, key=lambda row: (row.last // 3600, -row.first, row.verb)):
+        first, last, requests = row.first // 3600, row.last // 3600, row.requests
+        if row.verb == OPEN_WATCH:
+            requests -= sum(watches[hour] for hour in range(first - _LONGEST_WATCH, last + 1))
+        else:
+            budget = unclaimed[row.source]
+            for hour in range(first - _LONGEST_WATCH * (row.verb == "watch"), last + 1):
+                explained = min(
+                    requests, budget[hour], requests if hour >= first else watches[hour]
+                )
+                budget[hour] -= explained
+                requests -= explained
+        if requests > 0:
+            left.append(row._replace(requests=requests))
+    return left
+
+
+def _activity(
+    api: Api, user: str, rows: list[Usage], hours: Counter[int], keep: int, awaiting: bool = False
+) -> Activity:
+    active = sorted(hours)
+    gaps = [later - earlier for earlier, later in pairwise(active)] or [0]
+    # An audit log knows the second; APIRequestCount only the hour.
+    exact = [row for row in rows if row.source is Witness.AUDIT]
+    earliest = [row for row in exact if row.first // 3600 == active[0]] or rows
+    latest = [row for row in exact if row.last // 3600 == active[-1]] or rows
+    shown = range(max(active[0], active[-1] - keep), active[-1] + 1)
+    return Activity(
+        api=api,
+        user=user,
+        agents=sorted({row.agent for row in rows} - {""}),
+        verbs=sorted({row.verb for row in rows} - {""}),
+        sources=sorted({row.source for row in rows}),
+        first_call=moment_at(min(row.first for row in earliest)),
+        last_call=moment_at(max(row.last for row in latest)),
+        hourly=[hours[hour] for hour in shown],
+        active_hours=len(active),
+        usual_gap=median_low(gaps),
+        longest_gap=max(gaps),
+        awaiting_names=awaiting,
+    )

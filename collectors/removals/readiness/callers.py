@@ -1,0 +1,136 @@
+"""Whether one caller of one API stands in the way of an upgrade."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from collectors.releases import Minor
+from collectors.removals.advice import successors_today
+from collectors.removals.readiness.activity import UNNAMED, Activity
+from collectors.removals.readiness.coverage import watched_since
+from collectors.removals.readiness.evidence import Evidence
+from collectors.removals.readiness.owners import Owner, owner_of, short_name
+from collectors.removals.readiness.wording import duration
+from collectors.removals.usage import hour_of
+
+QUIET_AFTER_ACTIVE_HOURS = 5
+QUIET_AFTER_SILENCE = timedelta(days=1)
+QUIET_AFTER_GAPS = 3
+
+
+class Standing(StrEnum):
+    """Worst first."""
+
+    BLOCKS = "blocks"
+    UNKNOWN = "unknown"
+    WAIVED = "waived"
+    QUIET = "quiet"
+    HARMLESS = "harmless"
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`requests` are those within the look-back window. Unnamed traffic has no owner."""
+
+    activity: Activity
+    owner: Owner | None
+    requests: int
+    standing: Standing
+    why: str
+
+    @property
+    def user(self) -> str | None:
+        return self.activity.user or None
+
+    @property
+    def name(self) -> str:
+        return short_name(self.activity.user) or "unnamed callers"
+
+
+class _Case(NamedTuple):
+    evidence: Evidence
+    activity: Activity
+    owner: Owner | None
+    removed_in: Minor | None
+
+
+def judge(evidence: Evidence, activity: Activity) -> Caller:
+    owner = None if activity.user == UNNAMED else owner_of(activity.user, activity.agents)
+    requests = activity.requests_since(hour_of(evidence.window_start))
+    case = _Case(evidence, activity, owner, evidence.removed_in(activity.api))
+    for standing, rule in _RULES:
+        if why := rule(case):
+            return Caller(activity, owner, requests, standing, why)
+    why = "still calling" if owner else "no source names them; an audit log would"
+    return Caller(activity, owner, requests, Standing.BLOCKS, why)
+
+
+def _harmless(case: _Case) -> str | None:
+    return "calls whatever the server offers" if case.owner is Owner.HARMLESS else None
+
+
+def _not_removed(case: _Case) -> str | None:
+    return None if case.removed_in else "no release is known to remove this API"
+
+
+def _waived(case: _Case) -> str | None:
+    for waiver in case.evidence.waivers:
+        if waiver.user == case.activity.user and waiver.api in (None, case.activity.api):
+            return f"waived by {waiver.author} until {waiver.expires_at:%Y-%m-%d}: {waiver.reason}"
+    return None
+
+
+def _quiet(case: _Case) -> str | None:
+    """Unnamed traffic is never quiet: its rhythm may be that of several callers together."""
+    activity = case.activity
+    if case.owner is None or activity.active_hours < QUIET_AFTER_ACTIVE_HOURS:
+        return None
+    needed = max(QUIET_AFTER_SILENCE, timedelta(hours=QUIET_AFTER_GAPS * activity.longest_gap))
+    if case.evidence.now - activity.last_call < needed:
+        return None
+    silence = watched_since(case.evidence, activity.api, activity.last_call)
+    if silence < needed:
+        return None
+    every = "hour" if activity.usual_gap == 1 else duration(timedelta(hours=activity.usual_gap))
+    return f"called about every {every}; quiet for {duration(silence)}"
+
+
+def _version_unknown(case: _Case) -> str | None:
+    return None if case.evidence.version else "the cluster's version isn't known"
+
+
+def _vendors(case: _Case) -> str | None:
+    """The upgrades on the way replace a platform component, but the next one can't."""
+    upcoming, gone = case.evidence.next_release, case.removed_in
+    if case.owner is Owner.PLATFORM and gone and upcoming and gone > upcoming:
+        last_chance = case.evidence.name(Minor(gone.major, gone.minor - 1))
+        return f"the vendor's to fix; check again at {last_chance}"
+    return None
+
+
+def _maybe_the_server(case: _Case) -> str | None:
+    evidence, api = case.evidence, case.activity.api
+    if case.owner is not None or evidence.version is None:
+        return None
+    if evidence.preferred is not None:
+        preferred = api in evidence.preferred
+    else:
+        preferred = not successors_today(
+            api, evidence.version, None, openshift=evidence.is_openshift
+        )
+    why = "the server prefers this version, so they may be its own; an audit log would tell"
+    return why if preferred else None
+
+
+# The first rule that gives a reason decides. A caller that none excuses blocks.
+_RULES: list[tuple[Standing, Callable[[_Case], str | None]]] = [
+    (Standing.HARMLESS, _harmless),
+    (Standing.HARMLESS, _not_removed),
+    (Standing.WAIVED, _waived),
+    (Standing.QUIET, _quiet),
+    (Standing.UNKNOWN, _version_unknown),
+    (Standing.UNKNOWN, _vendors),
+    (Standing.UNKNOWN, _maybe_the_server),
+]

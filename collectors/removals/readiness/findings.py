@@ -1,0 +1,124 @@
+"""One finding for each API that is going and is still in use."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from collectors.releases import Minor
+from collectors.removals.advice import Advice, advise
+from collectors.removals.apis import Api
+from collectors.removals.readiness.callers import Caller, Standing, judge
+from collectors.removals.readiness.evidence import Evidence, Writers
+from collectors.removals.readiness.owners import Owner
+from collectors.removals.table import REMOVALS
+from collectors.removals.usage import hour_of
+
+_RANK = {standing: rank for rank, standing in enumerate(Standing)}
+
+
+@dataclass(frozen=True)
+class Finding:
+    api: Api
+    removed_in: Minor | None
+    advice: Advice
+    callers: list[Caller]
+    writers: Writers
+
+    @property
+    def requests(self) -> int:
+        return sum(caller.requests for caller in self.callers)
+
+    @property
+    def last_call(self) -> datetime | None:
+        return max((caller.activity.last_call for caller in self.callers), default=None)
+
+    @property
+    def standing(self) -> Standing:
+        """That of its worst caller. Stored objects are only hints, but Helm would fail."""
+        if self.writers.releases and self.removed_in:
+            return Standing.BLOCKS
+        return self.callers[0].standing if self.callers else Standing.HARMLESS
+
+    @property
+    def blocking(self) -> bool:
+        return self.standing is Standing.BLOCKS
+
+    @property
+    def rank(self) -> int:
+        return _RANK[self.standing]
+
+    def callers_that(self, standing: Standing) -> list[Caller]:
+        return [caller for caller in self.callers if caller.standing is standing]
+
+
+def removal_findings(evidence: Evidence, target: Minor) -> list[Finding]:
+    """For what an upgrade to the target takes away, worst first."""
+    return findings_for(evidence, target, lambda api: evidence.goes_by(api, target))
+
+
+def deprecation_findings(evidence: Evidence) -> list[Finding]:
+    """For APIs that are deprecated with no date, such as old versions of a CRD."""
+
+    def is_deprecated(api: Api) -> bool:
+        since = REMOVALS[api].deprecated_in if api in REMOVALS else None
+        tabled = since and evidence.version and since <= evidence.version
+        said = api in evidence.reported or api in evidence.crd_advice
+        return bool(tabled or said) and evidence.removed_in(api) is None
+
+    return findings_for(evidence, evidence.next_release, is_deprecated)
+
+
+def findings_for(
+    evidence: Evidence, target: Minor | None, wanted: Callable[[Api], bool]
+) -> list[Finding]:
+    callers: dict[Api, list[Caller]] = defaultdict(list)
+    first_hour = hour_of(evidence.window_start)
+    for activity in evidence.activities:
+        if activity.last_hour >= first_hour and wanted(activity.api):
+            callers[activity.api].append(judge(evidence, activity))
+    findings = [
+        Finding(
+            api,
+            evidence.removed_in(api),
+            _advice(evidence, api, target),
+            _in_order(callers[api]),
+            evidence.writers.get(api, Writers()),
+        )
+        for api in {*callers, *filter(wanted, evidence.writers)}
+    ]
+    return sorted(findings, key=lambda found: (found.rank, found.removed_in or (), found.api))
+
+
+def _advice(evidence: Evidence, api: Api, target: Minor | None) -> Advice:
+    if api in evidence.crd_advice:
+        return Advice(None, evidence.crd_advice[api])
+    gone = evidence.removed_in(api) or Minor(1, 1)
+    # With no version to go by, advise for the last release that has the API.
+    current = evidence.version or Minor(gone.major, gone.minor - 1)
+    return advise(api, current, target or gone, evidence.served, openshift=evidence.is_openshift)
+
+
+def _in_order(callers: list[Caller]) -> list[Caller]:
+    callers = [_excused_for_now(caller, callers) for caller in callers]
+    return sorted(callers, key=lambda it: (_RANK[it.standing], -it.requests, it.activity.user))
+
+
+def _excused_for_now(caller: Caller, callers: list[Caller]) -> Caller:
+    """/metrics runs minutes ahead of APIRequestCount, so a busy caller is always briefly unnamed.
+
+    Until the names arrive, those requests stand as the caller does that is known to be active.
+    Otherwise its waiver would hold only between polls.
+    """
+    if not caller.activity.awaiting_names or caller.standing is not Standing.BLOCKS:
+        return caller
+    recently = caller.activity.last_call - timedelta(hours=1)
+    active = [
+        other.standing
+        for other in callers
+        if other.owner not in (None, Owner.HARMLESS) and other.activity.last_call >= recently
+    ]
+    if not active:
+        return caller
+    why = "newer than APIRequestCount's last report, which will name them"
+    return replace(caller, standing=min(active, key=_RANK.__getitem__), why=why)

@@ -1,0 +1,71 @@
+"""Which release removes which API, and what succeeds it. The facts are in `removals.csv`."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from collectors.releases import Minor, kubernetes_in, minor_of
+from collectors.removals.apis import Api
+
+# The table dates some removals later than this, but those are plans, and plans have moved.
+KNOWN_UNTIL = Minor(1, 37)
+
+
+class Successor(NamedTuple):
+    api: Api
+    since: Minor
+
+
+@dataclass(frozen=True)
+class Removal:
+    """`successors` run from the oldest to the most stable. Releases are Kubernetes minors."""
+
+    api: Api
+    kind: str
+    deprecated_in: Minor | None
+    removed_in: Minor | None
+    openshift_removed_in: Minor | None
+    successors: tuple[Successor, ...]
+
+
+def reported_release(text: str) -> Minor | None:
+    """The Kubernetes minor in a server's own removal date.
+
+    OpenShift dates its own APIs in its own numbers, and writes 4.10000 or 6.0 for "not yet".
+    """
+    minor = minor_of(text)
+    return minor if minor is None or minor.major == 1 else kubernetes_in(minor)
+
+
+def _removal(row: dict[str, str]) -> Removal:
+    successors = (entry.split("@") for entry in row["successors"].split())
+    return Removal(
+        api=Api.of(row["resource"], row["api_version"]),
+        kind=row["kind"],
+        deprecated_in=minor_of(row["deprecated_in"]),
+        removed_in=minor_of(row["removed_in"]),
+        openshift_removed_in=reported_release(row["openshift_removed_in"]),
+        successors=tuple(
+            Successor(Api.of(row["resource"], name), Minor(*map(int, since.split("."))))
+            for name, since in successors
+        ),
+    )
+
+
+_rows = csv.DictReader(Path(__file__).with_name("removals.csv").read_text().splitlines())
+REMOVALS = {removal.api: removal for removal in map(_removal, _rows)}
+BY_KIND = {(removal.api.api_version, removal.kind): removal for removal in REMOVALS.values()}
+GROUPS = frozenset(api.group for api in REMOVALS)
+
+
+def removed_in(api: Api, *, openshift: bool, reported: Minor | None = None) -> Minor | None:
+    """When the API goes, if ever.
+
+    The table outranks a server on what has already shipped, because old servers report dates
+    that later moved. A server outranks it on everything else.
+    """
+    if (removal := REMOVALS.get(api)) is None:
+        return reported
+    tabled = (removal.openshift_removed_in if openshift else None) or removal.removed_in
+    return tabled if tabled and tabled <= KNOWN_UNTIL else reported or tabled

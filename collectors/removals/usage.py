@@ -1,0 +1,56 @@
+"""Requests by the hour: the one record to which every source of traffic is reduced."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from collectors.removals.apis import Api
+
+# In place of a user: a source's count of every request, whoever made it.
+ANYONE = ""
+# In place of a verb: watches that were open at a scrape, which no counter holds yet.
+OPEN_WATCH = "open watch"
+# Enough for any real name, and short enough for a unique index on PostgreSQL.
+NAME_LENGTH = 200
+
+
+class Witness(StrEnum):
+    """A source that sees requests."""
+
+    REQUEST_COUNTS = "apirequestcounts"
+    METRICS = "metrics"
+    AUDIT = "audit"
+
+    @property
+    def label(self) -> str:
+        return {"apirequestcounts": "APIRequestCount", "metrics": "/metrics"}.get(self, "audit log")
+
+
+class Usage(NamedTuple):
+    """Requests made between two times, in seconds since the epoch.
+
+    Both times fall in one hour, except for /metrics, where they are two scrapes.
+    """
+
+    api: Api
+    source: Witness
+    user: str
+    agent: str
+    verb: str
+    first: int
+    last: int
+    requests: int
+
+
+def hour_of(moment: datetime) -> int:
+    """Whole hours since the epoch."""
+    return int(moment.timestamp()) // 3600
+
+
+def moment_at(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def short_agent(user_agent: str) -> str:
+    """Cut at the first space, as APIRequestCount does, so that the sources agree."""
+    return user_agent.partition(" ")[0][:NAME_LENGTH]
