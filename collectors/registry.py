@@ -57,7 +57,7 @@ class LogTally(Tally):
 ANY_KIND = "*"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FileKind:
     """A kind of object that `ingest` keeps. Several subjects may each register the same kind.
 

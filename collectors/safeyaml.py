@@ -49,16 +49,11 @@ def compose_all(text: str | bytes) -> Iterator[Node]:
 
     Bytes are UTF-8, or UTF-16 with a byte-order mark. Every node is safe to walk recursively.
     """
-    data = text.encode(errors="replace") if isinstance(text, str) else text
-    try:
-        yield from _Composer(data).documents()
-    except ReaderError as error:
-        raise YAMLError(error.reason, data.count(b"\n", 0, error.position) + 1) from None
-    except yaml.MarkedYAMLError as error:
-        begun = error.context_mark
-        context = f" ({error.context} from line {begun.line + 1})" if begun else ""
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise YAMLError(f"{error.problem}{context}", line) from None
+    composer = Composer(text)
+    for start in composer.roots():
+        root = composer.node(start, depth=1)
+        if root.tag != _TAG + "null":
+            yield root
 
 
 def load_all(text: str | bytes) -> Iterator[Any]:
@@ -107,19 +102,32 @@ def _merge_sources(value: Node) -> list[Node]:
     return value.value if isinstance(value, SequenceNode) else [value]
 
 
-class _Composer:
-    def __init__(self, data: bytes) -> None:
-        self.next_event: Callable[[], Any] = yaml.CBaseLoader(data).get_event
+class Composer:
+    """Puts libyaml's events together as nodes."""
+
+    def __init__(self, text: str | bytes) -> None:
+        self.data = text.encode(errors="replace") if isinstance(text, str) else text
+        self.parse: Callable[[], Any] = yaml.CBaseLoader(self.data).get_event
         self.anchors: dict[str, Node] = {}
         self.alias_text = 0
 
-    def documents(self) -> Iterator[Node]:
+    def next_event(self) -> Any:
+        try:
+            return self.parse()
+        except ReaderError as error:
+            raise YAMLError(error.reason, self.data.count(b"\n", 0, error.position) + 1) from None
+        except yaml.MarkedYAMLError as error:
+            begun = error.context_mark
+            context = f" ({error.context} from line {begun.line + 1})" if begun else ""
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise YAMLError(f"{error.problem}{context}", line) from None
+
+    def roots(self) -> Iterator[Any]:
+        """The first event of each document. The caller reads the document from there."""
         while event := self.next_event():
             if isinstance(event, yaml.DocumentStartEvent):
                 self.anchors.clear()
-                root = self.node(self.next_event(), depth=1)
-                if root.tag != _TAG + "null":
-                    yield root
+                yield self.next_event()
 
     def node(self, event: Any, depth: int) -> Node:
         node: Node
@@ -156,9 +164,7 @@ class _Composer:
     def alias(self, event: Any, depth: int) -> Node:
         line = event.start_mark.line + 1
         if event.anchor not in self.anchors:
-            raise YAMLError(
-                f"*{event.anchor} names no finished anchor; quote it if it is text", line
-            )
+            raise YAMLError("* names no finished anchor; if this is text, quote it", line)
         pending = [(self.anchors[event.anchor], depth)]
         while pending:
             node, depth = pending.pop()

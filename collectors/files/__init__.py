@@ -1,0 +1,1 @@
+"""Archives and dumps, routed by kind to the subjects."""

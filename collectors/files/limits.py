@@ -1,0 +1,65 @@
+"""How much `ingest` takes, and the meter that holds it to that."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+MIB = 2**20
+GIB = 2**30
+
+# Past one of these the whole input is refused.
+MAX_UPLOAD = 10 * GIB
+MAX_EXPANDED = 200 * GIB
+MAX_RATIO = 500  # logs compress about 30 to 1
+RATIO_GRACE = 256 * MIB  # small files may be as repetitive as they like
+MAX_FILES = 1_000_000
+MAX_LAYERS = 8  # a .tar.gz is two
+
+# Past one of these a file is reported, and the others are kept.
+MAX_OBJECT = 8 * MIB  # etcd takes 1.5 MiB
+MAX_YAML_FILE = GIB
+
+
+class Refused(Exception):
+    """The input as a whole can't be used. The message says why, and what to do."""
+
+
+class Broken(Exception):
+    """A file can't be read any further. Not a ValueError, which readers of lines catch."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.line = line
+
+
+@dataclass
+class Meter:
+    """Counts what is read from disk, and what it expands to."""
+
+    on_read: Callable[[int], None] = lambda _: None
+    read: int = 0
+    expanded: int = 0
+    files: int = 0
+
+    def move_to(self, position: int) -> None:
+        self.read = position
+        self.on_read(position)
+
+    def count_file(self) -> None:
+        self.files += 1
+        if self.files > MAX_FILES:
+            raise Refused(f"The input holds over {MAX_FILES:,} files. Read it in parts.")
+
+    def expanding(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self.expanded += len(chunk)
+            if self.expanded > MAX_EXPANDED:
+                raise Refused(
+                    f"The input expands to over {MAX_EXPANDED // GIB} GiB. Read it in parts."
+                )
+            if self.expanded > RATIO_GRACE + MAX_RATIO * self.read:
+                raise Refused(
+                    f"The input expands to over {MAX_RATIO} times its size. "
+                    "If you trust it, unpack it and read the folder."
+                )
+            yield chunk

@@ -1,0 +1,75 @@
+"""Forward-only streams whose beginning can be looked at, so that a pipe reads like a file."""
+
+import codecs
+import io
+import json
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from collectors.files.limits import Broken
+
+HEAD = 64 * 1024
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+
+
+def chunks_of(file: Any) -> Iterator[bytes]:
+    """A binary file in pieces. `read1` hands over all that comes before any damage."""
+    try:
+        while chunk := file.read1(HEAD):
+            yield chunk
+    except DAMAGE as error:
+        raise damaged(error) from None
+
+
+def damaged(error: Exception) -> Broken:
+    if isinstance(error, OSError) and error.strerror:
+        return Broken(error.strerror)
+    return Broken(f"damaged or cut short ({error})")
+
+
+class Stream(io.BufferedReader):
+    """Chunks as a file, with its first 64 KiB in `head`."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        source = _Source(iter(chunks))
+        self.head = bytes(source.pending[:HEAD])
+        super().__init__(source, HEAD)
+
+    def in_utf8(self) -> "Stream":
+        """The same text without a byte-order mark. PowerShell's `>` writes UTF-16."""
+        encoding = json.detect_encoding(self.head)
+        if encoding == "utf-8":
+            return self
+        return Stream(map(str.encode, codecs.iterdecode(chunks_of(self), encoding, "replace")))
+
+
+class _Source(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self.chunks = chunks
+        self.damage: Broken | None = None
+        start = bytearray()
+        try:
+            while len(start) < HEAD and (chunk := next(chunks, b"")):
+                start += chunk
+        except Broken as damage:
+            if not start:
+                raise
+            self.damage = damage  # raised once the reader gets that far
+        self.pending = memoryview(bytes(start))
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not self.pending:
+            if self.damage:
+                raise self.damage
+            self.pending = memoryview(next(self.chunks, b""))
+        size = min(len(buffer), len(self.pending))
+        buffer[:size] = self.pending[:size]
+        self.pending = self.pending[size:]
+        return size

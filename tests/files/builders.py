@@ -1,0 +1,65 @@
+"""Objects, dumps and archives written for these tests."""
+
+import io
+import json
+import tarfile
+import zipfile
+
+import yaml
+
+
+def event(name="web-1.a", last="2024-03-05T10:00:00Z", count=1, **fields):
+    return {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": name, "namespace": "shop"},
+        "involvedObject": {"kind": "Pod", "name": name.partition(".")[0], "namespace": "shop"},
+        "type": "Warning",
+        "reason": "BackOff",
+        "message": "Back-off restarting the café's container",
+        "firstTimestamp": "2024-03-05T09:00:00Z",
+        "lastTimestamp": last,
+        "count": count,
+        **fields,
+    }
+
+
+def listed(*items):
+    return {"apiVersion": "v1", "items": list(items), "kind": "List", "metadata": {}}
+
+
+def as_json(value):
+    return json.dumps(value, indent=4, ensure_ascii=False).encode() + b"\n"
+
+
+def as_lines(*values):
+    return b"".join(json.dumps(value).encode() + b"\n" for value in values)
+
+
+def as_yaml(*values):
+    return yaml.dump_all(values, Dumper=yaml.CSafeDumper, allow_unicode=True).encode()
+
+
+def as_tar(files, compression=""):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode=f"w:{compression}") as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return data.getvalue()
+
+
+def as_zip(files, method=zipfile.ZIP_DEFLATED):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder

@@ -1,0 +1,70 @@
+from contextlib import closing
+from dataclasses import dataclass
+
+import pytest
+
+from collectors import registry
+from collectors.decoding import parse_time
+from collectors.files.inputs import Input
+from collectors.files.summary import Summary
+from collectors.files.survey import Survey
+from collectors.registry import ANY_KIND, FileKind, LogKind, LogTally
+
+
+@dataclass
+class Surveyed:
+    summary: Summary
+    objects: list
+    captured: dict
+
+    @property
+    def names(self):
+        return [item["metadata"]["name"] for item in self.objects]
+
+
+@pytest.fixture
+def survey(tmp_path, monkeypatch):
+    """Reads bytes or paths for a fixed set of kinds, and gives what would be stored."""
+    kinds = [
+        FileKind(
+            "",
+            "Event",
+            "events",
+            store=None,
+            newest=lambda item: parse_time(item.get("lastTimestamp")),
+            resembles=lambda item: "involvedObject" in item,
+        ),
+        FileKind("", "ConfigMap", "configmaps", store=None, namespaces={"openshift-config"}),
+        FileKind("", "Secret", "secrets", store=None),
+        FileKind("config.openshift.io", "ClusterVersion", "clusterversions", store=None),
+        FileKind("constraints.gatekeeper.sh", ANY_KIND, ANY_KIND, store=None),
+    ]
+    log = LogKind(
+        "Log",
+        recognises=lambda head: head.startswith(b"LOG "),
+        read=lambda _, stream: LogTally(stored=sum(1 for _ in stream)),
+    )
+    monkeypatch.setattr(registry, "file_kinds", kinds)
+    monkeypatch.setattr(registry, "log_kinds", [log])
+
+    def run(*given, name="dump", at=None):
+        inputs = []
+        for number, source in enumerate(given):
+            if isinstance(source, bytes):
+                (tmp_path / f"input-{number}").write_bytes(source)
+                source = tmp_path / f"input-{number}"
+            inputs.append(Input(name, source))
+        reading = Survey(lambda kind, stream: kind.read(None, stream), at)
+        with closing(reading.spool) as spool:
+            reading.read(inputs)
+            captures = reading.dating.captures()
+            found = [
+                (item, capture)
+                for route in spool.files
+                for batch, capture in spool.batches(route, captures.__getitem__)
+                for item in batch
+            ]
+        captured = {item["metadata"]["name"]: capture and capture.time for item, capture in found}
+        return Surveyed(reading.summary, [item for item, _ in found], captured)
+
+    return run

@@ -1,0 +1,152 @@
+import gzip
+import json
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from collectors.files import documents, jsonstream, limits
+from collectors.files.limits import Broken
+from collectors.files.streams import Stream
+from tests.files.builders import as_json, as_lines, as_yaml, event, listed
+
+EVENTS = [event("web-1.a"), event("web-2.b", count=7)]
+BARE = [{k: v for k, v in item.items() if k not in ("apiVersion", "kind")} for item in EVENTS]
+FORMS = {
+    "json list": as_json(listed(*EVENTS)),
+    "yaml list": as_yaml(listed(*EVENTS)),
+    "list on one line": as_lines(listed(*EVENTS)),
+    "list with no last newline": as_lines(listed(*EVENTS)).strip(),
+    "typed list": as_json({"kind": "EventList", "apiVersion": "v1", "items": BARE}),
+    "typed list, kind last": as_yaml({"kind": "EventList", "apiVersion": "v1", "items": BARE}),
+    "list of lists": as_json(listed(listed(EVENTS[0]), listed(EVENTS[1]))),
+    "json array": as_json(EVENTS),
+    "yaml array": as_yaml(EVENTS),
+    "json lines": as_lines(*EVENTS),
+    "json lines with no kinds": as_lines(*BARE),
+    "json documents": b"".join(map(as_json, EVENTS)),
+    "yaml documents": as_yaml(*EVENTS),
+    "empty documents": b"---\n# note\n---\n" + as_yaml(EVENTS[0], None, {}, EVENTS[1]) + b"---\n",
+    "appended yaml lists": b"".join(as_yaml(listed(item)) for item in EVENTS),
+    "appended yaml objects": b"".join(map(as_yaml, EVENTS)),
+    "null items first": as_yaml({**listed(), "items": None}, listed(*EVENTS)),
+    "unquoted dates": as_yaml(listed(*EVENTS)).replace(b"'2024", b"2024").replace(b"Z'", b"Z"),
+    "watch events": as_lines(*({"type": "ADDED", "object": item} for item in EVENTS)),
+    "kyaml": b"---\n" + as_json(listed(*EVENTS)).replace(b'"kind"', b"kind"),
+    "warning first": b"Warning: v1beta1 Event is deprecated\n" + as_json(listed(*EVENTS)),
+    "prompt first": b"$ oc get events -o yaml\n" + as_yaml(listed(*EVENTS)),
+}
+SAVED = {
+    "as is": lambda data: data,
+    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
+    "byte-order mark": lambda data: b"\xef\xbb\xbf" + data,
+    "powershell": lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
+    "gzip of utf-16": lambda data: gzip.compress(data.decode().encode("utf-16")),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_dump_gives_the_same_objects(survey, form, saved):
+    result = survey(SAVED[saved](FORMS[form]))
+    assert (result.objects, result.summary.faults, result.summary.skips) == (EVENTS, [], [])
+
+
+@pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
+def test_a_list_larger_than_the_limit_on_an_object_is_streamed(survey, monkeypatch, write):
+    monkeypatch.setattr(limits, "MAX_OBJECT", 100_000)
+    events = [event(f"web-{number}.a") for number in range(600)]
+    assert survey(write(listed(*events))).objects == events
+
+
+def test_a_long_list_among_json_lines_is_streamed(survey, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_OBJECT", 1000)
+    assert len(survey(as_lines(event(), listed(*EVENTS * 9), event())).objects) == 20
+
+
+@pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
+def test_an_object_past_the_limit_is_reported(survey, monkeypatch, write):
+    monkeypatch.setattr(limits, "MAX_OBJECT", limits.MIB)
+    result = survey(write(listed(event(), event(message="x" * 2 * limits.MIB))))
+    assert len(result.objects) == 1
+    assert "an object is over 1 MiB" in result.summary.problems[0]
+
+
+@pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
+def test_nesting_has_one_limit_in_every_format(survey, write):
+    deep = json.loads("[" * 120 + "]" * 120)
+    assert "nested over 100" in survey(write(event(related=deep))).summary.problems[0]
+
+
+@pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
+def test_nul_and_stray_bytes_are_replaced(survey, write):
+    data = write(event(message="a\0b STRAY")).replace(b"STRAY", b"\xe9")
+    assert survey(data).objects[0]["message"] == "a\ufffdb \ufffd"
+
+
+def test_a_broken_json_line_loses_only_itself(survey):
+    result = survey(as_lines(EVENTS[0]) + b'{"kind": "Eve\n' + as_lines(EVENTS[1]))
+    assert result.objects == EVENTS
+    assert result.summary.problems[0].startswith("dump, line 2: ")
+
+
+@pytest.mark.parametrize(
+    ("data", "problem"),
+    [
+        (as_json(listed(*EVENTS)).replace(b": 7", b": seven"), "line 40: expecting value"),
+        (as_json(listed(*EVENTS)).partition(b"web-2")[0], "line 27: the file is cut short"),
+        (as_yaml(listed(*EVENTS)).replace(b": 7", b": 7: 7"), "line 19: mapping values"),
+        (as_yaml(listed(EVENTS[0])).partition(b"kind: List")[0], "may be cut short"),
+        (as_yaml(EVENTS[0], "oops"), "not plain text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_comes_before_a_fault_is_kept(survey, data, problem):
+    result = survey(data)
+    assert result.objects == EVENTS[:1]
+    assert problem in result.summary.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"LAST SEEN   TYPE     REASON\n5m          Normal   Pulled\n", "-o json"),
+        (b"NAMESPACE   LAST SEEN   TYPE\nshop        5m          Normal\n", "table output"),
+        (b"Name:         web-1\nNamespace:    shop\n", "kubectl describe"),
+        (b"No resources found in shop namespace.\n", "a message from kubectl"),
+        (b"", "empty"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not Kubernetes objects"),
+        (as_json(listed()), "an empty list"),
+        (as_json({**listed(), "items": None}), "an empty list"),
+        (as_json({"apiVersion": "v1", "kind": "Status", "reason": "Forbidden"}), "(Forbidden)"),
+        (as_json({"apiVersion": "apps/v1", "kind": "Deployment"}), "Deployment (apps/v1) isn't"),
+        (as_json({"metadata": {"name": "x"}}), "no apiVersion and kind"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_with_nothing_to_use_says_why(survey, data, cause):
+    (skip,) = survey(data, name="events.json").summary.skips
+    assert cause in skip
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(1, 40), st.sampled_from([None, 2]))
+def test_json_reads_the_same_wherever_its_chunks_end(size, indent):
+    value = {"n": -12.5e10, "items": [*EVENTS, 1234, True, None], "s": 'é"\\😀', "m": 100}
+    data = json.dumps(value, indent=indent, ensure_ascii=bool(indent)).encode()
+    chunks = (data[at : at + size] for at in range(0, len(data), size))
+    fields = next(jsonstream.documents(chunks, 1))
+    assert {key: list(found) if key == "items" else found for key, found in fields} == value
+
+
+def test_a_mangled_dump_gives_objects_or_a_report_and_never_a_crash():
+    chance = random.Random(3)
+    outcomes = set()
+    for _ in range(1500):
+        data = bytearray(chance.choice(list(FORMS.values())))
+        for _ in range(chance.randint(1, 4)):
+            at = chance.randrange(len(data))
+            data[at : at + chance.randint(0, 9)] = chance.choices(b'{}[]":,-&*!?\n \\0\xff', k=2)
+        outcomes.update(map(type, documents.objects_in(Stream([bytes(data)]))))
+    assert outcomes == {dict, Broken}
