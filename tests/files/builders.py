@@ -1,11 +1,22 @@
 """Objects, dumps and archives written for these tests."""
 
+import bz2
+import gzip
 import io
 import json
+import lzma
 import tarfile
 import zipfile
 
 import yaml
+
+# No archive holds the time of day, so the seeded tests see the same bytes on every run.
+COMPRESS = {
+    "": bytes,
+    "gz": lambda data: gzip.compress(data, mtime=0),
+    "xz": lzma.compress,
+    "bz2": bz2.compress,
+}
 
 
 def event(name="web-1.a", last="2024-03-05T10:00:00Z", count=1, **fields):
@@ -42,19 +53,19 @@ def as_yaml(*values):
 
 def as_tar(files, compression=""):
     data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode=f"w:{compression}") as archive:
+    with tarfile.open(fileobj=data, mode="w") as archive:
         for name, content in files.items():
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
             archive.addfile(entry, io.BytesIO(content))
-    return data.getvalue()
+    return COMPRESS[compression](data.getvalue())
 
 
 def as_zip(files, method=zipfile.ZIP_DEFLATED):
     data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", method) as archive:
+    with zipfile.ZipFile(data, "w") as archive:
         for name, content in files.items():
-            archive.writestr(name, content)
+            archive.writestr(zipfile.ZipInfo(name), content, method)
     return data.getvalue()
 
 

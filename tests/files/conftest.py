@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from collectors import registry
-from collectors.decoding import parse_time
+from collectors.decoding import parse_time, text_at
 from collectors.files.inputs import Input
 from collectors.files.summary import Summary
 from collectors.files.survey import Survey
@@ -19,7 +19,7 @@ class Surveyed:
 
     @property
     def names(self):
-        return [item["metadata"]["name"] for item in self.objects]
+        return [text_at(item, "metadata", "name") for item in self.objects]
 
 
 @pytest.fixture
@@ -64,7 +64,9 @@ def survey(tmp_path, monkeypatch):
                 for batch, capture in spool.batches(route, captures.__getitem__)
                 for item in batch
             ]
-        captured = {item["metadata"]["name"]: capture and capture.time for item, capture in found}
+        captured = {
+            text_at(item, "metadata", "name"): capture and capture.time for item, capture in found
+        }
         return Surveyed(reading.summary, [item for item, _ in found], captured)
 
     return run

@@ -23,7 +23,7 @@ GATHER = {
     "case/mg/one/namespaces/shop/pods/web/web.yaml": NEVER_PARSED,
     "case/mg/one/namespaces/shop/pods/web/app/app/logs/current.log": NEVER_PARSED,
     "case/mg/one/cluster-scoped-resources/apiextensions.k8s.io/crds/events.yaml": NEVER_PARSED,
-    "case/mg/one/audit_logs/node-1.log.gz": gzip.compress(b"LOG 1\nLOG 2\n"),
+    "case/mg/one/audit_logs/node-1.log.gz": gzip.compress(b"LOG 1\nLOG 2\n", mtime=0),
     "case/mg/two/namespaces/shop/core/events.yaml": as_yaml(listed(event("two.a"))),
     "case/mg/two/timestamp": b"2024-03-05 12:00:02.5 +0000 UTC m=+0.07\n2024-03-05 12:09:00 +0000",
     "case/mg/timestamp": b"2024-03-05 13:00:01.051395446 +0200 CEST m=+1.404430641\r\n",
