@@ -1,0 +1,59 @@
+"""Floods and flaps: stretches of time in which something happens too often."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import msgspec
+
+FLOOD, FLAP = "flood", "flap"
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """An episode starts with more than `start` in a window, and ends with `end` or fewer."""
+
+    start: int
+    end: int
+    window: timedelta
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.end < self.start or not timedelta(0) < self.window <= timedelta(days=7):
+            raise ValueError("it must end below where it starts, in a window of up to a week")
+
+
+DEFAULTS = {
+    FLOOD: Threshold(start=20, end=5, window=timedelta(minutes=5)),
+    FLAP: Threshold(start=3, end=1, window=timedelta(hours=1)),
+}
+
+
+class Burst(msgspec.Struct, array_like=True):
+    """An episode from its first occurrence to its last. It is over at `end`, unless more come."""
+
+    start: datetime
+    last: datetime
+    end: datetime
+    count: int
+
+
+class Detector(msgspec.Struct, array_like=True):
+    """Takes occurrences in time order, and holds only as many as it needs."""
+
+    times: list[datetime] = []
+    burst: Burst | None = None
+
+    def add(self, time: datetime, threshold: Threshold) -> Burst | None:
+        """The episode that this occurrence starts or prolongs."""
+        if self.burst and time >= self.burst.end:
+            # What belonged to one episode doesn't count towards the next.
+            self.burst, self.times = None, []
+        self.times = [*self.times[-threshold.start :], time]
+        if self.burst:
+            self.burst.count += 1
+        elif len(self.times) > threshold.start and time - self.times[0] < threshold.window:
+            self.burst = Burst(self.times[0], time, time, len(self.times))
+        else:
+            return None
+        self.burst.last = time
+        self.burst.end = self.times[-threshold.end - 1 :][0] + threshold.window
+        return self.burst

@@ -1,0 +1,50 @@
+"""One statement in a message."""
+
+import re
+from typing import NamedTuple
+
+# Stands in a frame for a list. Decoding replaces NUL, so no message holds one.
+SLOT = "\0"
+_BETWEEN_ITEMS = re.compile(r", | and | or ")
+
+
+class Clause(NamedTuple):
+    """`frame` is `text` with its unordered lists taken out; `lists` holds their items."""
+
+    text: str
+    frame: str
+    lists: tuple[tuple[str, ...], ...] = ()
+    # No grammar vouches that it could stand elsewhere, so its place is part of the meaning.
+    pinned: bool = False
+    # Set where OLM says that the listed bundles exclude each other: the rule that it cites.
+    rule: str = ""
+
+    @property
+    def wording(self) -> str:
+        """The same for every order of the lists' items."""
+        return self.filled(self.frame)
+
+    def filled(self, frame: str) -> str:
+        return SLOT.join([frame, *(", ".join(sorted(items)) for items in self.lists)])
+
+    @property
+    def pieces(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Each stretch of words with the list that follows it, for display."""
+        return list(zip(self.frame.split(SLOT), [*self.lists, ()], strict=False))
+
+
+def plain(text: str, pinned: bool = False) -> Clause:
+    return Clause(text, text, pinned=pinned)
+
+
+def matched(match: re.Match[str], lead: str = "") -> Clause:
+    """The clause that a pattern found. Its groups `items` and `places` are unordered lists."""
+    groups = match.groupdict()
+    frame, lists, position = lead, [], match.start()
+    for name in ("items", "places"):
+        if groups.get(name):
+            frame += match.string[position : match.start(name)] + SLOT
+            lists.append(tuple(_BETWEEN_ITEMS.split(match[name])))
+            position = match.end(name)
+    frame += match.string[position : match.end()]
+    return Clause(lead + match[0], frame, tuple(lists), rule=groups.get("rule") or "")

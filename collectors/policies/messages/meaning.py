@@ -1,0 +1,98 @@
+"""A message as clauses, and as fingerprints that ignore more and more of its wording."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
+from collectors.policies.messages import lists, olm
+from collectors.policies.messages.clauses import SLOT, Clause
+from collectors.policies.messages.faults import fault_in
+from collectors.policies.messages.volatile import masked
+from collectors.policies.states import State, split_state
+
+TRUNCATED = "...[truncated]"
+
+
+class Meaning(NamedTuple):
+    """What a message says.
+
+    OLM may cite any rule that a set of bundles breaks, so `gist` leaves the rule out. Yet one
+    rule that names another package or API version is a change: `detail` keeps those.
+    """
+
+    gist: int
+    rules: int
+    detail: int
+
+    def same_as(self, other: "Meaning") -> bool:
+        return self.gist == other.gist and (
+            self.rules != other.rules or self.detail == other.detail
+        )
+
+
+class Fingerprint(NamedTuple):
+    state: State
+    truncated: bool
+    fault: str
+    text: int
+    wording: int  # ignores order
+    conflict: int  # ignores order, and which rule OLM cites
+    meaning: Meaning  # ignores volatile values too
+
+
+def clauses_of(text: str) -> list[Clause]:
+    body = split_state(text)[1]
+    return (
+        olm.parse(body) or lists.configuration(body) or lists.gatekeeper(body) or lists.other(body)
+    )
+
+
+def conflict_of(clause: Clause) -> str:
+    return clause.filled(f"{SLOT} exclude each other") if clause.rule else clause.wording
+
+
+def steady_wording(clause: Clause) -> str:
+    return clause.filled(masked(clause.frame)[0])
+
+
+def fingerprint(text: str) -> Fingerprint:
+    state, body = split_state(text)
+    exact = _digest([state, body])
+    # Older controllers cut at 1,024 characters and left only the dots.
+    if body.endswith(TRUNCATED) or (len(text) == 1024 and text.endswith("...")):
+        return Fingerprint(
+            state, True, fault_in(text), exact, exact, exact, Meaning(exact, 0, exact)
+        )
+    clauses = clauses_of(text)
+
+    def digest(keys: Iterable[str]) -> int:
+        keyed = list(zip(clauses, keys, strict=True))
+        pinned = [key for clause, key in keyed if clause.pinned]
+        free = sorted(key for clause, key in keyed if not clause.pinned)
+        return _digest([state, str(len(pinned)), *pinned, *free])
+
+    steady = [steady_wording(clause) for clause in clauses]
+    meaning = Meaning(
+        gist=digest(
+            conflict_of(c) if c.rule else key for c, key in zip(clauses, steady, strict=True)
+        ),
+        rules=_digest(sorted(clause.rule for clause in clauses if clause.rule)),
+        detail=digest(steady),
+    )
+    wording = digest(clause.wording for clause in clauses)
+    conflict = digest(map(conflict_of, clauses))
+    return Fingerprint(state, False, fault_in(text), exact, wording, conflict, meaning)
+
+
+def count_meanings(meanings: Iterable[tuple[int, int, int]]) -> int:
+    """How many distinct things were said, where `Meaning.same_as` tells two apart."""
+    variants: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for gist, rules, _ in set(meanings):
+        variants[gist][rules] += 1
+    return sum(max(by_rules.values()) for by_rules in variants.values())
+
+
+def _digest(parts: list[str]) -> int:
+    framed = "".join(f"{len(part)}:{part}" for part in parts)
+    return int.from_bytes(sha256(framed.encode(errors="replace")).digest()[:8], signed=True)

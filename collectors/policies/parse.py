@@ -1,0 +1,115 @@
+"""Open Cluster Management's objects: Policy replicas and ManagedClusters."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from collectors.decoding import Object, dig, objects_at, text_at
+from collectors.policies import records
+from collectors.policies.records import HISTORY_LENGTH, Entry, Origin, Reading, Status, Unusable
+from collectors.policies.states import named
+
+GROUP = "policy.open-cluster-management.io"
+_NANOSECONDS = re.compile(r"\.([0-9a-f]{15,16})\Z")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Presence(NamedTuple):
+    name: str
+    available: bool
+    since: datetime | None
+
+
+def parse_policy(item: Object) -> Reading:
+    labels, annotations = dig(item, "metadata", "labels"), dig(item, "metadata", "annotations")
+    root, details = text_at(labels, f"{GROUP}/root-policy"), objects_at(item, "status", "details")
+    if not root and not details:
+        raise Unusable("a root policy, whose history is in its replicas")
+    namespace = text_at(item, "metadata", "namespace")
+    definitions = {
+        text_at(template, "objectDefinition", "metadata", "name") or f"template-{index}": template
+        for index, template in enumerate(objects_at(item, "spec", "policy-templates"))
+    }
+    reported = {
+        text_at(detail, "templateMeta", "name") or f"template-{index}": detail
+        for index, detail in enumerate(details)
+    }
+    statuses = []
+    for name in definitions | reported:
+        definition = dig(definitions.get(name), "objectDefinition")
+        history = objects_at(reported.get(name), "history")
+        entries = _entries(history)
+        statuses.append(
+            Status(
+                policy=root or records.name_of(item),
+                template=name,
+                state=named(text_at(reported.get(name), "compliant")),
+                entries=tuple(sorted(set(entries))),
+                overflowed=len(history) >= HISTORY_LENGTH or len(entries) < len(history),
+                managed_cluster=text_at(labels, f"{GROUP}/cluster-name") or namespace,
+                kind=text_at(definition, "kind"),
+                severity=records.severity_of(
+                    text_at(definition, "spec", "severity")
+                    or text_at(definition, "metadata", "annotations", f"{GROUP}/severity")
+                ),
+                standards=records.comma_list(text_at(annotations, f"{GROUP}/standards")),
+                enforcing=_enforcing(item, definition),
+                targets=_targets(dig(definition, "spec")),
+            )
+        )
+    return records.reading(Origin.POLICY, item, statuses)
+
+
+def _entries(history: list[Object]) -> list[Entry]:
+    return [
+        Entry(time, text_at(entry, "message"))
+        for entry in history
+        if (time := entry_time(text_at(entry, "eventName"), text_at(entry, "lastTimestamp")))
+    ]
+
+
+@lru_cache(maxsize=32_768)  # an entry comes back in each of the next nine statuses
+def entry_time(event_name: str, last_timestamp: str) -> datetime | None:
+    """`lastTimestamp` has whole seconds; the event's name ends in its nanoseconds.
+
+    Those are cut to microseconds, as one occurrence may be named at either precision. An event
+    that recurred keeps its first name, so a name far from the timestamp isn't believed.
+    """
+    stamped = records.moment(last_timestamp)
+    match = _NANOSECONDS.search(event_name)
+    if not match or int(match[1], 16) >= 2**63:
+        return stamped
+    precise = _EPOCH + timedelta(microseconds=int(match[1], 16) // 1000)
+    if stamped and not timedelta(seconds=-2) < precise - stamped < timedelta(hours=1):
+        return stamped
+    return precise
+
+
+def _enforcing(policy: Object, definition: Object | None) -> bool:
+    own = text_at(definition, "spec", "remediationAction").lower()
+    inherited = text_at(policy, "spec", "remediationAction").lower()
+    return own != "informonly" and (inherited or own) == "enforce"
+
+
+def _targets(spec: Object | None) -> tuple[str, ...]:
+    """The names of the objects that a template governs. Their content is never kept."""
+    found = [
+        (text_at(each, "objectDefinition", "kind"), dig(each, "objectDefinition", "metadata"))
+        for each in objects_at(spec, "object-templates")
+    ] + [("Subscription", dig(spec, "subscription"))]
+    names = {
+        records.object_name(kind, text_at(where, "namespace"), text_at(where, "name"))
+        for kind, where in found
+        if text_at(where, "name")
+    }
+    return tuple(sorted(names))
+
+
+def parse_managed_cluster(item: Object) -> Presence:
+    name = records.name_of(item)
+    for condition in objects_at(item, "status", "conditions"):
+        if condition.get("type") == "ManagedClusterConditionAvailable":
+            since = records.moment(condition.get("lastTransitionTime"))
+            return Presence(name, str(condition.get("status")) == "True", since)
+    return Presence(name, False, records.moment(dig(item, "metadata", "creationTimestamp")))

@@ -1,0 +1,124 @@
+"""Objects that hold only their present state: Subscriptions, reports and constraints.
+
+Each is put in the words of a Policy's history entry, so one grammar serves them all.
+"""
+
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+
+from collectors.decoding import Object, dig, objects_at, text_at
+from collectors.policies import records
+from collectors.policies.messages.meaning import TRUNCATED
+from collectors.policies.parse import GROUP
+from collectors.policies.records import SEVERITIES, Entry, Origin, Reading, Status
+from collectors.policies.states import State, worst
+
+_RESULTS = {"pass": State.COMPLIANT, "fail": State.NONCOMPLIANT, "warn": State.NONCOMPLIANT}
+
+
+def parse_subscription(item: Object) -> Reading:
+    namespace, name = text_at(item, "metadata", "namespace"), records.name_of(item)
+    state, text = State.COMPLIANT, "OLM reports no failure to resolve"
+    time = records.moment(dig(item, "status", "lastUpdated"))
+    for condition in objects_at(item, "status", "conditions"):
+        if condition.get("type") == "ResolutionFailed" and str(condition.get("status")) == "True":
+            state = State.NONCOMPLIANT
+            text = text_at(condition, "message") or text_at(condition, "reason")
+            time = time or records.moment(condition.get("lastTransitionTime"))
+    if not objects_at(item, "status", "conditions") and not text_at(item, "status", "state"):
+        state, text = State.UNKNOWN, "OLM has not looked at it yet"
+    status = Status(
+        policy=f"{namespace}.{name}",
+        template="ResolutionFailed",
+        state=state,
+        entries=(Entry(time, f"{state}; {text}"),),
+        kind="Subscription",
+        targets=(records.object_name("Subscription", namespace, name),),
+    )
+    return records.reading(Origin.SUBSCRIPTION, item, [status])
+
+
+def parse_report(item: Object) -> Reading:
+    """A status for each rule and resource, wherever in whichever report its result stands."""
+    namespace, name = text_at(item, "metadata", "namespace"), records.name_of(item)
+    found: defaultdict[tuple[str, str, str], list[Object]] = defaultdict(list)
+    for result in objects_at(item, "results"):
+        if result.get("result") == "skip":
+            continue
+        engine, rule = text_at(result, "source") or text_at(item, "source"), text_at(result, "rule")
+        for resource in objects_at(result, "resources") or [item.get("scope") or {}]:
+            subject = _name(resource) or records.object_name("report", namespace, name)
+            template = f"{rule} on {subject}" if rule else subject
+            found[engine, text_at(result, "policy") or name, template].append(result)
+    statuses = [_result_status(*key, results) for key, results in found.items()]
+    return records.reading(Origin.REPORT, item, statuses)
+
+
+def _result_status(engine: str, policy: str, template: str, results: list[Object]) -> Status:
+    state = worst(_RESULTS.get(text_at(each, "result"), State.UNKNOWN) for each in results)
+    texts = {
+        f"{text_at(each, 'result') or 'no result'} - {text_at(each, 'message')}" for each in results
+    }
+    severities = {text_at(each, "severity").lower() for each in results}
+    time = max(filter(None, map(_result_time, results)), default=None)
+    return Status(
+        policy=policy,
+        template=template,
+        state=state,
+        entries=(Entry(time, "; ".join([state, *sorted(texts)])),),
+        kind=engine,
+        severity=next((each for each in SEVERITIES if each in severities), ""),
+        standards=tuple(sorted({text_at(each, "category") for each in results} - {""})),
+    )
+
+
+def _result_time(result: Object) -> datetime | None:
+    seconds, nanos = dig(result, "timestamp", "seconds"), dig(result, "timestamp", "nanos")
+    if not isinstance(seconds, int) or not 0 < seconds < 2**33:
+        return None
+    micros = nanos // 1000 if isinstance(nanos, int) and 0 < nanos < 10**9 else 0
+    return datetime.fromtimestamp(seconds, UTC) + timedelta(microseconds=micros)
+
+
+def parse_constraint(item: Object) -> Reading:
+    kind, annotations = text_at(item, "kind"), dig(item, "metadata", "annotations")
+    state, text = _audit(item)
+    status = Status(
+        policy=f"{kind}.{records.name_of(item)}",
+        template="audit",
+        state=state,
+        entries=(Entry(records.moment(dig(item, "status", "auditTimestamp")), f"{state}; {text}"),),
+        kind=kind,
+        severity=records.severity_of(text_at(annotations, f"{GROUP}/severity")),
+        standards=records.comma_list(text_at(annotations, f"{GROUP}/standards")),
+    )
+    return records.reading(Origin.CONSTRAINT, item, [status])
+
+
+def _audit(item: Object) -> tuple[State, str]:
+    total = dig(item, "status", "totalViolations")
+    # Sorted, because Gatekeeper before 3.16 lists them in any order, and only changes are kept.
+    listed = sorted(
+        f"{text_at(each, 'enforcementAction') or 'deny'} - {text_at(each, 'message')} "
+        f"(on {_name(each)})"
+        for each in objects_at(item, "status", "violations")
+    )
+    errors = {
+        text_at(error, "message")
+        for pod in objects_at(item, "status", "byPod")
+        for error in objects_at(pod, "errors")
+    }
+    if isinstance(total, int) and total > len(listed):
+        return State.NONCOMPLIANT, "; ".join([*listed, f"{total} violations in all{TRUNCATED}"])
+    if listed:
+        return State.NONCOMPLIANT, "; ".join(listed)
+    if errors:
+        return State.UNKNOWN, "error - " + "; ".join(sorted(errors))
+    if total == 0:
+        return State.COMPLIANT, "The constraint has no violations"
+    return State.UNKNOWN, "The constraint has not been audited yet"
+
+
+def _name(resource: Object) -> str:
+    kind, namespace, name = (text_at(resource, key) for key in ("kind", "namespace", "name"))
+    return records.object_name(kind, namespace, name) if name else ""

@@ -1,0 +1,110 @@
+"""The small records to which every kind of policy object is reduced."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from collectors.decoding import Object, dig, parse_time, text_at
+from collectors.policies.states import State
+
+HISTORY_LENGTH = 10
+SEVERITIES = ("critical", "high", "medium", "low", "info")
+
+
+class Origin(StrEnum):
+    POLICY = "policy"
+    SUBSCRIPTION = "subscription"
+    REPORT = "report"
+    CONSTRAINT = "constraint"
+
+
+class Unusable(ValueError):
+    """An object with nothing to store. The message is the reason, fit for a summary."""
+
+
+class Entry(NamedTuple):
+    time: datetime | None
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """What one object says about one template: a Policy's template, a rule on a resource, ...
+
+    Only a Policy has a history, oldest first. The others have one entry, for the present.
+    """
+
+    policy: str
+    template: str
+    state: State
+    entries: tuple[Entry, ...]
+    # Entries may be missing before the oldest one.
+    overflowed: bool = False
+    managed_cluster: str = ""
+    kind: str = ""
+    severity: str = ""
+    standards: tuple[str, ...] = ()
+    enforcing: bool = False
+    targets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One version of one object."""
+
+    origin: Origin
+    namespace: str
+    name: str
+    uid: str
+    created: datetime | None
+    generation: int
+    revision: int
+    statuses: tuple[Status, ...]
+
+    @property
+    def newest(self) -> datetime | None:
+        times = (status.entries[-1].time for status in self.statuses if status.entries)
+        return max(filter(None, times), default=None)
+
+
+def reading(origin: Origin, item: Object, statuses: list[Status]) -> Reading:
+    return Reading(
+        origin=origin,
+        namespace=text_at(item, "metadata", "namespace"),
+        name=name_of(item),
+        uid=text_at(item, "metadata", "uid"),
+        created=moment(dig(item, "metadata", "creationTimestamp")),
+        generation=_number(dig(item, "metadata", "generation")),
+        revision=_number(dig(item, "metadata", "resourceVersion")),
+        statuses=tuple(statuses),
+    )
+
+
+def name_of(item: Object) -> str:
+    if name := text_at(item, "metadata", "name"):
+        return name
+    raise Unusable("no name")
+
+
+def moment(value: object) -> datetime | None:
+    """A time that a controller could have written: Go's nanoseconds run out in 2262."""
+    time = parse_time(value)
+    return time if time and time.year < 2262 else None
+
+
+def severity_of(text: str) -> str:
+    return text.lower() if text.lower() in SEVERITIES else ""
+
+
+def comma_list(text: str) -> tuple[str, ...]:
+    return tuple(sorted({part.strip() for part in text.split(",")} - {""}))
+
+
+def object_name(kind: str, namespace: str, name: str) -> str:
+    return f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"
+
+
+def _number(value: object) -> int:
+    digits = str(value)
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else 0

@@ -1,0 +1,79 @@
+"""Follows one template's events in time order, and derives everything else from them.
+
+A tracker is small and is stored with its template, so new events are judged without reading the
+old ones. An event that arrives out of order is handled by running a new tracker over them all.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import msgspec
+
+from collectors.policies.causes import Cause, cause_of, remember
+from collectors.policies.episodes import FLAP, FLOOD, Burst, Detector, Threshold
+from collectors.policies.messages.meaning import Fingerprint, Meaning
+from collectors.policies.records import HISTORY_LENGTH
+from collectors.policies.states import State
+
+# A span in which events may have been pushed out of the history before anyone read them.
+OVERFLOW = "overflow"
+BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
+
+# An event's time, and the digest of its text, which also breaks ties.
+Key = tuple[datetime, str]
+
+
+@dataclass
+class Derived:
+    """The spans and episodes that some events began, ended or prolonged, by kind and start."""
+
+    spans: dict[tuple[str, datetime], datetime | None] = field(default_factory=dict)
+    episodes: dict[tuple[str, datetime], Burst] = field(default_factory=dict)
+
+
+class Tracker(msgspec.Struct, array_like=True):
+    # The newest events, each with whether a gap precedes it.
+    newest: list[tuple[datetime, str, bool]] = []
+    said: Fingerprint | None = None
+    recent: list[Meaning] = []
+    state_since: datetime | None = None
+    fault_since: datetime | None = None
+    floods: Detector = msgspec.field(default_factory=Detector)
+    flaps: Detector = msgspec.field(default_factory=Detector)
+
+    @property
+    def last(self) -> Key | None:
+        return self.newest[-1][:2] if self.newest else None
+
+    def note(self, key: Key, after_gap: bool = False) -> None:
+        self.newest = [*self.newest[1 - HISTORY_LENGTH :], (*key, after_gap)]
+
+    def add(
+        self,
+        key: Key,
+        said: Fingerprint,
+        after_gap: bool,
+        thresholds: Mapping[str, Threshold],
+        derived: Derived,
+    ) -> Cause:
+        time, before = key[0], self.said
+        cause = cause_of(said, before, self.recent)
+        if after_gap:
+            derived.spans[OVERFLOW, self.last[0] if self.last else BEGINNING] = time
+        if cause in (Cause.FIRST, Cause.FLIP):
+            if before and self.state_since:
+                derived.spans[before.state, self.state_since] = time
+            derived.spans[said.state, time] = None
+            self.state_since = time
+        if not before or said.fault != before.fault:
+            self.fault_since = time if said.fault else None
+
+        fell = before and before.state == State.COMPLIANT and said.state == State.NONCOMPLIANT
+        for kind, detector, counts in ((FLOOD, self.floods, True), (FLAP, self.flaps, fell)):
+            if counts and (burst := detector.add(time, thresholds[kind])):
+                derived.episodes[kind, burst.start] = burst
+
+        self.said, self.recent = said, remember(said.meaning, self.recent)
+        self.note(key, after_gap)
+        return cause
