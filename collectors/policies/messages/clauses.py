@@ -25,6 +25,8 @@ class Clause(NamedTuple):
         return self.filled(self.frame)
 
     def filled(self, frame: str) -> str:
+        if not self.lists:
+            return frame
         return SLOT.join([frame, *(", ".join(sorted(items)) for items in self.lists)])
 
     @property

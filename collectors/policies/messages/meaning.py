@@ -66,23 +66,25 @@ def fingerprint(text: str) -> Fingerprint:
         )
     clauses = clauses_of(text)
 
-    def digest(keys: Iterable[str]) -> int:
-        keyed = list(zip(clauses, keys, strict=True))
-        pinned = [key for clause, key in keyed if clause.pinned]
-        free = sorted(key for clause, key in keyed if not clause.pinned)
-        return _digest([state, str(len(pinned)), *pinned, *free])
+    def digest(keys: list[str]) -> int:
+        pinned = [key for key, clause in zip(keys, clauses, strict=True) if clause.pinned]
+        free = [key for key, clause in zip(keys, clauses, strict=True) if not clause.pinned]
+        return _digest([state, str(len(pinned)), *pinned, *sorted(free)])
 
-    steady = [steady_wording(clause) for clause in clauses]
-    meaning = Meaning(
-        gist=digest(
-            conflict_of(c) if c.rule else key for c, key in zip(clauses, steady, strict=True)
-        ),
-        rules=_digest(sorted(clause.rule for clause in clauses if clause.rule)),
-        detail=digest(steady),
+    def digests(keys: list[str]) -> tuple[int, int]:
+        """With the rules that OLM cites, and without them."""
+        pairs = zip(keys, clauses, strict=True)
+        return digest(keys), digest(
+            [conflict_of(each) if each.rule else key for key, each in pairs]
+        )
+
+    written, steady = [each.wording for each in clauses], [steady_wording(each) for each in clauses]
+    wording, conflict = digests(written)
+    detail, gist = (wording, conflict) if steady == written else digests(steady)
+    rules = _digest(sorted(clause.rule for clause in clauses if clause.rule))
+    return Fingerprint(
+        state, False, fault_in(text), exact, wording, conflict, Meaning(gist, rules, detail)
     )
-    wording = digest(clause.wording for clause in clauses)
-    conflict = digest(map(conflict_of, clauses))
-    return Fingerprint(state, False, fault_in(text), exact, wording, conflict, meaning)
 
 
 def count_meanings(meanings: Iterable[tuple[int, int, int]]) -> int:
@@ -94,5 +96,5 @@ def count_meanings(meanings: Iterable[tuple[int, int, int]]) -> int:
 
 
 def _digest(parts: list[str]) -> int:
-    framed = "".join(f"{len(part)}:{part}" for part in parts)
+    framed = f"{list(map(len, parts))}{''.join(parts)}"
     return int.from_bytes(sha256(framed.encode(errors="replace")).digest()[:8], signed=True)

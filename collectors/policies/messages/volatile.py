@@ -83,7 +83,8 @@ _MASKS = [
 ]
 # Most clauses hold none of these, and are spared the rules.
 _WORTH_A_LOOK = re.compile(
-    r":\d\d|\d(?:[nuµm]?s|[mhd])\b|\d (?:mil|sec|min|hour|day)|-[0-9a-f]{4}-|id\W|version\W|rv\W"
+    r":\d\d|\d(?:[nuµm]?s|[mhd])\b|\d (?:mil|sec|min|hour|day)|-[0-9a-f]{4}-"
+    r"|(?:request|req|trace|correlation)[-_ ]?id|resource[ _]?version|\brv\b"
 )
 
 
