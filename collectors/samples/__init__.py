@@ -1,0 +1,1 @@
+"""A generated fleet to look around in. It is written as files, and read by `ingest`."""

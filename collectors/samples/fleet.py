@@ -1,0 +1,35 @@
+"""The sample clusters, which every subject's story is told about."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from collectors.decoding import Object
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    version: str
+    labels: dict[str, str]
+
+    @property
+    def is_openshift(self) -> bool:
+        return self.version.startswith("4.")
+
+
+# Each story's trouble is on PROD_EAST. PROD_WEST is its healthy twin, so there is a contrast.
+PROD_EAST = Sample("sample-prod-east", "4.12.45", {"env": "prod", "region": "east"})
+PROD_WEST = Sample("sample-prod-west", "4.12.45", {"env": "prod", "region": "west"})
+HUB = Sample("sample-hub", "4.14.10", {"env": "prod", "role": "hub"})
+STAGING = Sample("sample-staging", "1.25.16", {"env": "staging"})
+FLEET = (PROD_EAST, PROD_WEST, HUB, STAGING)
+
+# Given a cluster and the time of its capture: file names, each with the objects (or audit
+# records) to write in it as JSON lines. A story with nothing to say about a cluster returns {}.
+Story = Callable[[Sample, datetime], dict[str, list[Object]]]
+
+
+def stamp(time: datetime) -> str:
+    """A time as Kubernetes writes it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ")
