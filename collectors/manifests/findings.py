@@ -65,5 +65,8 @@ class Report:
         self.findings += other.findings
         self.not_checked += other.not_checked
 
+    def distinct(self) -> "Report":
+        return Report(list(dict.fromkeys(self.findings)), list(dict.fromkeys(self.not_checked)))
+
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

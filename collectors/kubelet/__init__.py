@@ -1,0 +1,1 @@
+"""KubeletConfigs: what they come to on each pool, and what is wrong with them."""

@@ -1,0 +1,1 @@
+"""From a manifest to the settings that a kubelet would run with."""

@@ -1,0 +1,101 @@
+"""The merged settings of one kubelet, each with where it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from collectors.kubelet.config import gates
+from collectors.kubelet.config.fields import KUBELET, zero_of
+from collectors.kubelet.values import parse_duration
+from collectors.kubelet.wording import bare
+from collectors.releases import Minor
+
+
+class Origin(StrEnum):
+    CONFIG = "the config"
+    OPERATOR = "the machine-config operator"
+    TEMPLATE = "OpenShift's template"
+    DEFAULT = "the kubelet's defaults"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`config` names the KubeletConfig that a value came from, where there may be several."""
+
+    value: Any
+    origin: Origin
+    config: str = ""
+
+
+@dataclass(frozen=True)
+class Settings:
+    release: Minor
+    by_name: Mapping[str, Setting]
+    on_openshift: bool = False
+
+    def __getitem__(self, name: str) -> Any:
+        setting = self.by_name.get(name)
+        return setting.value if setting else zero_of(KUBELET[name].type)
+
+    def is_chosen(self, name: str) -> bool:
+        """Whether a person's value is in force, rather than a template's or a default."""
+        return name in self.by_name and self.by_name[name].origin is Origin.CONFIG
+
+    @property
+    def is_auto_sized(self) -> bool:
+        return self.on_openshift and bool(self["autoSizingReserved"])
+
+    def describe(self, name: str) -> str:
+        """`maxPods (250, from OpenShift's template)`"""
+        origin = self.by_name[name].origin if name in self.by_name else Origin.DEFAULT
+        source = "" if origin is Origin.CONFIG else f", from {origin}"
+        return f"{name} ({bare(self[name])}{source})"
+
+    def duration(self, name: str) -> int:
+        return parse_duration(self[name])
+
+    def gate(self, name: str) -> bool:
+        return gates.is_on(name, self["featureGates"], self.release)
+
+
+def default_eviction(release: Minor) -> dict[str, str]:
+    return {
+        "memory.available": "100Mi",
+        "nodefs.available": "10%",
+        "nodefs.inodesFree": "5%",
+        "imagefs.available": "15%",
+        **({"imagefs.inodesFree": "5%"} if release >= Minor(1, 30) else {}),
+    }
+
+
+def counts_as_set(name: str, value: Any) -> bool:
+    """Go tells an empty list or map from a missing one, but a zero only through a pointer."""
+    field = KUBELET[name]
+    return field.keeps_zero or isinstance(value, list | dict) or not field.is_zero(value)
+
+
+def with_defaults(given: Mapping[str, Setting], release: Minor) -> dict[str, Setting]:
+    """What the kubelet makes of a file that holds `given`."""
+    given = {name: one for name, one in given.items() if counts_as_set(name, one.value)}
+    defaults = {
+        name: field.default_in(release)
+        for name, field in KUBELET.items()
+        if field.default is not None and field.exists_in(release)
+    }
+    defaults["evictionHard"] = default_eviction(release)
+    if pulls := given.get("maxParallelImagePulls"):
+        defaults["serializeImagePulls"] = pulls.value < 2
+    if frequency := given.get("nodeStatusUpdateFrequency"):
+        defaults["nodeStatusReportFrequency"] = frequency.value
+    merged = {name: Setting(value, Origin.DEFAULT) for name, value in defaults.items()} | given
+    if (merge := given.get("mergeDefaultEvictionSettings")) and merge.value:
+        hard = merged["evictionHard"]
+        thresholds = defaults["evictionHard"] | hard.value
+        merged["evictionHard"] = Setting(thresholds, hard.origin, hard.config)
+    return merged
+
+
+def plain_settings(values: Mapping[str, Any], release: Minor) -> Settings:
+    given = {name: Setting(value, Origin.CONFIG) for name, value in values.items()}
+    return Settings(release, with_defaults(given, release))

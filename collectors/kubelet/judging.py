@@ -1,0 +1,78 @@
+"""Runs the rules on one config, and puts each fault on the line that it came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from collectors.kubelet.config.decoding import Decoded
+from collectors.kubelet.config.settings import Settings
+from collectors.kubelet.rules import (
+    capacity,
+    combinations,
+    eviction,
+    formats,
+    gated,
+    intent,
+    limits,
+    managers,
+    reservations,
+)
+from collectors.kubelet.rules.rule import Fault, Rule, Undecided
+from collectors.manifests.findings import Effect, Report
+from collectors.manifests.manifest import FieldPath, Manifest
+
+Subject = TypeVar("Subject")
+
+# The kubelet applies the first before it looks for its container runtime, and the rest after.
+VALIDATION = (*limits.RULES, *gated.RULES, *combinations.RULES, *formats.RULES)
+START_UP = (*eviction.RULES, *reservations.RULES, *managers.RULES)
+
+
+@dataclass(frozen=True)
+class Judge:
+    manifest: Manifest
+    typed: Decoded
+
+    def spelling(self) -> Report:
+        """What decoding found, and keys that YAML itself lost."""
+        report = Report(list(self.typed.findings))
+        for path, line in self.manifest.duplicate_keys():
+            message = f"{path[-1]} is set twice, so the one on line {line} is lost."
+            found = self.manifest.finding(path, "duplicate-key", Effect.RISKY, message, "Keep one.")
+            report.findings.append(found)
+        return report
+
+    def settings(self, settings: Settings, kubelet_fields: Decoded) -> Report:
+        report = self.apply((*VALIDATION, *START_UP), settings)
+        meant = intent.Intent(kubelet_fields, settings, self.manifest.owner is not None)
+        report.extend(self.apply(intent.RULES, meant))
+        return report
+
+    def placement(self, placement: capacity.Placement) -> Report:
+        return self.apply(capacity.RULES, placement)
+
+    def apply(self, rules: Iterable[Rule[Subject]], subject: Subject) -> Report:
+        report = Report()
+        for rule in rules:
+            for outcome in rule.check(subject):
+                if isinstance(outcome, Undecided):
+                    report.not_checked.append(self.manifest.not_checked(rule.name, outcome.reason))
+                elif path := self._place(outcome):
+                    words = outcome.message, outcome.fix
+                    report.findings.append(
+                        self.manifest.finding(path, rule.name, rule.effect, *words)
+                    )
+        return report
+
+    def _place(self, fault: Fault) -> FieldPath | None:
+        """None if the fault may only echo a wrong type, or lies in another config's fields."""
+        first, *others = fault.names
+        one_entry = fault.key and isinstance(fault.key[0], str)
+        if self.typed.mistyped.intersection(others if one_entry else fault.names):
+            return None
+        within_first = ((first, *fault.key[:depth]) for depth in range(len(fault.key), -1, -1))
+        for place in *within_first, *((name,) for name in others):
+            if place in self.typed.paths:
+                return self.typed.paths[place]
+        # What must be there, and isn't, is reported where it belongs.
+        return tuple(first.split(".")) if first.startswith("spec.") else None

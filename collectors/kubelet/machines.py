@@ -1,0 +1,116 @@
+"""Pools and nodes, as far as a KubeletConfig's fate depends on them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from collectors.decoding import Object, dig, objects_at, text_at
+from collectors.kubelet.selectors import Selector, labels_at
+from collectors.kubelet.values import quantity_or_none
+
+BUILT_IN = ("master", "worker")
+RESOURCES = ("cpu", "memory", "ephemeral-storage")
+
+_ROLE = "machineconfiguration.openshift.io/role"
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    labels: dict[str, str]
+    capacity: dict[str, Fraction]
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """`state` is degraded, paused, updating, updated or, with no status to go by, unknown."""
+
+    state: str = "unknown"
+    machines: int | None = None
+    updated: int | None = None
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """An `assumed` pool wasn't seen: it is built in, or stands for whatever a selector picks."""
+
+    name: str
+    labels: dict[str, str]
+    node_selector: Selector = field(default_factory=Selector)
+    config_selector: Selector = field(default_factory=Selector)
+    max_unavailable: str = "1"
+    rollout: Rollout = field(default_factory=Rollout)
+    assumed: bool = False
+
+    def inherits_from(self, other: "Pool") -> bool:
+        """Whether it takes the MachineConfigs that are generated for another pool."""
+        return other.name != self.name and self.config_selector.matches({_ROLE: other.name})
+
+    def at_a_time(self, machines: int) -> int:
+        match = re.fullmatch(r"(\d{1,9})(%?)", self.max_unavailable, re.ASCII)
+        if match is None:
+            return 1
+        return max(1, min(machines, int(match[1]) * machines // 100 if match[2] else int(match[1])))
+
+
+def stock_labels(pool: str) -> dict[str, str]:
+    if pool not in BUILT_IN:
+        return {}
+    return {
+        "machineconfiguration.openshift.io/mco-built-in": "",
+        f"pools.operator.machineconfiguration.openshift.io/{pool}": "",
+    }
+
+
+def parse_node(body: Object) -> Node:
+    texts = labels_at(body, "status", "capacity")
+    amounts = {name: quantity_or_none(texts.get(name, "")) for name in RESOURCES}
+    capacity = {name: amount for name, amount in amounts.items() if amount and amount > 0}
+    return Node(text_at(body, "metadata", "name"), labels_at(body, "metadata", "labels"), capacity)
+
+
+def parse_pool(body: Object) -> Pool:
+    name = text_at(body, "metadata", "name")
+    # A manifest in git may only add to a built-in pool. One from a cluster has all its labels.
+    stock = {} if dig(body, "status") else stock_labels(name)
+    role = {"matchLabels": {f"node-role.kubernetes.io/{name}": ""}} if stock else None
+    return Pool(
+        name,
+        stock | labels_at(body, "metadata", "labels"),
+        Selector.of(dig(body, "spec", "nodeSelector") or role),
+        Selector.of(dig(body, "spec", "machineConfigSelector")),
+        str(dig(body, "spec", "maxUnavailable") or 1),
+        _rollout(body),
+    )
+
+
+def nodes_by_pool(pools: Sequence[Pool], nodes: Iterable[Node]) -> dict[str, list[Node]]:
+    """A node that several pools select belongs to master, else to a custom pool, else worker."""
+    ranked = sorted(pools, key=lambda pool: (pool.name != "master", pool.name == "worker"))
+    members: dict[str, list[Node]] = {pool.name: [] for pool in pools}
+    for node in nodes:
+        home = next((pool for pool in ranked if pool.node_selector.matches(node.labels)), None)
+        if home and node.labels.get("kubernetes.io/os") != "windows":
+            members[home.name].append(node)
+    return members
+
+
+def _rollout(body: Object) -> Rollout:
+    holding = {
+        text_at(condition, "type"): text_at(condition, "message")
+        for condition in objects_at(body, "status", "conditions")
+        if condition.get("status") == "True"
+    }
+    faults = [message for type, message in holding.items() if type.endswith("Degraded")]
+    states = {
+        "degraded": bool(faults),
+        "paused": dig(body, "spec", "paused") is True,
+        "updating": "Updating" in holding,
+        "updated": "Updated" in holding,
+    }
+    counts = (dig(body, "status", key) for key in ("machineCount", "updatedMachineCount"))
+    machines, updated = (count if type(count) is int else None for count in counts)
+    state = next((state for state, holds in states.items() if holds), "unknown")
+    return Rollout(state, machines, updated, next(filter(None, faults), ""))

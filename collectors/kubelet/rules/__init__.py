@@ -1,0 +1,1 @@
+"""The rules, a table to a module."""

@@ -1,0 +1,130 @@
+"""The managers that the kubelet starts after its validation, and what stops each."""
+
+import re
+from typing import NamedTuple
+
+from collectors.kubelet.config.settings import Settings
+from collectors.kubelet.rules.gated import gate_fault
+from collectors.kubelet.rules.limits import Range, among, within
+from collectors.kubelet.rules.reservations import RESERVATIONS, reserved
+from collectors.kubelet.rules.rule import Fault, Faults, Rule
+from collectors.kubelet.values import quantity_or_none
+from collectors.kubelet.wording import choose_from, quantity_fix, shown
+
+
+class Option(NamedTuple):
+    """The 1.x in which an option appeared, and in which it left alpha."""
+
+    since: int
+    beta: int | None = None
+
+
+CPU_OPTIONS = {
+    "full-pcpus-only": Option(22, 22),
+    "distribute-cpus-across-numa": Option(23, 33),
+    "align-by-socket": Option(25),
+    "distribute-cpus-across-cores": Option(31),
+    "strict-cpu-reservation": Option(32, 33),
+    "prefer-align-cpus-by-uncorecache": Option(32, 34),
+}
+CPU_OPTION_CLASHES = (
+    ("distribute-cpus-across-cores", "full-pcpus-only"),
+    ("distribute-cpus-across-cores", "distribute-cpus-across-numa"),
+    ("distribute-cpus-across-cores", "prefer-align-cpus-by-uncorecache"),
+    ("prefer-align-cpus-by-uncorecache", "distribute-cpus-across-numa"),
+)
+TOPOLOGY_OPTIONS = {"prefer-closest-numa-nodes": Option(26), "max-allowable-numa-nodes": Option(31)}
+POLICIES: dict[str, tuple[str, ...]] = {
+    "cpuManagerPolicy": ("none", "static"),
+    "memoryManagerPolicy": ("None", "Static"),
+    "configMapAndSecretChangeDetectionStrategy": ("Watch", "Cache", "Get"),
+}
+
+_TRUE = ("true", "True", "TRUE", "t", "T", "1")
+_FALSE = ("false", "False", "FALSE", "f", "F", "0")
+_SYSCTL = re.compile(r"(?:[a-z0-9][-\w]*[./])*(?:[a-z0-9][-\w]*\*?|\*)", re.ASCII)
+_NAMESPACED = re.compile(r"kernel\.(?:shm|msg|sem$)|fs\.mqueue\.|net\.")
+
+
+def _option_faults(settings: Settings, name: str, options: dict[str, Option]) -> Faults:
+    known = [key for key, option in options.items() if option.since <= settings.release.minor]
+    for key, value in settings[name].items():
+        if key not in known:
+            message = f"Kubernetes {settings.release} has no option {shown(key)}."
+            yield Fault(name, message, choose_from(key, known), (key,))
+        elif key == "max-allowable-numa-nodes":
+            if not re.fullmatch(r"\+?\d{1,18}", value, re.ASCII) or int(value) < 8:
+                yield Fault(name, f"{key} can't be {shown(value)}.", 'Write "8" or more.', (key,))
+        elif value not in _TRUE + _FALSE:
+            yield Fault(name, f"{key} can't be {shown(value)}.", 'Write "true" or "false".', (key,))
+
+
+def cpu_manager_option(settings: Settings) -> Faults:
+    name, minor = "cpuManagerPolicyOptions", settings.release.minor
+    if settings[name] and settings["cpuManagerPolicy"] == "none":
+        message = "The CPU manager takes no options under the policy none."
+        yield Fault((name, "cpuManagerPolicy"), message, "Write cpuManagerPolicy: static.")
+    yield from _option_faults(settings, name, CPU_OPTIONS)
+    for key, option in CPU_OPTIONS.items():
+        alpha = option.since <= minor and (option.beta is None or minor < option.beta)
+        if key in settings[name] and alpha and not settings.gate("CPUManagerPolicyAlphaOptions"):
+            yield gate_fault(settings, name, "CPUManagerPolicyAlphaOptions", key)
+
+
+def cpu_option_clash(settings: Settings) -> Faults:
+    name, topology = "cpuManagerPolicyOptions", "topologyManagerPolicy"
+    on = {key for key, value in settings[name].items() if value in _TRUE}
+    for one, other in CPU_OPTION_CLASHES:
+        if {one, other} <= on:
+            yield Fault(name, f"{one} can't be combined with {other}.", "Keep one.", (one,))
+    if "align-by-socket" in on and settings[topology] == "single-numa-node":
+        message = "align-by-socket can't be combined with single-numa-node."
+        yield Fault((name, topology), message, "Keep one.", ("align-by-socket",))
+
+
+def static_without_reservation(settings: Settings) -> Faults:
+    reserves = settings["reservedSystemCPUs"] or settings.is_auto_sized or reserved(settings, "cpu")
+    if settings["cpuManagerPolicy"] == "static" and not reserves:
+        message = "The static CPU manager needs some CPU reserved for the system."
+        fields = "cpuManagerPolicy", "reservedSystemCPUs", *RESERVATIONS
+        yield Fault(fields, message, "Set reservedSystemCPUs, or cpu under systemReserved.")
+
+
+def topology_option(settings: Settings) -> Faults:
+    if settings["topologyManagerPolicy"] != "none":
+        yield from _option_faults(settings, "topologyManagerPolicyOptions", TOPOLOGY_OPTIONS)
+
+
+def unsafe_sysctl(settings: Settings) -> Faults:
+    for index, sysctl in enumerate(settings["allowedUnsafeSysctls"]):
+        well_formed = len(sysctl) <= 253 and _SYSCTL.fullmatch(sysctl) and sysctl == sysctl.lower()
+        if not (well_formed and _NAMESPACED.match(sysctl.replace("/", "."))):
+            message = f"{shown(sysctl)} is not a sysctl that a pod can have its own copy of."
+            fix = "Keep to kernel.shm*, kernel.msg*, kernel.sem, fs.mqueue.* and net.*."
+            yield Fault("allowedUnsafeSysctls", message, fix, (index,))
+
+
+def log_size(settings: Settings) -> Faults:
+    name = "containerLogMaxSize"
+    size = quantity_or_none(settings[name])
+    if size is None or size.denominator != 1:
+        message = f"{shown(settings[name])} is not a quantity of whole bytes."
+        yield Fault(name, message, quantity_fix(settings[name]))
+
+
+def system_cgroups(settings: Settings) -> Faults:
+    if settings["systemCgroups"] == "/":
+        yield Fault("systemCgroups", "The root cgroup can't be used.", "Write /system.slice.")
+
+
+RULES: tuple[Rule[Settings], ...] = (
+    Rule("manager-policy", lambda settings: among(settings, POLICIES)),
+    Rule("cpu-manager-option", cpu_manager_option),
+    Rule("cpu-option-clash", cpu_option_clash),
+    Rule("static-without-reservation", static_without_reservation),
+    Rule("topology-option", topology_option),
+    Rule("unsafe-sysctl", unsafe_sysctl),
+    Rule("log-size", log_size),
+    Rule("system-cgroups", system_cgroups),
+    Rule("sync-frequency", lambda settings: within(settings, {"syncFrequency": Range("0s")})),
+)

@@ -1,0 +1,147 @@
+# Settings on either side of a rule's limit, by dotted name. The real kubelet says which side.
+- {containerLogMaxFiles: 2, containerLogMaxWorkers: 1, containerLogMonitorInterval: 3s, port: 65535,
+   eventBurst: 0, eventRecordQPS: 0, healthzPort: 0, readOnlyPort: 0, iptablesDropBit: 31,
+   iptablesMasqueradeBit: 0, nodeStatusMaxImages: -1, oomScoreAdj: -1000, maxParallelImagePulls: 1}
+- {maxPods: 0, nodeLeaseDurationSeconds: 0, port: 0, syncFrequency: 0s, logging.flushFrequency: 0}
+- {containerLogMaxFiles: 1}
+- {containerLogMaxWorkers: 0}
+- {containerLogMonitorInterval: 2999ms}
+- {eventBurst: -1}
+- {eventRecordQPS: -1}
+- {healthzPort: 65536}
+- {iptablesDropBit: 32}
+- {iptablesMasqueradeBit: -1}
+- {kubeAPIBurst: -1}
+- {kubeAPIQPS: -1}
+- {logging.flushFrequency: -1s}
+- {logging.verbosity: 2147483648}
+- {maxOpenFiles: -1}
+- {maxParallelImagePulls: 0}
+- {maxPods: -1}
+- {memoryThrottlingFactor: 0}
+- {memoryThrottlingFactor: 1}
+- {nodeLeaseDurationSeconds: -1}
+- {nodeStatusMaxImages: -2}
+- {oomScoreAdj: 1001}
+- {podsPerCore: -1}
+- {port: 65536}
+- {readOnlyPort: -1}
+- {registryBurst: -1}
+- {registryPullQPS: -1}
+- {runOnce: true}
+- {syncFrequency: null}
+- {cpuCFSQuotaPeriod: null, maxPods: null}
+- {userNamespaces.idsPerPod: 131072}
+- {userNamespaces.idsPerPod: 65537}
+- {tracing.samplingRatePerMillion: 1000000}
+- {tracing.samplingRatePerMillion: 1000001}
+- {tracing.endpoint: file<socket>}
+- {imageGCHighThresholdPercent: 80}
+- {imageGCHighThresholdPercent: 81}
+- {imageGCHighThresholdPercent: 101}
+- {imageGCHighThresholdPercent: 1, imageGCLowThresholdPercent: 0}
+- {imageGCLowThresholdPercent: -1}
+- {imageMaximumGCAge: 2m}
+- {imageMaximumGCAge: 2m1s}
+- {imageMaximumGCAge: -1s}
+- {imageMaximumGCAge: 1h, featureGates: {ImageMaximumGCAge: false}}
+- {imageMinimumGCAge: -1s}
+- {maxParallelImagePulls: 2}
+- {maxParallelImagePulls: 2, serializeImagePulls: true}
+- {hairpinMode: hairpin-veth, topologyManagerPolicy: restricted, topologyManagerScope: pod}
+- {hairpinMode: None}
+- {topologyManagerPolicy: single-numa}
+- {topologyManagerScope: Pod}
+- {authorization.mode: alwaysallow}
+- {memorySwap.swapBehavior: LimitedSwap}
+- {memorySwap.swapBehavior: UnlimitedSwap}
+- {showHiddenMetricsForVersion: "1.33"}
+- {showHiddenMetricsForVersion: "1.34"}
+- {tlsMinVersion: VersionTLS13, tlsCipherSuites: [TLS_AES_128_GCM_SHA256]}
+- {tlsMinVersion: TLS1.2}
+- {tlsCipherSuites: [ECDHE-RSA-AES128-GCM-SHA256]}
+- {shutdownGracePeriod: 30s, shutdownGracePeriodCriticalPods: 30s}
+- {shutdownGracePeriod: 30s, shutdownGracePeriodCriticalPods: 31s}
+- {shutdownGracePeriod: 999ms}
+- {shutdownGracePeriod: 30s, featureGates: {GracefulNodeShutdown: false}}
+- {shutdownGracePeriodByPodPriority: [{priority: 0, shutdownGracePeriodSeconds: 60}]}
+- {shutdownGracePeriodByPodPriority: [{priority: "0"}]}
+- {shutdownGracePeriodByPodPriority: [{priority: 0}], shutdownGracePeriod: 30s}
+- {shutdownGracePeriodByPodPriority: [{}], featureGates: {GracefulNodeShutdownBasedOnPodPriority: false}}
+- {cpuCFSQuotaPeriod: 50ms}
+- {cpuCFSQuotaPeriod: 50ms, featureGates: {CustomCPUCFSQuotaPeriod: true}}
+- {cpuCFSQuotaPeriod: 2s, featureGates: {AllAlpha: true}}
+- {crashLoopBackOff.maxContainerRestartPeriod: 60s}
+- {crashLoopBackOff.maxContainerRestartPeriod: 60s, featureGates: {KubeletCrashLoopBackOffMax: true}}
+- {crashLoopBackOff.maxContainerRestartPeriod: 301s, featureGates: {KubeletCrashLoopBackOffMax: true}}
+- {serverTLSBootstrap: true, featureGates: {RotateKubeletServerCertificate: false}}
+- {serverTLSBootstrap: true, featureGates: {AllBeta: false}}
+- {enableSystemLogQuery: true}
+- {enableSystemLogQuery: true, featureGates: {NodeLogQuery: true}}
+- {enableSystemLogQuery: true, enableSystemLogHandler: false, featureGates: {NodeLogQuery: true}}
+- {featureGates: {NodeSwap: false}}
+- {featureGates: {NodeSwap: true, MemoryQoS: true, KubeletTracing: true}}
+- {featureGates: {NoSuchGate: true}}
+- {featureGates: {CPUManager: true}}
+- {imagePullCredentialsVerificationPolicy: AlwaysVerify}
+- {imagePullCredentialsVerificationPolicy: Always, featureGates: {KubeletEnsureSecretPulledImages: true}}
+- {preloadedImagesVerificationAllowlist: [registry.example/app], featureGates: {KubeletEnsureSecretPulledImages: true}}
+- {preloadedImagesVerificationAllowlist: [registry.example/app, "registry.example:5000/*"],
+   imagePullCredentialsVerificationPolicy: NeverVerifyAllowlistedImages,
+   featureGates: {KubeletEnsureSecretPulledImages: true}}
+- {preloadedImagesVerificationAllowlist: ["registry.example/app:1"],
+   imagePullCredentialsVerificationPolicy: NeverVerifyAllowlistedImages,
+   featureGates: {KubeletEnsureSecretPulledImages: true}}
+- {preloadedImagesVerificationAllowlist: ["registry.example/app*"],
+   imagePullCredentialsVerificationPolicy: NeverVerifyAllowlistedImages,
+   featureGates: {KubeletEnsureSecretPulledImages: true}}
+- {preloadedImagesVerificationAllowlist: [app],
+   imagePullCredentialsVerificationPolicy: NeverVerifyAllowlistedImages,
+   featureGates: {KubeletEnsureSecretPulledImages: true}}
+- {enforceNodeAllocatable: [pods, pods]}
+- {enforceNodeAllocatable: [pods, none]}
+- {enforceNodeAllocatable: [Pods]}
+- {enforceNodeAllocatable: [none], cgroupsPerQOS: false}
+- {enforceNodeAllocatable: [], cgroupsPerQOS: false}
+- {cgroupsPerQOS: false}
+- {enforceNodeAllocatable: [system-reserved]}
+- {enforceNodeAllocatable: [kube-reserved-compressible], kubeReservedCgroup: /kube}
+- {enforceNodeAllocatable: [kube-reserved, kube-reserved-compressible], kubeReservedCgroup: /kube}
+- {systemCgroups: /system.slice}
+- {systemCgroups: /system.slice, cgroupRoot: /}
+- {reservedSystemCPUs: "0-3,+8,2"}
+- {reservedSystemCPUs: "0, 1"}
+- {reservedSystemCPUs: "3-1"}
+- {reservedSystemCPUs: "0,"}
+- {reservedSystemCPUs: "0", systemReservedCgroup: /system.slice}
+- {reservedMemory: [{numaNode: 0, limits: {memory: 1Gi, hugepages-2Mi: 4}}, {numaNode: 1, limits: {memory: 1.5}}]}
+- {reservedMemory: [{limits: {memory: 1Gi}}, {numaNode: 0, limits: {memory: 1Gi}}]}
+- {reservedMemory: [{numaNode: 0, limits: {cpu: 1}}]}
+- {reservedMemory: [{numaNode: 0, limits: {memory: 0Mi}}]}
+- {reservedMemory: [{numaNode: 0, limits: {memory: null}}]}
+- {reservedMemory: [{numaNode: 0, limits: {memory: 1GB}}]}
+- {reservedMemory: [{numaNode: "0"}]}
+- {registerWithTaints: [{key: example.com/gpu, value: "1", effect: NoSchedule}, {key: bare}]}
+- {registerWithTaints: [{effect: NoSchedule}]}
+- {registerWithTaints: [{key: Example.com/gpu}]}
+- {registerWithTaints: [{key: gpu, value: two words}]}
+- {registerWithTaints: [{key: gpu, effect: noschedule}]}
+- {registerWithTaints: [{key: gpu, timeAdded: "2025-01-01T00:00:00Z"}]}
+- {podLogsDir: /var/log/my pods}
+- {podLogsDir: var/log}
+- {podLogsDir: /var/log/}
+- {podLogsDir: //var/log}
+- {podLogsDir: /var/lög}
+- {logging.format: json}
+- {logging.format: yaml}
+- {logging.format: json, featureGates: {LoggingBetaOptions: false}}
+- {logging.options.text.infoBufferSize: 1Ki}
+- {logging.options.json.infoBufferSize: 1Ki, featureGates: {LoggingAlphaOptions: true}}
+- {logging.options.json.splitStream: true}
+- {logging.vmodule: [{filePattern: "kubelet*", verbosity: 4}]}
+- {logging.vmodule: [{filePattern: "a=b", verbosity: 4}]}
+- {logging.vmodule: [{verbosity: 4}]}
+- {logging.vmodule: [{filePattern: a, verbosity: 2147483648}]}
+- {logging.vmodule: [{filePattern: a}], logging.format: json}
+# These pass the validation, and stop the kubelet later.
+- {systemReserved: {memory: 1GB}, cpuManagerPolicy: Static, evictionSoft: {memory.available: 1Gi}}

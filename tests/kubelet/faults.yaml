@@ -1,0 +1,163 @@
+# By effect: a kubeletConfig for OpenShift 4.18, its only finding, and words from the fix.
+breaks-node:
+  - - {systemReserved: {memory: 1GB}}
+    - reserved-quantity systemReserved.memory
+    - "Write 1Gi."
+  - - {kubeReserved: {cpu: '-1'}}
+    - reserved-quantity kubeReserved.cpu
+    - "0 or more"
+  - - {kubeReserved: {Memory: 1Gi}}
+    - reserved-resource kubeReserved.Memory
+    - "mean memory?"
+  - - {evictionSoft: {memory.available: 1Gi}}
+    - soft-without-grace evictionSoft.memory.available
+    - "1m30s"
+  - - {evictionMinimumReclaim: {nodefs.avail: 1Gi}}
+    - eviction-signal evictionMinimumReclaim.nodefs.avail
+    - "nodefs.available?"
+  - - {evictionMinimumReclaim: {pid.available: 0%}}
+    - eviction-value evictionMinimumReclaim.pid.available
+    - "10%"
+  - - {evictionHard: {memory.available: 101%, nodefs.available: 10%, nodefs.inodesFree: 5%,
+       imagefs.available: 15%}}
+    - eviction-value evictionHard.memory.available
+    - "10%"
+  - - {evictionHard: {memory.available: '0', nodefs.available: 10%, nodefs.inodesFree: 5%,
+       imagefs.available: 15%}}
+    - eviction-value evictionHard.memory.available
+    - "500Mi"
+  - - {evictionSoftGracePeriod: {pid.available: '90'}}
+    - grace-period evictionSoftGracePeriod.pid.available
+    - "90s"
+  - - {cpuManagerPolicy: Static}
+    - manager-policy cpuManagerPolicy
+    - "mean static?"
+  - - {memoryManagerPolicy: static}
+    - manager-policy memoryManagerPolicy
+    - "mean Static?"
+  - - {memoryManagerPolicy: Static}
+    - reserved-memory-total memoryManagerPolicy
+    - "Add it"
+  - - {memoryManagerPolicy: Static, reservedMemory: [{numaNode: 0, limits: {memory: 1124Mi}}],
+       kubeReserved: {memory: 1Gi}}
+    - reserved-memory-total reservedMemory
+    - "2148Mi"
+  - - {memoryManagerPolicy: Static, reservedMemory: [{numaNode: -1, limits: {memory: 1124Mi}}]}
+    - numa-node reservedMemory[0].numaNode
+    - "from 0"
+  - - {cpuManagerPolicyOptions: {full-pcpus-only: 'true'}}
+    - cpu-manager-option cpuManagerPolicyOptions
+    - "static"
+  - - {cpuManagerPolicy: static, cpuManagerPolicyOptions: {full-pcpus-only: 'yes'}}
+    - cpu-manager-option cpuManagerPolicyOptions.full-pcpus-only
+    - "\"true\""
+  - - {cpuManagerPolicy: static, cpuManagerPolicyOptions: {align-by-socket: 'true'}}
+    - cpu-manager-option cpuManagerPolicyOptions.align-by-socket
+    - "FeatureGate"
+  - - {cpuManagerPolicy: static, systemReserved: {cpu: '0'}}
+    - static-without-reservation cpuManagerPolicy
+    - "reservedSystemCPUs"
+  - - {topologyManagerPolicy: restricted, topologyManagerPolicyOptions: {max-allowable-numa-nodes:
+       '4'}}
+    - topology-option topologyManagerPolicyOptions.max-allowable-numa-nodes
+    - "\"8\""
+  - - {allowedUnsafeSysctls: [net.core.*, vm.swappiness]}
+    - unsafe-sysctl allowedUnsafeSysctls[1]
+    - "net.*"
+  - - {containerLogMaxSize: 50MB}
+    - log-size containerLogMaxSize
+    - "50Mi"
+  - - {qosReserved: {memory: 1Gi}}
+    - qos-reserved qosReserved.memory
+    - "100%"
+  - - {systemCgroups: /}
+    - system-cgroups systemCgroups
+    - "/system.slice"
+  - - {syncFrequency: -1s}
+    - sync-frequency syncFrequency
+    - "0s or more"
+  - - {imageGCHighThresholdPercent: 80}
+    - image-gc-thresholds imageGCHighThresholdPercent
+    - "Set both"
+  - - {enableSystemLogHandler: false}
+    - log-query enableSystemLogHandler
+    - "Remove"
+refused:
+  - - {maxPods: '500'}
+    - wrong-type maxPods
+    - "Write 500, without quotes."
+  - - {maxPods: 2.5}
+    - wrong-type maxPods
+    - "digits"
+  - - {imageMinimumGCAge: 2d}
+    - wrong-type imageMinimumGCAge
+    - "48h"
+  - - {systemReserved: {cpu: 1}}
+    - wrong-type systemReserved.cpu
+    - "\"1\", in quotes"
+  - - {clusterDNS: [10.0.0.10]}
+    - forbidden-field clusterDNS
+    - "Remove"
+  - - {featureGates: {NodeSwap: true}}
+    - forbidden-field featureGates
+    - "FeatureGate"
+  - - {reservedSystemCPUs: '${CPUS}'}
+    - unrendered-template reservedSystemCPUs
+    - "rendered"
+  - - {podCIDR: '{{ .Values.cidr }}'}
+    - unrendered-template podCIDR
+    - "rendered"
+ignored:
+  - - {maxPod: 500}
+    - unknown-field maxPod
+    - "Did you mean maxPods?"
+  - - {max-pods: 500}
+    - unknown-field max-pods
+    - "Did you mean maxPods?"
+  - - {logging.format: json}
+    - unknown-field logging.format
+    - "Nest"
+  - - {autoSizingReserved: true}
+    - misplaced-field autoSizingReserved
+    - "under spec."
+  - - {swapBehavior: NoSwap}
+    - misplaced-field swapBehavior
+    - "spec.kubeletConfig.memorySwap"
+  - - {singleProcessOOMKill: true}
+    - field-too-new singleProcessOOMKill
+    - "upgraded"
+  - - {logging: {sanitization: true}}
+    - field-removed logging.sanitization
+    - "Remove"
+  - - {podPidsLimit: 0}
+    - zero-ignored podPidsLimit
+    - "another value"
+  - - {rotateCertificates: false}
+    - zero-ignored rotateCertificates
+    - "Remove"
+  - - {enforceNodeAllocatable: []}
+    - zero-ignored enforceNodeAllocatable
+    - "another value"
+  - - {evictionPressureTransitionPeriod: 0s}
+    - zero-ignored evictionPressureTransitionPeriod
+    - "another value"
+  - - {logging: {verbosity: 4}}
+    - overridden logging.verbosity
+    - "spec.logLevel"
+  - - {evictionHard: {memory.available: 1Gi, containerfs.available: 5%, nodefs.available: 10%,
+       nodefs.inodesFree: 5%, imagefs.available: 15%}}
+    - containerfs-threshold evictionHard.containerfs.available
+    - "Set one of those"
+risky:
+  - - {evictionHard: {memory.available: 1Gi}}
+    - partial-eviction evictionHard
+    - "nodefs.available: 10%"
+  - - {systemReserved: {memory: 500m}}
+    - milli-bytes systemReserved.memory
+    - "500Mi"
+  - - {maxpods: 500}
+    - key-case maxpods
+    - "Write maxPods."
+  - - {evictionSoft: {pid.available: 100%}}
+    - threshold-off evictionSoft.pid.available
+    - "in between"
