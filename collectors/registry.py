@@ -6,7 +6,7 @@ A subject fills these from its `apps.py`, so the scheduler and `ingest` import n
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, BinaryIO
@@ -97,16 +97,28 @@ class LogKind:
     read: Callable[[Cluster, BinaryIO], LogTally]
 
 
+@dataclass(frozen=True)
+class Sweeper:
+    """Deletes what belongs to no one cluster, such as shared texts that nothing uses any more.
+
+    `batches` makes its own short transactions, and yields after each.
+    """
+
+    batches: Callable[[], Iterator[object]]
+
+
 # Deletes one small batch of a cluster's rows from before a time, and returns how many it was.
+# It runs in a transaction, again and again until it returns 0.
 Pruner = Callable[["Cluster", datetime], int]
 
 sources: dict[str, SourceKind] = {}
 file_kinds: list[FileKind] = []
 log_kinds: list[LogKind] = []
 pruners: list[Pruner] = []
+sweepers: list[Sweeper] = []
 
 
-def register(*offers: SourceKind | FileKind | LogKind | Pruner) -> None:
+def register(*offers: SourceKind | FileKind | LogKind | Sweeper | Pruner) -> None:
     for offer in offers:
         if isinstance(offer, SourceKind):
             sources[offer.name] = offer
@@ -114,5 +126,7 @@ def register(*offers: SourceKind | FileKind | LogKind | Pruner) -> None:
             file_kinds.append(offer)
         elif isinstance(offer, LogKind):
             log_kinds.append(offer)
+        elif isinstance(offer, Sweeper):
+            sweepers.append(offer)
         else:
             pruners.append(offer)

@@ -1,0 +1,1 @@
+"""Clusters, their credentials, the API client and the polling of their sources."""

@@ -1,0 +1,136 @@
+"""What a collector can ask of a cluster: discovery, objects, lists, watches and plain text."""
+
+import time
+from collections.abc import Iterator
+from functools import cached_property
+
+from collectors.clusters import errors, transport
+from collectors.clusters.connection import Connection
+from collectors.clusters.resources import Resource, group_path
+from collectors.decoding import Object, decode_json, dig, objects_at, text_at
+
+PAGE_SIZE = 1000
+QUICK_SECONDS = 15  # for discovery or one object
+SLOW_SECONDS = 65  # for a page, a watch or /metrics; the API server itself gives up after 60
+MAX_REPLY_BYTES = 512 * 2**20
+
+
+class Client:
+    """Lasts for one poll: it remembers discovery, and makes no request after the deadline."""
+
+    def __init__(self, connection: Connection, seconds: float) -> None:
+        self.connection = connection
+        self.deadline = time.monotonic() + seconds
+        self._served: dict[tuple[str, str], list[Resource]] = {}
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    @cached_property
+    def groups(self) -> dict[str, list[str]]:
+        """Every API group's versions, the preferred one first. The core group is ""."""
+        discovery = self.get("/apis")
+        if "groups" not in discovery:
+            raise errors.PollError("GET /apis lists no API groups. Is this an API server's URL?")
+        groups = {"": ["v1"]}
+        for group in objects_at(discovery, "groups"):
+            versions = [dig(group, "preferredVersion"), *objects_at(group, "versions")]
+            names = filter(None, (text_at(version, "version") for version in versions))
+            groups[text_at(group, "name")] = list(dict.fromkeys(names))
+        return groups
+
+    def served(self, group: str, version: str) -> list[Resource]:
+        if (group, version) not in self._served:
+            self._served[group, version] = [
+                Resource(group, version, name, text_at(item, "kind"), bool(item.get("namespaced")))
+                for item in objects_at(self.get(group_path(group, version)), "resources")
+                if "/" not in (name := text_at(item, "name"))
+            ]
+        return self._served[group, version]
+
+    def find(self, group: str, plural: str) -> Resource:
+        """A resource, at the most preferred version that has it."""
+        for version in self.groups.get(group, []):
+            for resource in self.served(group, version):
+                if resource.plural == plural:
+                    return resource
+        raise errors.NotInstalled(f"The cluster has no {plural}.{group}".rstrip(".") + ".")
+
+    def get(self, path: str, *, seconds: float = QUICK_SECONDS, **query: object) -> Object:
+        return _decode(self.body(path, seconds=seconds, **query), path)
+
+    def body(self, path: str, *, seconds: float = SLOW_SECONDS, **query: object) -> bytes:
+        with transport.get(self.connection, path, query, self._allow(seconds)) as response:
+            chunks, size = [], 0
+            for chunk in response.stream(2**20):
+                chunks.append(chunk)
+                if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+                    raise errors.PollError(f"GET {path} gave over {MAX_REPLY_BYTES >> 20} MiB.")
+        return b"".join(chunks)
+
+    def page(self, resource: Resource, namespace: str = "", **query: object) -> Object:
+        """One page of a list. Its items are given their `apiVersion` and `kind`."""
+        query = {key: value for key, value in {"limit": PAGE_SIZE, **query}.items() if value}
+        seconds = QUICK_SECONDS if query["limit"] == 1 else SLOW_SECONDS
+        path = resource.path(namespace)
+        page = _decode(self.body(path, seconds=seconds, **query), path)
+        if "items" not in page:
+            raise errors.PollError(f"GET {path} gave something other than a list.")
+        page["items"] = objects_at(page, "items")
+        for item in page["items"]:
+            item.update(apiVersion=resource.api_version, kind=resource.kind)
+        return page
+
+    def objects(self, resource: Resource, namespace: str = "", **query: object) -> Iterator[Object]:
+        token = ""
+        while True:
+            page = self.page(resource, namespace, **query, **{"continue": token})
+            yield from page["items"]
+            if not (token := text_at(page, "metadata", "continue")):
+                return
+
+    def watch(self, resource: Resource, namespace: str, version: str) -> Iterator[Object]:
+        """The complete lines of a one-second watch. An ERROR line is raised."""
+        path = resource.path(namespace)
+        query: dict[str, object] = {
+            "watch": "true",
+            "resourceVersion": version,
+            "timeoutSeconds": 1,
+            "allowWatchBookmarks": "true",
+        }
+        with transport.get(self.connection, path, query, self._allow(SLOW_SECONDS)) as response:
+            rest = b""
+            for chunk in response.stream(2**16):
+                *lines, rest = (rest + chunk).split(b"\n")
+                for line in filter(bytes.strip, lines):
+                    yield self._checked(_decode(line, path), path)
+                if len(rest) > MAX_REPLY_BYTES >> 4:
+                    raise errors.PollError(f"The watch of {resource} sent an endless line.")
+        if rest.strip():
+            raise errors.PollError(f"The watch of {resource} was cut short.")
+
+    def _checked(self, line: Object, path: str) -> Object:
+        if line.get("type") == "ERROR":
+            said = self.connection.redact(text_at(line, "object", "message"))
+            code = dig(line, "object", "code")
+            raise transport.error_for(code if isinstance(code, int) else 500, said, path)
+        if not text_at(line, "object", "metadata", "resourceVersion"):
+            raise errors.PollError(f"GET {path} gave something other than a watch.")
+        return line
+
+    def _allow(self, seconds: float) -> float:
+        """A request begun in time may finish, so a poll ends at most `SLOW_SECONDS` late."""
+        if self.out_of_time:
+            raise errors.OutOfTime("The poll ran out of time.")
+        return seconds
+
+
+def _decode(data: bytes, path: str) -> Object:
+    try:
+        decoded = decode_json(data)
+    except ValueError:
+        decoded = None
+    if not isinstance(decoded, dict):
+        raise errors.PollError(f"GET {path} gave no JSON object. Is a proxy in between?")
+    return decoded

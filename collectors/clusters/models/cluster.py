@@ -1,0 +1,199 @@
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, ClassVar, Self
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models, transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from collectors import registry
+from collectors.clusters.models.schedule import ConnectionTest, Source, Upkeep
+from collectors.fields import MomentField
+from collectors.releases import Minor, kubernetes_in, minor_of
+
+
+class ClusterQuerySet(models.QuerySet["Cluster"]):
+    def visible_to(self, user: Any) -> Self:
+        """Where every query starts. A cluster with groups is seen by them and by admins only."""
+        if not user.is_authenticated:
+            return self.none()
+        if user.is_superuser:
+            return self.all()
+        limits = Cluster.groups.through.objects.filter(cluster=OuterRef("pk"))
+        return self.filter(~Exists(limits) | Exists(limits.filter(group__user=user)))
+
+    def live(self) -> Self:
+        return self.exclude(access=Cluster.Access.SNAPSHOT)
+
+
+class ClusterManager(models.Manager["Cluster"]):
+    def get_queryset(self) -> ClusterQuerySet:
+        return ClusterQuerySet(self.model).filter(retired=False).order_by("name")
+
+    def visible_to(self, user: Any) -> ClusterQuerySet:
+        return self.get_queryset().visible_to(user)
+
+    def live(self) -> ClusterQuerySet:
+        return self.get_queryset().live()
+
+
+class Cluster(models.Model):
+    class Access(models.TextChoices):
+        TOKEN = "token", "URL and token"
+        PASTED = "pasted", "A pasted kubeconfig"
+        IN_CLUSTER = "in_cluster", "This pod's service account"
+        FILE = "file", "A context in a kubeconfig on the server"
+        SNAPSHOT = "snapshot", "None: a snapshot, fed by files"
+
+    name = models.SlugField(
+        max_length=100, unique=True, help_text="Used in links and the API. It can't be changed."
+    )
+    labels = models.JSONField(default=dict, blank=True)
+    groups = models.ManyToManyField(
+        "auth.Group",
+        blank=True,
+        related_name="clusters",
+        help_text="If any are chosen, only their members and admins see this cluster.",
+    )
+
+    access = models.CharField("credentials", max_length=16, choices=Access, default=Access.TOKEN)
+    url = models.CharField("API server URL", max_length=500, blank=True)
+    ca_certificate = models.TextField(blank=True)
+    verify_tls = models.BooleanField("verify TLS", default=True)
+    proxy_url = models.CharField("proxy URL", max_length=500, blank=True)
+    sealed_secrets = models.TextField(default="", editable=False)
+    kubeconfig_path = models.TextField(default="", editable=False)
+    context = models.TextField(blank=True)
+
+    paused = models.BooleanField(default=False)
+    poll_interval = models.PositiveIntegerField(
+        default=60,
+        validators=[MinValueValidator(5), MaxValueValidator(1800)],
+        help_text="Seconds, from 5 to 1,800. Clusters forget events after about an hour.",
+    )
+    retention_days = models.PositiveIntegerField(
+        default=30, validators=[MinValueValidator(1), MaxValueValidator(3650)]
+    )
+    namespaces = models.JSONField(default=list, blank=True)
+    read_helm_releases = models.BooleanField(
+        "read Helm releases",
+        default=False,
+        help_text="Looks for removed APIs in deployed releases. Needs the right to list Secrets.",
+    )
+    hub = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The OCM or ACM hub that manages this cluster, so its policies count once.",
+    )
+    name_on_hub = models.CharField(
+        max_length=253, blank=True, help_text="Its ManagedCluster's name, if that differs."
+    )
+
+    kubernetes_version = models.CharField(max_length=100, default="", editable=False)
+    openshift_version = models.CharField(max_length=100, default="", editable=False)
+    version_read_at = models.DateTimeField(null=True, editable=False)
+    captured_at = models.DateTimeField(null=True, editable=False)
+    is_sample = models.BooleanField(default=False, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    retired = models.BooleanField(default=False, editable=False)
+
+    objects: ClassVar[ClusterManager] = ClusterManager()
+
+    class Meta:
+        permissions = [("operate", "Can poll, upload and waive")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        super().save(*args, **kwargs)
+        self.add_sources()
+
+    def get_absolute_url(self) -> str:
+        return f"/clusters/{self.name}/"
+
+    @property
+    def is_snapshot(self) -> bool:
+        return self.access == self.Access.SNAPSHOT
+
+    @property
+    def minor(self) -> Minor | None:
+        """The Kubernetes minor. A must-gather may tell OpenShift's only."""
+        openshift = minor_of(self.openshift_version)
+        return minor_of(self.kubernetes_version) or (openshift and kubernetes_in(openshift))
+
+    @property
+    def label_list(self) -> list[str]:
+        return [f"{key}={value}" for key, value in sorted(self.labels.items())]
+
+    def has_labels(self, wanted: Iterable[str]) -> bool:
+        """Values of one key mean OR, and different keys AND. A bare key matches any value."""
+        own = {*self.label_list, *self.labels}
+        met: dict[str, bool] = {}
+        for label in wanted:
+            key = label.partition("=")[0]
+            met[key] = met.get(key, False) or label in own
+        return all(met.values())
+
+    def now(self) -> datetime:
+        """The present for this cluster: a snapshot stays at the time of its capture."""
+        return self.captured_at if self.is_snapshot and self.captured_at else timezone.now()
+
+    def add_sources(self) -> None:
+        if not self.is_snapshot:
+            rows = [Source(cluster=self, name=name) for name in registry.sources]
+            Source.objects.bulk_create(rows, ignore_conflicts=True)
+
+    def poll_soon(self) -> None:
+        self.sources.update(due_at=timezone.now())
+
+    def record_gap(self, source: str, start: datetime, end: datetime, reason: str) -> None:
+        """It is merged with a gap that it touches, if that has the same reason."""
+        touching = self.gaps.filter(source=source, reason=reason, start__lte=end, end__gte=start)
+        gap = touching.first() or Gap(cluster=self, source=source, start=start, end=end)
+        gap.start, gap.end, gap.reason = min(gap.start, start), max(gap.end, end), reason
+        gap.save()
+
+    def lock(self) -> None:
+        """Make other writers of this cluster's rows wait for the end of the transaction."""
+        Cluster._base_manager.select_for_update(no_key=True).filter(pk=self.pk).exists()
+
+    @transaction.atomic
+    def retire(self) -> None:
+        """Delete the cluster: it vanishes at once, and upkeep removes its rows in batches."""
+        self.sources.all().delete()
+        ConnectionTest.objects.filter(cluster=self).delete()
+        Cluster.objects.filter(hub=self).update(hub=None)
+        Cluster.objects.filter(pk=self.pk).update(
+            retired=True, name=f"~{self.pk}", sealed_secrets=""
+        )
+        Upkeep.request()
+
+
+class Gap(models.Model):
+    """A time for which a source's data is known to be missing."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="gaps")
+    source = models.CharField(max_length=40)
+    start = MomentField()
+    end = MomentField()
+    reason = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.reason}"
+
+
+class Upgrade(models.Model):
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="upgrades")
+    at = MomentField()
+    version = models.CharField(max_length=120)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("cluster", "at", "version", name="one_upgrade")]
+
+    def __str__(self) -> str:
+        return self.version

@@ -1,0 +1,110 @@
+"""GET, the only request that Watchkeeper makes, with every failure turned into a PollError."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlencode
+
+from kubernetes.client import ApiException
+from urllib3 import BaseHTTPResponse, Retry, exceptions
+
+from collectors.clusters import errors
+from collectors.clusters.connection import Connection
+from collectors.clusters.deadline import cut_off_after
+from collectors.decoding import decode_json, text_at
+
+CONNECT_SECONDS = 5
+SHORT_WAIT_SECONDS = 5  # a longer Retry-After is left to the schedule, to free the thread
+_ATTEMPTS = 3
+
+
+@contextmanager
+def get(
+    connection: Connection, path: str, query: dict[str, object], seconds: float
+) -> Iterator[BaseHTTPResponse]:
+    """A 200 response to stream from. The request and the reading take at most `seconds`."""
+    url = connection.context.server + path + (f"?{urlencode(query)}" if query else "")
+    headers = {**connection.headers, "Accept-Encoding": "gzip"}
+    for attempt in range(1, _ATTEMPTS + 1):
+        with _exchange(connection, url, headers, seconds) as response:
+            if response.status == 200:
+                yield response
+                return
+            error = _refusal(connection, path, response)
+        if attempt == _ATTEMPTS or not 0 < error.retry_after <= SHORT_WAIT_SECONDS:
+            raise error
+        time.sleep(error.retry_after)
+
+
+@contextmanager
+def _exchange(
+    connection: Connection, url: str, headers: dict[str, str], seconds: float
+) -> Iterator[BaseHTTPResponse]:
+    ends = time.monotonic() + seconds
+    slow = f"{connection.context.server} gave no complete answer in {seconds:.0f} s."
+    try:
+        with cut_off_after(seconds):
+            timeout = (min(CONNECT_SECONDS, seconds), seconds)
+            response = connection.api.call_api("GET", url, headers, _request_timeout=timeout)
+            try:
+                yield response.response
+            finally:
+                response.response.close()
+                response.response.release_conn()
+    except exceptions.HTTPError as error:
+        raise errors.Unreachable(
+            slow if time.monotonic() >= ends else _describe(connection, error)
+        ) from None
+    except ApiException as error:  # the library's wrapping of a TLS failure
+        raise errors.Unreachable(
+            f"TLS to {connection.context.server} failed. Check the CA certificate and the host "
+            f"name. ({' '.join(str(error.reason).split())})"
+        ) from None
+    if time.monotonic() >= ends:  # a reply with no stated length just seems to end when it is cut
+        raise errors.Unreachable(slow)
+
+
+def _describe(connection: Connection, error: exceptions.HTTPError) -> str:
+    server = connection.context.server
+    if isinstance(error, exceptions.ProxyError):
+        return f"The proxy didn't connect to {server}: {_cause(error.original_error)}."
+    if isinstance(error, exceptions.NewConnectionError):
+        return f"Can't connect to {server}: {_cause(error)}."
+    if isinstance(error, exceptions.TimeoutError):
+        return f"{server} didn't answer in time."
+    return f"The reply from {server} was cut short."
+
+
+def _cause(error: BaseException) -> str:
+    cause = error.__cause__ or error
+    return str(getattr(cause, "strerror", None) or cause)
+
+
+def _refusal(connection: Connection, path: str, response: BaseHTTPResponse) -> errors.PollError:
+    try:
+        said = text_at(decode_json(response.read(65_536)), "message")
+    except ValueError:
+        said = ""
+    try:
+        retry_after = Retry().get_retry_after(response) or 0
+    except exceptions.InvalidHeader:
+        retry_after = 0
+    return error_for(response.status, connection.redact(said), path, retry_after)
+
+
+def error_for(status: int, said: str, path: str, retry_after: float = 0) -> errors.PollError:
+    """`said` is the API server's own message, which names the missing permission in a 403."""
+    said = said[:500].rstrip(".")
+    if status == 401:
+        return errors.Unauthorized("The cluster refused the credentials. Have they expired?")
+    if status == 403:
+        denial = said or f"GET {path} is forbidden"
+        return errors.Forbidden(f"{denial}. deploy/rbac.yaml has the role that Watchkeeper needs.")
+    if 300 <= status < 400:
+        return errors.PollError(
+            f"GET {path} was redirected (HTTP {status}), and redirects aren't followed. "
+            "Use the API server's own URL."
+        )
+    kind = {404: errors.NotFound, 410: errors.Expired}.get(status, errors.PollError)
+    detail = said or "the answer isn't the API server's; is a proxy in between?"
+    return kind(f"GET {path} gave HTTP {status}: {detail}", retry_after)

@@ -1,0 +1,33 @@
+"""The worker and beat in one process, sharing Celery's in-memory broker. `serve` runs this."""
+
+import os
+import signal
+import sys
+import threading
+
+import django
+from celery.beat import Service
+
+from collectors.celery import app
+
+
+def _die_with_parent() -> None:
+    """The parent holds standard input open, so it ends when the parent does, however that is.
+
+    Stopping mid-poll is safe: a cursor is only ever committed with the rows that it covers.
+    """
+    os.read(sys.stdin.fileno(), 1)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def main() -> None:
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    django.setup()
+    threading.Thread(target=Service(app).start, daemon=True).start()
+    app.worker_main(
+        ["--quiet", "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""Written through `store` only, which keeps the rollups in step with the events."""
+
+from functools import cached_property
+
+import msgspec
+from django.db import models
+
+from collectors.clusters.models import Cluster
+from collectors.events.parse import Details
+from collectors.fields import MomentField, NameField
+
+
+class Text(models.Model):
+    """A distinct message or object name. The migration puts a trigram index over these."""
+
+    digest = models.BigIntegerField(unique=True)
+    body = NameField()
+    # For text beyond ASCII, whose letter case the databases would fold differently or not at all.
+    folded = models.TextField(null=True)  # noqa: DJ001
+
+    def __str__(self) -> str:
+        return self.body
+
+
+class Pattern(models.Model):
+    digest = models.BigIntegerField(unique=True)
+    reason = NameField()
+    kind = NameField()
+    problem = models.BooleanField()
+    template = NameField()
+
+    def __str__(self) -> str:
+        return self.template
+
+
+class Event(models.Model):
+    cluster = models.ForeignKey(Cluster, models.CASCADE, db_index=False, related_name="events")
+    key = models.BigIntegerField()  # a digest of namespace, name and first seen; never the UID
+    first_seen = MomentField()
+    last_seen = MomentField()
+    count = models.IntegerField()
+    version = models.BigIntegerField()  # the resourceVersion, which settles a tie between readings
+    pattern = models.ForeignKey(Pattern, models.DO_NOTHING, db_index=False)
+    message = models.ForeignKey(Text, models.DO_NOTHING, db_index=False)
+    type = NameField()
+    reason = NameField()
+    kind = NameField()
+    namespace = NameField()
+    source = NameField()
+    node = NameField()
+    object = NameField()
+    name = NameField()
+    packed_details = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("cluster", "key", name="one_event")]
+        # Each serves its column's sort, and its filter in the default order.
+        indexes = [
+            models.Index(fields=["last_seen"], name="event_last_seen"),
+            models.Index(fields=["first_seen"], name="event_first_seen"),
+            *(
+                models.Index(fields=[column, "last_seen"], name=f"event_{column}")
+                for column in (
+                    *("cluster", "count", "type", "reason", "kind", "namespace"),
+                    *("source", "node", "object", "message", "pattern"),
+                )
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @cached_property
+    def details(self) -> Details:
+        return msgspec.json.decode(self.packed_details, type=Details)
+
+
+class Observation(models.Model):
+    """An `occurrences.Span`. Only events that have repeated have any."""
+
+    event = models.ForeignKey(Event, models.CASCADE, db_index=False, related_name="observations")
+    since = models.BigIntegerField()
+    before = models.IntegerField()
+    seen = models.BigIntegerField()
+    total = models.IntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["event", "seen"], name="observation_event")]
+
+    def __str__(self) -> str:
+        return f"{self.total} by {self.seen}"
+
+
+class HourTotal(models.Model):
+    hour = models.BigIntegerField()
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
+    type = NameField()
+    occurrences = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("hour", "cluster", "type", name="one_hour_total")]
+
+    def __str__(self) -> str:
+        return f"{self.occurrences} {self.type}"
+
+
+class Sighting(models.Model):
+    """When a cluster first and last showed a pattern. It tells a new problem from an old one."""
+
+    pattern = models.ForeignKey(Pattern, models.DO_NOTHING, db_index=False)
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
+    first_seen = MomentField()
+    last_seen = MomentField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("pattern", "cluster", name="one_sighting")]
+
+    def __str__(self) -> str:
+        return f"{self.pattern} on {self.cluster}"

@@ -1,0 +1,55 @@
+"""What an event says, less what differs from one time or one pod to the next."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+MAX_TEMPLATE = 240
+_COMBINED = "(combined from similar events): "
+
+# Kubernetes makes suffixes without vowels, 0, 1 or 3, so they can be told from words.
+GENERATED = "[bcdfghjklmnpqrstvwxz24-9]"
+_MASKS = {
+    "time": r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d:?\d\d(?: [A-Z]{3,4})?)?",
+    "id": r"[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}|(?=[a-f]*\d)[0-9a-f]{8,}(?![a-z\d])",
+    "address": r"\d{1,3}(?:\.\d{1,3}){3}(?::\d+|/\d+)?|\[[0-9a-f]*:[0-9a-f:]+\](?::\d+)?"
+    r"|[0-9a-f]{1,4}(?::[0-9a-f]{0,4}){3,7}(?:/\d+)?",
+    "node": r"ip(?:-\d{1,3}){4}(?:\.[a-z0-9-]+)*",
+    "duration": r"(?:\d+(?:\.\d+)?(?:ns|µs|us|ms|s|m|h))+(?![A-Za-z\d])",
+    "suffix": rf"(?<=-)(?!https\b)(?:{GENERATED}{{6,10}}(?:-{GENERATED}{{5}})?|{GENERATED}{{5}})"
+    r"(?![a-z\d])",
+    "n": r"\d+(?:\.\d+)*",
+}
+_MASK = re.compile(
+    "(?<![A-Za-z0-9])(?:" + "|".join(f"(?P<{name}>{rule})" for name, rule in _MASKS.items()) + ")"
+)
+
+_OPERATOR = re.compile(r"Status for (?:cluster)?operator[/ ](\S+) changed: ")
+_TRANSITION = re.compile(r"(?:^|,)(\w+) (?:changed from \w+ to|set to) (True|False|Unknown)\b")
+_TROUBLE = {("Degraded", "True"), ("Available", "False")}
+
+
+class Shape(NamedTuple):
+    reason: str
+    kind: str
+    problem: bool
+    template: str
+
+
+@lru_cache(maxsize=4096)
+def shape_of(type: str, reason: str, kind: str, message: str) -> Shape:
+    message = message.removeprefix(_COMBINED)
+    if operator := _OPERATOR.match(message):
+        # OpenShift reports these as Normal, with pages of quoted detail after each condition.
+        changes = _TRANSITION.findall(message[operator.end() :])
+        trouble = [change for change in changes if change in _TROUBLE]
+        said = ", ".join(map("=".join, sorted(trouble or changes))) or "only a message changed"
+        template = f"Operator {operator[1]}: {said}"[:MAX_TEMPLATE]
+        return Shape(reason, kind, type == "Warning" or bool(trouble), template)
+    return Shape(reason, kind, type == "Warning", mask(message))
+
+
+def mask(message: str) -> str:
+    masked = _MASK.sub(lambda match: f"<{match.lastgroup}>", message[: 4 * MAX_TEMPLATE])
+    masked = " ".join(masked.split())
+    return masked if len(masked) <= MAX_TEMPLATE else masked[:MAX_TEMPLATE] + "…"

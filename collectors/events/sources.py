@@ -1,0 +1,44 @@
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from collectors.clusters.follow import Change, Follower
+from collectors.clusters.polling import Poll
+from collectors.clusters.resources import Resource
+from collectors.decoding import Object
+from collectors.events.parse import newest_time
+from collectors.events.store import store_events
+from collectors.registry import FileKind, SourceKind
+
+# events.k8s.io shows the same objects, and every server has these.
+EVENTS = Resource("", "v1", "events", "Event", namespaced=True)
+LIFETIME = timedelta(hours=1)  # Kubernetes's default; OpenShift's is longer
+
+
+def collect(poll: Poll) -> None:
+    def store(changes: Sequence[Change]) -> None:
+        # A DELETED line carries the event's last state, which adds nothing that is already known.
+        store_events(poll.cluster, [change.object for change in changes], timezone.now())
+
+    Follower(poll, EVENTS, store, lifetime=LIFETIME).follow()
+
+
+def _newest(event: Object) -> datetime | None:
+    return newest_time(event, timezone.now())
+
+
+SOURCE = SourceKind("events", "Events", collect)
+FILE_KINDS = [
+    FileKind(
+        "", "Event", "events", store_events, _newest, resembles=lambda it: "involvedObject" in it
+    ),
+    FileKind(
+        "events.k8s.io",
+        "Event",
+        "events",
+        store_events,
+        _newest,
+        resembles=lambda it: "regarding" in it,
+    ),
+]

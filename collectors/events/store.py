@@ -1,0 +1,176 @@
+"""Merging readings into the stored events. Their order and repetition never change the result."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+from django.db import transaction
+from django.utils import timezone
+
+from collectors.clusters.models import Cluster
+from collectors.decoding import Object
+from collectors.events import sql
+from collectors.events.occurrences import HOUR, Span, chain, slot_of
+from collectors.events.parse import Reading, Unusable, parse_event
+from collectors.events.patterns import Shape, shape_of
+from collectors.fields import digest
+from collectors.registry import Tally
+
+
+class Stored(NamedTuple):
+    id: int
+    first_seen: int
+    total: int
+    last_seen: int
+    version: int
+    type: str
+
+
+@dataclass
+class _Merge:
+    """One event: what was stored, the new readings, and the end of its observations."""
+
+    readings: list[Reading] = field(default_factory=list)
+    stored: Stored | None = None
+    spans: dict[Span, int] = field(default_factory=dict)  # with their rows' ids
+
+    @property
+    def winner(self) -> Reading | None:
+        """The highest count wins. None if what is stored stands."""
+        best = max(self.readings, key=_rank)
+        return best if not self.stored or _rank(best) > _rank(self.stored) else None
+
+    @property
+    def first_seen(self) -> int:
+        earliest = min(reading.first_seen for reading in self.readings)
+        return min(earliest, self.stored.first_seen) if self.stored else earliest
+
+
+def store_events(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
+    tally, now = Tally(), timezone.now()
+    merges: dict[int, _Merge] = defaultdict(_Merge)
+    for item in objects:
+        try:
+            reading = parse_event(item, read_at, now)
+        except Unusable as why:
+            tally.skipped[str(why)] += 1
+        else:
+            merges[digest(*reading.identity)].readings.append(reading)
+    with transaction.atomic(savepoint=False):
+        cluster.lock()
+        tally.stored = _store(cluster.pk, merges)
+    tally.known = len(objects) - tally.stored - tally.skipped.total()
+    return tally
+
+
+def hours_of(type: str, first_seen: int, spans: Iterable[Span]) -> Counter[tuple[int, str]]:
+    """What an event adds to the hourly rollup."""
+    hours = Counter({(first_seen - first_seen % HOUR, type): 1})
+    for span in spans:
+        for hour, occurrences in span.spread(HOUR):
+            hours[hour, type] += occurrences
+    return hours
+
+
+def _store(cluster: int, merges: dict[int, _Merge]) -> int:
+    for key, *row in sql.stored_events(cluster, merges):
+        merge, stored = merges[key], Stored(*row)
+        merge.stored = stored
+        merge.readings = [reading for reading in merge.readings if _is_news(reading, stored)]
+    merges = {key: merge for key, merge in merges.items() if merge.readings}
+    if not merges:
+        return 0
+    sql.lock_shared_rows(to_delete=False)
+    winners = {key: winner for key, merge in merges.items() if (winner := merge.winner)}
+    texts = _intern_texts(winners.values())
+    patterns = _record_patterns(cluster, [r for merge in merges.values() for r in merge.readings])
+    rows = [
+        (
+            *(cluster, key, merges[key].first_seen, it.last_seen, it.total, it.version),
+            *(patterns[_shape(it)], texts[it.message], it.type, it.reason, it.kind),
+            *(it.identity[0], it.source, it.node, it.object, it.identity[1]),
+            msgspec.json.encode(it.details).decode(),
+        )
+        for key, it in winners.items()
+    ]
+    _place_occurrences(cluster, merges, winners, new_ids=sql.put_events(rows))
+    return len(winners)
+
+
+def _rank(event: Reading | Stored) -> tuple[int, int, int]:
+    return event.total, event.last_seen, event.version
+
+
+def _is_news(reading: Reading, stored: Stored) -> bool:
+    if reading.details.reported_ahead:  # its times may be those of the reading, so they drift
+        return reading.total > stored.total
+    return _rank(reading) != _rank(stored)
+
+
+def _shape(reading: Reading) -> Shape:
+    return shape_of(reading.type, reading.reason, reading.kind, reading.message)
+
+
+def _intern_texts(readings: Iterable[Reading]) -> dict[str, int]:
+    bodies = {text for reading in readings for text in (reading.message, reading.object)}
+    digests = {body: digest(body) for body in bodies}
+    rows = {digests[body]: (body, None if body.isascii() else body.casefold()) for body in bodies}
+    ids = sql.intern("events_text", ("body", "folded"), rows)
+    return {body: ids[digests[body]] for body in bodies}
+
+
+def _record_patterns(cluster: int, readings: Iterable[Reading]) -> dict[Shape, int]:
+    seen: dict[Shape, tuple[int, int]] = {}
+    for reading in readings:
+        shape = _shape(reading)
+        first, last = seen.get(shape) or (reading.first_seen, reading.last_seen)
+        seen[shape] = min(first, reading.first_seen), max(last, reading.last_seen)
+    shapes = {digest(*shape): shape for shape in seen}
+    ids = sql.intern("events_pattern", Shape._fields, shapes)
+    patterns = {shape: ids[key] for key, shape in shapes.items()}
+    sql.widen_sightings(cluster, {patterns[shape]: times for shape, times in seen.items()})
+    return patterns
+
+
+def _place_occurrences(
+    cluster: int, merges: dict[int, _Merge], winners: dict[int, Reading], new_ids: dict[int, int]
+) -> None:
+    """Redo the observations that the readings touch, and move the hourly rollup by the change."""
+    _load_spans(merges.values())
+    hours: Counter[tuple[int, str]] = Counter()
+    dropped: list[int] = []
+    added: list[sql.Row] = []
+    for key, merge in merges.items():
+        stored, first_seen, old = merge.stored, merge.first_seen, merge.spans
+        event = stored.id if stored else new_ids[key]
+        points = [(it.last_seen, it.total) for it in merge.readings if it.total > 1]
+        points += [(span.seen, span.total) for span in old]
+        anchor = next(iter(old), None)
+        since, before = anchor[:2] if anchor and anchor.before > 1 else (first_seen, 1)
+        spans = chain(since, before, points)
+        dropped += [pk for span, pk in old.items() if span not in spans]
+        added += [(event, *span) for span in spans if span not in old]
+        type = winners[key].type if key in winners else stored.type if stored else ""
+        hours.update(hours_of(type, first_seen, spans))
+        if stored:
+            hours.subtract(hours_of(stored.type, stored.first_seen, old))
+            if first_seen < stored.first_seen:
+                sql.move_first_seen(event, first_seen)
+    sql.replace_observations(dropped, added)
+    sql.add_to_hours(cluster, hours)
+
+
+def _load_spans(merges: Iterable[_Merge]) -> None:
+    """Only from the earliest reading on: an event that repeats for a month has thousands."""
+    by_id, starts = {}, []
+    for merge in merges:
+        if (stored := merge.stored) and stored.total > 1:
+            by_id[stored.id] = merge
+            earliest = min(stored.last_seen, *(reading.last_seen for reading in merge.readings))
+            retyped = any(reading.type != stored.type for reading in merge.readings)
+            starts.append((stored.id, 0 if retyped else slot_of(earliest)))
+    for pk, event, *span in sql.observations_from(starts):
+        by_id[event].spans[Span(*span)] = pk

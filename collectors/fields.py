@@ -1,0 +1,52 @@
+"""Columns that are compact, and that sort alike on SQLite and PostgreSQL."""
+
+from datetime import UTC, datetime, timedelta
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+if TYPE_CHECKING:
+    _TimeField = models.Field[datetime, datetime]
+    _TextField = models.TextField[str, str]
+else:
+    _TimeField, _TextField = models.Field, models.TextField
+
+
+def to_micros(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+def from_micros(micros: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=micros)
+
+
+def digest(*parts: object) -> int:
+    """A 64-bit stand-in for values that are too long to index."""
+    joined = "\0".join(map(str, parts)).encode()
+    return int.from_bytes(blake2b(joined, digest_size=8).digest(), signed=True)
+
+
+class MomentField(_TimeField):
+    """A time, stored as microseconds since 1970: 8 bytes, where SQLite's text takes 26."""
+
+    def get_internal_type(self) -> str:
+        return "BigIntegerField"
+
+    def from_db_value(self, value: int | None, *_: Any) -> datetime | None:
+        return None if value is None else from_micros(value)
+
+    def get_prep_value(self, value: Any) -> Any:
+        return to_micros(value) if isinstance(value, datetime) else value
+
+
+class NameField(_TextField):
+    """Text that sorts by code point, as on SQLite, whatever PostgreSQL's locale is."""
+
+    def db_parameters(self, connection: BaseDatabaseWrapper) -> Any:
+        collation = "C" if connection.vendor == "postgresql" else None
+        return {**super().db_parameters(connection), "collation": collation}
