@@ -1,0 +1,67 @@
+import hashlib
+import secrets
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from django.contrib.auth.models import AbstractUser
+from django.contrib.sessions.models import Session
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from collectors.clusters.upkeep import delete_batch
+
+
+class User(AbstractUser):
+    """Everyone reads. Operators also poll, upload and waive. Admins, the superusers, configure."""
+
+    @property
+    def is_operator(self) -> bool:
+        return self.has_perm("clusters.operate")
+
+
+class Token(models.Model):
+    """An API token, which has its user's rights. Only its hash is stored."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    prefix = models.CharField(max_length=12, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "API token"
+
+    def __str__(self) -> str:
+        return f"{self.prefix}…"
+
+    @classmethod
+    def issue(cls, user: User, expires_at: datetime | None = None) -> str:
+        secret = f"wk_{secrets.token_urlsafe(32)}"
+        cls.objects.create(
+            user=user, digest=_hash(secret), prefix=secret[:9], expires_at=expires_at
+        )
+        return secret
+
+    @classmethod
+    def owner_of(cls, secret: str) -> User | None:
+        now = timezone.now()
+        valid = cls.objects.filter(Q(expires_at=None) | Q(expires_at__gt=now), user__is_active=True)
+        token = valid.filter(digest=_hash(secret)).select_related("user").first()
+        if token is None:
+            return None
+        # Coarse, so that reading the API seldom waits for SQLite's write lock.
+        if not token.last_used_at or now - token.last_used_at > timedelta(hours=1):
+            cls.objects.filter(pk=token.pk).update(last_used_at=now)
+        return token.user
+
+
+def _hash(secret: str) -> str:
+    """A token has 256 random bits, so it needs no salt or stretching."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def sweep_sessions() -> Iterator[None]:
+    while delete_batch(Session.objects.filter(expire_date__lt=timezone.now())):
+        yield

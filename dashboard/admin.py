@@ -1,0 +1,12 @@
+from django.contrib import admin
+
+from collectors.clusters.models import Cluster
+from dashboard.access.admin import TokenAdmin, UserAdmin
+from dashboard.access.models import Token, User
+from dashboard.clusters.admin import ClusterAdmin
+
+admin.site.site_header = admin.site.site_title = "Watchkeeper admin"
+admin.site.index_title = "Configuration"
+admin.site.register(Cluster, ClusterAdmin)
+admin.site.register(User, UserAdmin)
+admin.site.register(Token, TokenAdmin)

@@ -1,0 +1,20 @@
+"""`watchkeeper`, which is `python manage.py`."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+from dashboard import datafolder
+
+_NEED_NO_DATA = {"lint", "help", "--help", "-h", "version", "--version"}
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
+    if sys.argv[1:] and sys.argv[1] not in _NEED_NO_DATA:
+        try:
+            datafolder.create()
+        except OSError as error:
+            sys.exit(f"The data folder can't be written ({error}). Set WATCHKEEPER_DATA.")
+    execute_from_command_line()

@@ -1,0 +1,1 @@
+"""Configuring clusters in the admin, and showing how their sources are doing."""

@@ -1,0 +1,91 @@
+import json
+from typing import Any
+
+from django import forms
+
+from collectors.clusters import vault
+from collectors.clusters.kubeconfig import Kubeconfig, KubeconfigError
+from collectors.clusters.models import Cluster
+from dashboard.clusters import fields
+
+Access = Cluster.Access
+
+TYPED_KINDS = (Access.TOKEN, Access.PASTED, Access.IN_CLUSTER)
+_SECRET_OF = {Access.TOKEN: "token", Access.PASTED: "kubeconfig"}
+# Whoever could change one of these alone could have the stored secret sent to themselves.
+_DESTINATION = {"access", "url", "context", "ca_certificate", "verify_tls", "proxy_url"}
+_KEPT = "Stored encrypted, and never shown again. Leave it empty to keep what is stored."
+
+
+class ClusterForm(forms.ModelForm[Cluster]):
+    labels = fields.LabelsField(required=False, help_text="For example: env=prod, region=eu")
+    url = fields.AddressField(
+        "https", label="API server URL", help_text="For example: https://api.example.com:6443"
+    )
+    token = fields.TokenField(required=False, help_text=_KEPT)
+    kubeconfig = forms.CharField(
+        required=False,
+        strip=False,
+        max_length=1_000_000,
+        widget=fields.SecretTextarea(attrs={"rows": 8, "class": "vLargeTextField"}),
+        help_text=f"From kubectl config view --minify --flatten. {_KEPT}",
+    )
+    context = forms.CharField(required=False, help_text="Empty means the current context.")
+    ca_certificate = fields.CertificateField(
+        required=False,
+        label="CA certificate",
+        help_text="PEM, or base64 as a kubeconfig has it. Empty means the system's CAs.",
+    )
+    proxy_url = fields.AddressField("http", "https", label="Proxy URL")
+    proxy_login = forms.CharField(
+        required=False,
+        widget=fields.TokenField.widget,
+        help_text="user:password, if the proxy needs it. Type it together with the secret above.",
+    )
+    namespaces = fields.NamespacesField(
+        required=False,
+        help_text="Only for credentials that can't read the whole cluster. Empty means all.",
+    )
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        data = self.cleaned_data
+        if data.get("hub") and data["hub"] == self.instance:
+            self.add_error("hub", "A hub's own policies already count once. Leave this empty.")
+        if self.errors.keys() & (_DESTINATION | {"token", "kubeconfig"}) or "access" not in data:
+            return data
+        if data["access"] == Access.IN_CLUSTER:
+            data.update(url="", context="", ca_certificate="", verify_tls=True, proxy_url="")
+            self.instance.sealed_secrets = ""
+        else:
+            self.clean_secret(_SECRET_OF[data["access"]])
+        return data
+
+    def clean_secret(self, name: str) -> None:
+        data = self.cleaned_data
+        if name == "token" and not data["url"]:
+            self.add_error("url", "Give the API server's URL.")
+        if not data[name].strip():
+            if not self.instance.pk or "access" in self.changed_data:
+                self.add_error(name, f"Give the {name}.")
+            elif _DESTINATION.intersection(self.changed_data) or data["proxy_login"]:
+                self.add_error(
+                    name, f"Type the {name} again to change the URL, proxy or TLS settings."
+                )
+            return
+        try:
+            secret = self.chosen_context() if name == "kubeconfig" else data[name]
+            secrets = {name: secret, "proxy_login": data["proxy_login"]}
+            self.instance.sealed_secrets = vault.seal(secrets)
+        except (KubeconfigError, vault.VaultError) as error:
+            self.add_error(name, str(error))
+
+    def chosen_context(self) -> str:
+        """The other contexts' credentials aren't needed, so they aren't kept."""
+        data = self.cleaned_data
+        kubeconfig = Kubeconfig.pasted(data["kubeconfig"])
+        name = kubeconfig.choose(data["context"])
+        context = kubeconfig.context(name)
+        data.update(url=context.server, context=name, ca_certificate="")
+        data["verify_tls"] &= context.verifies_tls
+        return json.dumps(context.as_kubeconfig(name), ensure_ascii=False)

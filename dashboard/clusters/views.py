@@ -1,0 +1,64 @@
+"""The buttons only write a row. A worker does the rest, and the panel polls for the result."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from collectors.clusters.kubeconfig import KubeconfigError, server_paths
+from collectors.clusters.models import Cluster, ConnectionTest
+from collectors.clusters.registration import register_context
+from dashboard.access.guards import operator_required
+from dashboard.clusters.queries import server_contexts, sources_of
+from dashboard.pages import cluster_or_404
+
+
+def sources(request: HttpRequest, name: str) -> HttpResponse:
+    return render(request, "clusters/_sources.html", panel(cluster_or_404(request, name)))
+
+
+def panel(cluster: Cluster) -> dict[str, object]:
+    rows = sources_of(cluster)
+    test = ConnectionTest.objects.filter(cluster=cluster).first()
+    polling = not cluster.paused and any(source.is_busy for source in rows)
+    busy = polling or (test is not None and test.is_busy)
+    return {"cluster": cluster, "sources": rows, "test": test, "busy": busy}
+
+
+@require_POST
+@operator_required
+def poll(request: HttpRequest, name: str) -> HttpResponse:
+    cluster = cluster_or_404(request, name)
+    cluster.poll_soon()
+    return _answer(request, cluster)
+
+
+@require_POST
+@operator_required
+def test(request: HttpRequest, name: str) -> HttpResponse:
+    cluster = cluster_or_404(request, name)
+    if cluster.is_snapshot:
+        raise Http404
+    ConnectionTest.objects.update_or_create(cluster=cluster, defaults={"due_at": timezone.now()})
+    return _answer(request, cluster)
+
+
+def _answer(request: HttpRequest, cluster: Cluster) -> HttpResponse:
+    return sources(request, cluster.name) if "HX-Request" in request.headers else redirect(cluster)
+
+
+@require_POST
+def connect(request: HttpRequest) -> HttpResponse:
+    """Register the contexts of the server's own kubeconfig. The request names no path."""
+    if not request.user.is_superuser:
+        raise PermissionDenied
+    for context in server_contexts(request.user):
+        try:
+            cluster, _ = register_context(server_paths(), context)
+        except KubeconfigError as error:
+            messages.error(request, str(error))
+        else:
+            messages.success(request, f"Registered {cluster}.")
+    return redirect("fleet")

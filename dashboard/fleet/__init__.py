@@ -1,0 +1,1 @@
+"""The overview and the page of each cluster, across subjects."""

@@ -1,0 +1,58 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from collectors.clusters.models import Cluster
+from dashboard.clusters.queries import server_contexts
+from dashboard.clusters.views import panel
+from dashboard.fleet.queries import COLUMNS, SORTS, fleet_rows
+from dashboard.pages import cluster_or_404, render_page, sort_rows
+from dashboard.params import BadParameters, Params
+from dashboard.summary import Tone
+
+
+class FleetParams(Params):
+    sort: str = "-worst"
+    label: list[str] = []
+
+
+def overview(request: HttpRequest) -> HttpResponse:
+    rows = fleet_rows(Cluster.objects.visible_to(request.user))
+    if not rows:
+        context = {"server_contexts": server_contexts(request.user)}
+        return render(request, "fleet/welcome.html", context)
+    try:
+        params = FleetParams.read(request.GET)
+        rows = [
+            row
+            for row in sort_rows(rows, params.sort, SORTS)
+            if row.cluster.has_labels(params.label)
+        ]
+    except BadParameters as error:
+        return render_page(request, "fleet/overview.html", {"errors": error.messages})
+    return render_page(
+        request,
+        "fleet/overview.html",
+        {
+            "rows": rows,
+            "columns": COLUMNS,
+            "sort": params.sort,
+            "labels": params.label,
+            "troubled": sum(row.tones[0] >= Tone.WARN for row in rows),
+            "unknown": sum(row.tones[0] == Tone.UNKNOWN for row in rows),
+        },
+    )
+
+
+def cluster(request: HttpRequest, name: str) -> HttpResponse:
+    found = cluster_or_404(request, name)
+    (row,) = fleet_rows(Cluster.objects.filter(pk=found.pk))
+    return render_page(
+        request,
+        "fleet/cluster.html",
+        {
+            **panel(row.cluster),
+            "cards": [(column.title, row.cells[column.key]) for column in COLUMNS],
+            "gaps": found.gaps.order_by("-end", "pk")[:20],
+            "upgrades": found.upgrades.order_by("-at", "pk")[:10],
+        },
+    )

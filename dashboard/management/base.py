@@ -1,0 +1,65 @@
+"""A command that needs the database makes it ready first."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from cryptography.fernet import Fernet
+from django.conf import settings
+from django.contrib.auth.models import Group, Permission
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from collectors.clusters.models import Cluster, Upkeep
+from dashboard import datafolder
+from dashboard.access.models import User
+
+_MIGRATION_LOCK = 0x57_4B_4D_47
+
+
+class DataCommand(BaseCommand):
+    """A command that prepares the database first, if that is needed."""
+
+    requires_system_checks: list[str] = []
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            prepare()
+        except OperationalError as error:
+            raise CommandError(f"The database can't be used: {error}") from None
+        return super().execute(*args, **options)
+
+
+def prepare() -> None:
+    with _one_at_a_time():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0)
+            for cluster in Cluster.objects.live():
+                cluster.add_sources()
+        # A new key beside old secrets would hide that their own key is lost.
+        if not settings.ENCRYPTION_KEYS and not Cluster.objects.exclude(sealed_secrets="").exists():
+            datafolder.write_once(settings.ENCRYPTION_KEY_FILE, Fernet.generate_key().decode())
+        Upkeep.objects.get_or_create(pk=1)
+        if not User.objects.exists():
+            # With no password given, it has none until `serve` can show one.
+            User.objects.create_superuser("admin", password=settings.ADMIN_PASSWORD or None)
+            operators, _ = Group.objects.get_or_create(name="operators")
+            operators.permissions.add(Permission.objects.get(codename="operate"))
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+            try:
+                yield
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+    else:
+        with (settings.DATA_DIR / "prepare.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield

@@ -1,0 +1,63 @@
+import logging
+from argparse import ArgumentParser
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from django.core.management import CommandError
+from django.db import connection
+
+from collectors import registry
+from collectors.clusters.models import Cluster, Source, State
+from collectors.clusters.polling import poll_now
+from dashboard.management.base import DataCommand
+from dashboard.terminal import printable
+
+
+class Command(DataCommand):
+    help = "Poll once in the foreground, due or not. Exits 1 if a source failed."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--cluster", help="default: every cluster that isn't paused")
+
+    def handle(self, *args: Any, cluster: str | None, **options: Any) -> None:
+        logging.getLogger("collectors.clusters.polling").setLevel(logging.ERROR)  # printed below
+        clusters = self.choose(cluster)
+        if not clusters:
+            self.stdout.write("There is no cluster to poll. `watchkeeper connect` registers one.")
+        failed = 0
+        with ThreadPoolExecutor(16) as pool:
+            for sources in pool.map(_poll_cluster, clusters):
+                for source in sources:
+                    failed += source.state.is_failure
+                    line = f"{source.cluster} {source.name}: {source.state} {source.explanation}"
+                    self.stdout.write(printable(line.strip()))
+        if failed:
+            raise CommandError(f"{failed} source{'s' * (failed != 1)} failed.")
+
+    def choose(self, name: str | None) -> list[Cluster]:
+        if name is None:
+            return list(Cluster.objects.live().filter(paused=False))
+        cluster = Cluster.objects.filter(name=name).first()
+        if cluster is None:
+            raise CommandError(printable(f"There is no cluster named “{name}”."))
+        if cluster.is_snapshot:
+            raise CommandError(f"{name} is a snapshot: `watchkeeper ingest` feeds it.")
+        return [cluster]
+
+
+def _poll_cluster(cluster: Cluster) -> list[Source]:
+    """`version` goes first, as others depend on it. If it can't connect, they all wait at once."""
+    rows = {source.name: source for source in cluster.sources.all()}
+    first, *rest = (rows[name] for name in registry.sources if name in rows)
+    polled = [_poll(first)]
+    hanging = polled[0] and polled[0].state == State.UNREACHABLE
+    with ThreadPoolExecutor(len(rows) if hanging else 3) as pool:
+        polled += pool.map(_poll, rest)
+    return [source for source in polled if source]
+
+
+def _poll(source: Source) -> Source | None:
+    try:
+        return poll_now(source)
+    finally:
+        connection.close()

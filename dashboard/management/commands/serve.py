@@ -1,0 +1,64 @@
+import os
+import secrets
+import signal
+from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import nullcontext
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.core.wsgi import get_wsgi_application
+from waitress.server import create_server
+
+from dashboard.access.models import User
+from dashboard.management.base import DataCommand
+from dashboard.management.supervisor import supervised_worker
+
+
+def port_number(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65_535:
+        raise ArgumentTypeError("a port is a number up to 65535")
+    return int(text)
+
+
+class Command(DataCommand):
+    help = "Run the dashboard, with a worker that polls the clusters."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="address to listen on")
+        parser.add_argument("--port", type=port_number, default=8000)
+        parser.add_argument(
+            "--no-worker", action="store_true", help="leave polling to separate Celery processes"
+        )
+
+    def handle(self, *args: Any, host: str, port: int, no_worker: bool, **options: Any) -> None:
+        address = f"[{host}]" if ":" in host else host
+        if "WATCHKEEPER_ALLOWED_HOSTS" not in os.environ:
+            settings.ALLOWED_HOSTS += ["*" if host in ("0.0.0.0", "::") else address]
+        try:
+            server = create_server(
+                get_wsgi_application(), listen=f"{address}:{port}", threads=8, ident="watchkeeper"
+            )
+        except (OSError, ValueError) as error:
+            raise CommandError(f"Can't listen on {address}:{port}: {error}") from None
+        self.give_admin_a_password()
+        self.stdout.write(
+            f"Watchkeeper is at http://{address}:{port}/ (data in {settings.DATA_DIR})"
+        )
+        self.stdout.flush()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        with nullcontext() if no_worker else supervised_worker():
+            server.run()
+
+    def give_admin_a_password(self) -> None:
+        admin = User.objects.filter(username="admin", last_login=None).first()
+        if admin and not admin.has_usable_password():
+            password = settings.ADMIN_PASSWORD or secrets.token_urlsafe(15)
+            admin.set_password(password)
+            admin.save()
+            if not settings.ADMIN_PASSWORD:
+                self.stdout.write(f"Sign in as admin, with the password: {password}")
+                self.stdout.write(
+                    "It is shown only once. `watchkeeper changepassword admin` sets another."
+                )

@@ -1,0 +1,3 @@
+from dashboard.access.models import Token, User
+
+__all__ = ["Token", "User"]

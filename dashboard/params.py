@@ -1,0 +1,85 @@
+"""Query parameters. One schema checks them for a page, its CSV and its API route."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import wraps
+from typing import Annotated, Any, Self, get_origin
+
+from django.http import HttpRequest, QueryDict
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+MAX_VALUES = 200
+
+
+class BadParameters(Exception):
+    """A 422 in the API; on a page, a message beside each field."""
+
+    def __init__(self, /, **messages: str) -> None:
+        super().__init__(messages)
+        self.messages = messages
+
+
+def _time(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    try:
+        # An offset's + turns into a space unless it is escaped.
+        text = re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:\d\d)$", r"\1+\2", value.strip().upper())
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise ValueError("Write a time as 2026-03-01T14:00:00Z or 2026-03-01 14:00") from None
+
+
+Time = Annotated[datetime, BeforeValidator(_time)]
+
+
+class Params(BaseModel):
+    """A `list[...]` field may be repeated. An unknown parameter is an error, never ignored."""
+
+    @classmethod
+    def read(cls, query: QueryDict) -> Self:
+        """From a page's URL, where a form's empty fields mean nothing."""
+        cls.check(query)
+        given: dict[str, Any] = {}
+        for name, values in query.lists():
+            if filled := [value for value in values if value]:
+                given[name] = filled if cls._repeats(name) else filled[0]
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            messages = {
+                str(each["loc"][0]): each["msg"].removeprefix("Value error, ").rstrip(".") + "."
+                for each in error.errors()
+            }
+            raise BadParameters(**messages) from None
+
+    @classmethod
+    def check(cls, query: QueryDict) -> None:
+        messages = {}
+        for name, values in query.lists():
+            if name not in cls.model_fields:
+                messages[name] = "There is no such parameter."
+            elif len(values) > (most := MAX_VALUES if cls._repeats(name) else 1):
+                messages[name] = f"Give at most {most}." if most > 1 else "Give it only once."
+            elif any("\0" in value for value in values):
+                messages[name] = "A NUL character isn't allowed."
+        if messages:
+            raise BadParameters(**messages)
+
+    @classmethod
+    def _repeats(cls, name: str) -> bool:
+        return get_origin(cls.model_fields[name].annotation) is list
+
+
+def checking_query(route: Callable[..., Any]) -> Callable[..., Any]:
+    """Ninja validates the parameters that it knows; this refuses the others."""
+
+    @wraps(route)
+    def checked(request: HttpRequest, **arguments: Any) -> Any:
+        params = next((it for it in arguments.values() if isinstance(it, Params)), Params())
+        params.check(request.GET)
+        return route(request, **arguments)
+
+    return checked

@@ -1,0 +1,27 @@
+"""The JSON API, put together from each subject's router."""
+
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+
+from dashboard.access.guards import API_AUTH, api_login_required
+from dashboard.params import BadParameters, checking_query
+
+api = NinjaAPI(
+    title="Watchkeeper",
+    version="1",
+    description="Send `Authorization: Bearer <token>`. `watchkeeper token USER` makes one.",
+    auth=API_AUTH,
+    docs_decorator=api_login_required,
+    urls_namespace="api",
+)
+api.add_decorator(checking_query, mode="operation")
+api.add_router("clusters", "dashboard.clusters.api.router")
+
+
+@api.exception_handler(BadParameters)
+def bad_parameters(request: HttpRequest, error: BadParameters) -> HttpResponse:
+    detail = [
+        {"type": "value_error", "loc": ["query", name], "msg": message}
+        for name, message in error.messages.items()
+    ]
+    return api.create_response(request, {"detail": detail}, status=422)

@@ -1,0 +1,120 @@
+"""Tags and filters that every template has."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.template import Context
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+
+from collectors.clusters.models import Cluster, Source, State
+from dashboard.summary import Tone
+
+register = template.Library()
+
+_UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
+
+
+@register.filter
+def duration(span: timedelta) -> str:
+    """In the largest unit of which there are at least two. static/app.js does the same."""
+    seconds = abs(span.total_seconds())
+    unit, size = next((each for each in _UNITS if seconds >= 2 * each[1]), _UNITS[-1])
+    return f"{int(seconds // size)} {unit}"
+
+
+@register.filter
+def exact(time: datetime | None) -> str:
+    if time is None:
+        return "never"
+    return format_html('<time datetime="{}">{} UTC</time>', time.isoformat(), f"{time:%F %T}")
+
+
+@register.filter
+def ago(time: datetime | None, cluster: Cluster | None = None) -> str:
+    """Relative, and exact on hover. In a snapshot it is exact, as "5 years ago" tells nothing."""
+    if time is None or (cluster and cluster.is_snapshot):
+        return exact(time)
+    age = timezone.now() - time
+    words = f"in {duration(age)}" if age < timedelta(seconds=-5) else f"{duration(age)} ago"
+    return format_html(
+        '<time datetime="{}" data-relative title="{} UTC">{}</time>',
+        *(time.isoformat(), f"{time:%F %T}", words),
+    )
+
+
+@register.filter
+def tone(state: State) -> str:
+    return str(Tone.of(State(state)))
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: Context, url: str, title: str) -> str:
+    path = context["request"].path
+    current = path == url or (url != "/" and path.startswith(url))
+    return format_html(
+        '<a href="{}"{}>{}</a>', url, mark_safe(' aria-current="page"' * current), title
+    )
+
+
+@register.simple_tag
+def cluster_link(cluster: Cluster, url: str = "") -> str:
+    """A cluster's name, marked if it is a snapshot or a sample."""
+    link = format_html('<a href="{}">{}</a>', url or cluster.get_absolute_url(), cluster.name)
+    if not cluster.is_snapshot:
+        return link
+    captured = f"{cluster.captured_at:%F %H:%M} UTC" if cluster.captured_at else "an unknown time"
+    word = "sample" if cluster.is_sample else "snapshot"
+    return format_html(
+        '{} <span class="tag" title="Captured at {}">{}</span>', link, captured, word
+    )
+
+
+@register.simple_tag(takes_context=True)
+def sort_header(context: Context, key: str, title: str, first: str = "", css: str = "") -> str:
+    """A column's `<th>`, given the page's `sort`. `first="-"` sorts it downwards first."""
+    order = {key: "ascending", f"-{key}": "descending"}.get(context["sort"], "none")
+    query = context["request"].GET.copy()
+    query["sort"] = {"ascending": f"-{key}", "descending": key}.get(order, first + key)
+    for paging in ("cursor", "page"):
+        query.pop(paging, None)
+    return format_html(
+        '<th scope="col" class="{0}" aria-sort="{1}"><a id="sort-{2}" href="?{3}" hx-get="?{3}" '
+        'hx-target="#results" hx-push-url="true">{4}</a></th>',
+        *(css, order, key, query.urlencode(), title),
+    )
+
+
+@register.simple_tag
+def sparkline(counts: Sequence[int], label: str = "") -> str:
+    top = max(counts, default=0) or 1
+    bars = "".join(
+        f"M{index}.1 20v-{max(1.5, 20 * count / top):.1f}h.8V20z"
+        for index, count in enumerate(counts)
+        if count
+    )
+    return format_html(
+        '<svg class="sparkline" viewBox="0 0 {} 20" preserveAspectRatio="none" role="img" '
+        'aria-label="{}"><path d="{}"/></svg>',
+        *(len(counts) or 1, label or "Activity over time", bars),
+    )
+
+
+@register.inclusion_tag("_evidence.html")
+def evidence(clusters: Sequence[Cluster], *sources: str) -> dict[str, Any]:
+    """What the reader must know about the data on a page: snapshots, and sources in trouble."""
+    by_id = {cluster.pk: cluster for cluster in clusters}
+    rows = Source.objects.filter(cluster__in=by_id, name__in=sources).defer("cursor")
+    troubled = []
+    for source in rows.order_by("cluster", "name"):
+        source.cluster = by_id[source.cluster_id]
+        if source.state not in (State.OK, State.NOT_INSTALLED):
+            troubled.append(source)
+    return {
+        "troubled": troubled,
+        "troubled_clusters": len({source.cluster_id for source in troubled}),
+        "snapshots": [cluster for cluster in clusters if cluster.is_snapshot],
+    }

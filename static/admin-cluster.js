@@ -1,0 +1,21 @@
+// Shows only the fields that the chosen kind of credentials uses.
+"use strict";
+
+document.addEventListener("DOMContentLoaded", () => {
+  const kind = document.getElementById("id_access");
+  if (!kind) return;
+  const route = ["verify_tls", "proxy_url", "proxy_login"];
+  const uses = {
+    token: ["url", "token", "ca_certificate", ...route],
+    pasted: ["kubeconfig", "context", ...route],
+    in_cluster: [],
+  };
+  const show = () => {
+    for (const name of Object.values(uses).flat()) {
+      const row = document.querySelector(`.form-row.field-${name}`);
+      row.classList.toggle("hidden", !uses[kind.value].includes(name) && !row.matches(".errors"));
+    }
+  };
+  kind.addEventListener("change", show);
+  show();
+});

@@ -1,0 +1,105 @@
+// What every page does: times, the two switches, and telling how htmx's requests are going.
+"use strict";
+
+const UNITS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
+
+const usesLocalTime = () => localStorage.getItem("zone") === "local";
+
+/** `2026-03-01 14:00:00`, in the zone that the reader chose. */
+function wallClock(date) {
+  const offset = usesLocalTime() ? date.getTimezoneOffset() * 60000 : 0;
+  return new Date(date - offset).toISOString().slice(0, 19).replace("T", " ");
+}
+
+function exactTime(date) {
+  return `${wallClock(date)} ${usesLocalTime() ? "local" : "UTC"}`;
+}
+
+function relativeTime(date) {
+  const age = (Date.now() - date) / 1000;
+  const [unit, size] = UNITS.find(([, size]) => Math.abs(age) >= 2 * size) ?? UNITS.at(-1);
+  const span = `${Math.floor(Math.abs(age) / size)} ${unit}`;
+  return age < -5 ? `in ${span}` : `${span} ago`;
+}
+
+function showTimes() {
+  for (const time of document.querySelectorAll("time[datetime]")) {
+    const date = new Date(time.dateTime);
+    const text = "relative" in time.dataset ? relativeTime(date) : exactTime(date);
+    time.title = exactTime(date);
+    // Writing the same text again would drop the reader's selection.
+    if (time.textContent !== text) time.textContent = text;
+  }
+  const button = document.querySelector("[data-switch=zone]");
+  if (button) button.textContent = usesLocalTime() ? "Local time" : "UTC";
+}
+
+const SWITCHES = {
+  zone: () => (usesLocalTime() ? "utc" : "local"),
+  theme() {
+    const { dataset } = document.documentElement;
+    const darkByDefault = matchMedia("(prefers-color-scheme: dark)").matches;
+    const dark = dataset.theme === "auto" ? darkByDefault : dataset.theme === "dark";
+    return (dataset.theme = dark ? "light" : "dark");
+  },
+};
+
+/** Repeat each message of `_errors.html` beside the field that it is about. */
+function showFieldErrors() {
+  document.querySelectorAll(".field-error").forEach((message) => message.remove());
+  for (const field of document.querySelectorAll("#filters [name]")) {
+    const error = document.querySelector(`[data-error-for="${field.name}"] span`);
+    field.ariaInvalid = error ? "true" : null;
+    if (error) {
+      const { textContent } = error;
+      field.after(Object.assign(document.createElement("span"), { className: "field-error", textContent }));
+    }
+  }
+}
+
+function showFailure(text) {
+  Object.assign(document.getElementById("request-failed"), { textContent: text, hidden: !text });
+}
+
+const inBackground = (event) => "background" in event.detail.elt.dataset;
+
+document.addEventListener("click", ({ target }) => {
+  const name = target.dataset.switch;
+  if (!name) return;
+  localStorage.setItem(name, SWITCHES[name]());
+  showTimes();
+  document.dispatchEvent(new Event("preferences"));
+});
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.verb !== "get") return;
+  const filled = [...detail.formData].filter(([, value]) => value !== "");
+  for (const name of new Set(detail.formData.keys())) detail.formData.delete(name);
+  for (const [name, value] of filled) detail.formData.append(name, value);
+});
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (inBackground(event)) {
+    const reading = !getSelection().isCollapsed && event.detail.target.contains(getSelection().anchorNode);
+    if (document.hidden || reading) event.preventDefault();
+    return;
+  }
+  document.body.classList.add("loading");
+  event.detail.xhr.addEventListener("loadend", () => document.body.classList.remove("loading"));
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful && showFailure(""));
+document.addEventListener("htmx:sendError", () => {
+  showFailure("Watchkeeper doesn't answer, so this page may be out of date.");
+});
+document.addEventListener("htmx:responseError", ({ detail }) => {
+  showFailure(`That request failed (HTTP ${detail.xhr.status}), so this page may be out of date.`);
+});
+
+for (const name of ["DOMContentLoaded", "htmx:afterSwap"]) {
+  document.addEventListener(name, () => {
+    showTimes();
+    showFieldErrors();
+  });
+}
+setInterval(showTimes, 10000);
