@@ -9,7 +9,9 @@ from pathlib import Path
 import platformdirs
 import pytest
 
-SHELF = Path(os.environ.get("WATCHKEEPER_LAB") or platformdirs.user_cache_dir("watchkeeper-lab"))
+# Some of them won't run as root, and nobody else can enter root's home.
+_cache = platformdirs.site_cache_dir if os.geteuid() == 0 else platformdirs.user_cache_dir
+SHELF = Path(os.environ.get("WATCHKEEPER_LAB") or _cache("watchkeeper-lab"))
 SAMPLES = Path(__file__).resolve().parents[3] / "shared" / "samples"
 
 

@@ -1,0 +1,33 @@
+from playwright.sync_api import expect
+
+from tests.lab.browser import signed_in
+from tests.lab.product import PASSWORD, Product
+
+
+def test_results_of_the_buttons_appear_without_a_reload(kube, tmp_path):
+    product = Product(tmp_path)
+    with product.serving(), signed_in(product.url, PASSWORD) as page:
+        page.get_by_role("link", name="Add a cluster").click()
+        page.locator("#id_name").fill("lab")
+        page.get_by_label("API server URL").fill(kube.url)
+        page.get_by_label("Token:").fill("not-the-token")
+        page.get_by_label("CA certificate").fill(kube.ca_file.read_text())
+        expect(page.get_by_label("Kubeconfig:")).to_be_hidden()
+        page.get_by_role("button", name="Save", exact=True).click()
+        page.get_by_role("button", name="Test connection").click()
+        expect(page.get_by_role("status")).to_contain_text("refused the credentials")
+
+        page.get_by_label("Token:").fill(kube.reader_token)
+        page.get_by_role("button", name="Save and continue editing").click()
+        page.get_by_role("button", name="Test connection").click()
+        expect(page.get_by_role("status")).to_contain_text("Connected to Kubernetes v1.34.3")
+        events = page.locator("#sources tr", has_text="Events")
+        expect(events).to_contain_text("OK")
+
+        page.evaluate("window.notReloaded = true")
+        last_read = events.locator("time").first
+        before = last_read.get_attribute("datetime")
+        page.get_by_role("button", name="Poll now").click()
+        expect(last_read).not_to_have_attribute("datetime", before, timeout=30_000)
+        assert page.evaluate("window.notReloaded")
+        assert kube.reader_token not in page.content()

@@ -1,0 +1,45 @@
+"""A real PostgreSQL, with a locale that doesn't sort by code point, as most installs have."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.lab.processes import Process, free_port
+from tests.lab.programs import program
+
+
+class Postgres:
+    def __init__(self):
+        self.folder, port = Path(tempfile.mkdtemp(prefix="watchkeeper-postgres-")), free_port()
+        self.url = f"postgres://lab@127.0.0.1:{port}/postgres"
+        self.bin = program("postgresql", "postgres").parent
+        options = {"cwd": self.folder}
+        if os.geteuid() == 0:  # PostgreSQL won't run as root
+            shutil.chown(self.folder, "nobody")
+            options["user"] = "nobody"
+        locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en-US"]
+        subprocess.run(
+            [self.bin / "initdb", "-D", "data", "-U", "lab", "-A", "trust", "--no-sync", *locale],
+            check=True,
+            stdout=subprocess.DEVNULL,
+            **options,
+        )
+        listen = ["-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
+        command = [self.bin / "postgres", "-D", "data", *listen]
+        self.process = Process(command, self.folder / "postgres.log", **options)
+        self.wait_until_ready()
+
+    def wait_until_ready(self):
+        probe = [self.bin / "pg_isready", "-q", "-d", self.url]
+        self.process.wait_until(lambda: subprocess.run(probe).returncode == 0)
+
+    def stop(self):
+        self.process.child.send_signal(signal.SIGQUIT)
+        self.process.child.wait()
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(self.folder)

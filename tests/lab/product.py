@@ -1,0 +1,75 @@
+"""Watchkeeper as its users run it: real processes, with a data folder of their own."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import urllib3
+
+from tests.lab.processes import Process, free_port
+
+PASSWORD = "a-password-for-the-lab"
+
+
+class Product:
+    def __init__(self, folder, program=None, **environment):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.program = program or Path(sys.executable).with_name("watchkeeper")
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if "DJANGO" not in name},
+            "WATCHKEEPER_DATA": str(folder / "data"),
+            "WATCHKEEPER_ADMIN_PASSWORD": PASSWORD,
+            **environment,
+        }
+
+    def run(self, *arguments, code=0, **options):
+        done = subprocess.run(
+            [self.program, *map(str, arguments)],
+            **{"capture_output": True, "text": True, "timeout": 600, **options},
+            env=self.environment,
+            cwd=self.folder,
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+    @contextmanager
+    def serving(self, *arguments):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        command = [self.program, "serve", "--port", port, *arguments]
+        server = Process(command, self.folder / "serve.log", env=self.environment, cwd=self.folder)
+        try:
+            server.wait_until(self.is_up)
+            yield server
+        finally:
+            server.stop()
+
+    def is_up(self):
+        try:
+            return urllib3.request("GET", f"{self.url}/healthz", retries=False).status == 200
+        except urllib3.exceptions.HTTPError:
+            return False
+
+    @cached_property
+    def token(self):
+        return self.run("token", "admin").stdout.strip()
+
+    def items(self, route, **params):
+        """Every item of an API list, across its pages."""
+        headers, items = {"Authorization": f"Bearer {self.token}"}, []
+        while True:
+            response = urllib3.request(
+                "GET",
+                f"{self.url}/api/v1/{route}",
+                fields={"limit": 1000, **params},
+                headers=headers,
+            )
+            assert response.status == 200, response.data
+            items += response.json()["items"]
+            if not (cursor := response.json()["next"]):
+                return items
+            params["cursor"] = cursor

@@ -1,0 +1,76 @@
+"""`watchkeeper serve`, as real processes."""
+
+import os
+import re
+import signal
+import socket
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.events.fixtures import event
+from tests.lab.processes import wait_for
+from tests.lab.product import Product
+
+pytestmark = pytest.mark.slow
+
+
+def worker_of(server):
+    tasks = Path(f"/proc/{server.child.pid}/task").glob("*/children")
+    return next((int(pid) for task in tasks for pid in task.read_text().split()), None)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+def test_the_first_start_makes_private_keys_and_shows_a_password_once(tmp_path):
+    product = Product(tmp_path, WATCHKEEPER_ADMIN_PASSWORD="")
+    product.run("poll")  # another command may come first, and must not swallow the password
+    for _ in range(2):
+        with product.serving("--no-worker") as server:
+            pass
+    assert len(re.findall(r"password: \S{20}", server.output)) == 1
+    for name in ("", "secret.key", "encryption.key"):
+        assert stat.S_IMODE((tmp_path / "data" / name).stat().st_mode) & 0o077 == 0
+
+
+def test_it_polls_on_its_own_and_restarts_a_dead_worker(kube, tmp_path):
+    product = Product(tmp_path)
+    kube.apply(event("before"))
+    product.run("connect", "--kubeconfig", kube.kubeconfig())
+    with product.serving() as server:
+        wait_for(lambda: product.items("clusters")[0]["kubernetes_version"] == "v1.34.3")
+        os.kill(worker_of(server), signal.SIGKILL)
+        product.run("connect", "--kubeconfig", kube.kubeconfig(), "--name", "second")
+        wait_for(lambda: product.items("clusters")[1]["kubernetes_version"])
+    assert "The worker ended with -9" in server.output
+    assert kube.reader_token not in server.output
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_worker_outlives_it(tmp_path, number):
+    with Product(tmp_path).serving() as server:
+        worker = wait_for(lambda: worker_of(server))
+        server.child.send_signal(number)
+        assert server.child.wait(30) == (-9 if number == signal.SIGKILL else 0)
+        wait_for(lambda: not is_running(worker), 30)
+    assert "Traceback" not in server.output
+
+
+def test_a_port_in_use_is_a_clear_error(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = Product(tmp_path).run("serve", "--port", taken.getsockname()[1], code=1)
+    assert "Can't listen on 127.0.0.1" in done.stderr
+
+
+def test_importing_the_settings_writes_nothing(tmp_path):
+    product = Product(tmp_path)
+    python = product.program.with_name("python")
+    subprocess.run([python, "-c", "import dashboard.wsgi"], env=product.environment, check=True)
+    assert not (tmp_path / "data").exists()
