@@ -24,6 +24,9 @@ SERVICE_ACCOUNT_DIR = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 POLL_SECONDS = env.int("WATCHKEEPER_POLL_SECONDS", 120)
 MAX_EVENTS = env.int("WATCHKEEPER_MAX_EVENTS", 5_000_000)
 
+UPLOAD_DIR = Path(env.str("WATCHKEEPER_UPLOADS", "") or DATA_DIR / "uploads")
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+
 DEBUG = False
 ALLOWED_HOSTS = env.list("WATCHKEEPER_ALLOWED_HOSTS", default=[".localhost", "127.0.0.1", "[::1]"])
 ROOT_URLCONF = "dashboard.urls"
@@ -35,6 +38,7 @@ INSTALLED_APPS = [
     "dashboard",
     "collectors.clusters",
     "collectors.events",
+    "collectors.files",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -8,6 +8,7 @@ GIB = 2**30
 
 # Past one of these the whole input is refused.
 MAX_UPLOAD = 10 * GIB
+MAX_UPLOAD_FILES = 100
 MAX_EXPANDED = 200 * GIB
 MAX_RATIO = 500  # logs compress about 30 to 1
 RATIO_GRACE = 256 * MIB  # small files may be as repetitive as they like
@@ -21,6 +22,10 @@ MAX_YAML_FILE = GIB
 
 class Refused(Exception):
     """The input as a whole can't be used. The message says why, and what to do."""
+
+    def __init__(self, message: str, *causes: str) -> None:
+        super().__init__("\n  ".join([message, *causes]))
+        self.lines = [message, *causes]
 
 
 class Broken(Exception):

@@ -28,13 +28,13 @@ class Summary:
     dated_by: str = ""
 
     def count(self, title: str, tally: Tally) -> None:
-        self.tallies.setdefault(title, Tally()).add(tally)
+        self.tallies.setdefault(_storable(title), Tally()).add(tally)
 
     def skip_file(self, name: str, reason: str) -> None:
-        self.skipped_files.setdefault(reason, Skipped(0, printable(name))).count += 1
+        self.skipped_files.setdefault(reason, Skipped(0, _storable(name))).count += 1
 
     def skip_object(self, reason: str) -> None:
-        reason = printable(reason)
+        reason = _storable(reason)
         if reason not in self.skipped_objects and len(self.skipped_objects) >= MAX_REASONS:
             reason = "other kinds that aren't used"
         self.skipped_objects[reason] += 1
@@ -44,7 +44,18 @@ class Summary:
             self.more_problems += 1
         else:
             line = f", line {broken.line}" if broken.line else ""
-            self.problems.append(f"{printable(name)}{line}: {printable(broken.cause)}")
+            self.problems.append(f"{_storable(name)}{line}: {_storable(broken.cause)}")
+
+    @property
+    def rows(self) -> list[tuple[str, int, int]]:
+        """Each kind, with how many were stored and how many were already there."""
+        return [(title, tally.stored, tally.known) for title, tally in self.tallies.items()]
+
+    @property
+    def capture(self) -> str:
+        if not self.captured_at:
+            return "Nothing in the input says when it was captured."
+        return f"Captured {self.captured_at:%Y-%m-%d %H:%M:%S} UTC ({self.dated_by})."
 
     @property
     def skips(self) -> list[str]:
@@ -60,7 +71,7 @@ class Summary:
             for reason, count in self.skipped_objects.most_common()
         ]
         by_subjects = [
-            f"{count:,} of {title}: {printable(reason)}"
+            f"{count:,} of {title}: {_storable(reason)}"
             for title, tally in self.tallies.items()
             for reason, count in tally.skipped.items()
             if count
@@ -72,11 +83,11 @@ class Summary:
         return self.problems + [f"and {self.more_problems:,} more"] * bool(self.more_problems)
 
 
-def printable(text: str) -> str:
-    """A name from an archive may hold terminal escapes, NUL or bytes that aren't text."""
+def _storable(text: str) -> str:
+    """A name from an archive may be of any length, and hold NUL or bytes that aren't text."""
     if len(text) > 400:
         text = f"{text[:200]}…{text[-200:]}"
-    return "".join(char if char.isprintable() else "\ufffd" for char in text)
+    return text.encode(errors="replace").decode().replace("\0", "?")
 
 
 def _counted(count: int, noun: str) -> str:

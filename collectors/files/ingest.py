@@ -1,0 +1,99 @@
+"""Reads files into a cluster, through the same store code as a poll."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from datetime import datetime
+
+from django.conf import settings
+from django.db import connection, transaction
+
+from collectors import registry
+from collectors.files.dating import Capture
+from collectors.files.inputs import Input
+from collectors.files.limits import Refused
+from collectors.files.routing import Route
+from collectors.files.snapshots import Target
+from collectors.files.summary import Summary
+from collectors.files.survey import Survey
+from collectors.jobs import LeaseLost
+
+# Told the stage ("Reading" bytes, then "Storing" objects), how much is done and of how much.
+# The total is 0 for a pipe.
+Progress = Callable[[str, int, int], None]
+
+
+def ingest(
+    target: Target,
+    inputs: Sequence[Input],
+    at: datetime | None = None,
+    progress: Progress = lambda *_: None,
+) -> Summary:
+    """Raises `Refused` if the input can't be used. A failure leaves no new cluster behind."""
+    target.check()
+    sizes = [file.size for source in inputs for file in source.files]
+    survey = Survey(lambda kind, log: kind.read(target.cluster, log), at, settings.DATA_DIR)
+    try:
+        with closing(survey.spool):
+            total = sum(sizes)
+            survey.read(inputs, lambda done: progress("Reading", done, total))
+            _store(survey, target, progress)
+    except LeaseLost:
+        raise  # another worker is filling the same cluster
+    except BaseException:
+        target.abandon()
+        raise
+    return survey.summary
+
+
+def _store(survey: Survey, target: Target, progress: Progress) -> None:
+    summary, spool = survey.summary, survey.spool
+    if not spool.count and not survey.has_log_records:
+        raise _nothing_usable(summary)
+    captures = survey.dating.captures()
+    if latest := max(filter(None, captures), default=None):
+        summary.captured_at, summary.dated_by = latest
+        target.move_forward(latest.time)
+    elif undated := [kind.kind for route in spool.files for kind in route if kind.needs_date]:
+        raise Refused(
+            f"Nothing in the input says when it was captured, and {undated[0]} objects have "
+            "hours but no dates. Give the time with --at (on the upload page, “Captured at”)."
+        )
+    times = [(capture or Capture(registry.UNDATED, "")).time for capture in captures]
+    done, pause = 0, _Pause()
+    for route in sorted(spool.files, key=_registration_order):
+        for batch, captured in spool.batches(route, times.__getitem__):
+            with transaction.atomic():
+                cluster = target.hold()
+                tallies = [kind.store(cluster, batch, captured) for kind in route]
+            # Where two subjects take one object, it still counts once.
+            summary.count(batch[0]["kind"], max(tallies, key=lambda one: (one.stored, one.known)))
+            done += len(batch)
+            progress("Storing", done, spool.count)
+            pause.if_due()
+    kept = any(tally.stored or tally.known for tally in summary.tallies.values())
+    if not kept and not survey.has_log_records:
+        raise _nothing_usable(summary)
+    target.settle_version(summary.captured_at)
+
+
+def _registration_order(route: Route) -> int:
+    """So the version is stored first, and a subject's kinds in the order that it gave them."""
+    return registry.file_kinds.index(route[0])
+
+
+def _nothing_usable(summary: Summary) -> Refused:
+    causes = summary.faults + summary.skips or ["It holds no files or records."]
+    return Refused("Nothing in the input can be used:", *causes)
+
+
+class _Pause:
+    """SQLite has no queue for its lock: a waiting poll tries again every 0.1 s, and needs a gap."""
+
+    def __init__(self) -> None:
+        self.last = time.monotonic()
+
+    def if_due(self) -> None:
+        if connection.vendor == "sqlite" and time.monotonic() - self.last > 1.5:
+            time.sleep(0.11)
+            self.last = time.monotonic()

@@ -1,0 +1,31 @@
+"""What a person says about their files, checked alike for the command and the upload page."""
+
+import re
+from datetime import UTC, datetime
+
+from collectors.decoding import parse_time
+from collectors.files.dating import CLOCK_SKEW
+from collectors.releases import parse_release
+
+
+def cluster_name(text: str) -> str:
+    if not re.fullmatch(r"[-\w]{1,100}", text, re.ASCII):
+        raise ValueError("A name has up to 100 letters, digits, - and _.")
+    return text
+
+
+def cluster_version(text: str) -> str:
+    if text:
+        parse_release(text)
+    return text.strip().removeprefix("v")[:100]
+
+
+def capture_time(text: str) -> datetime:
+    """A date alone is refused: request counts are placed by the hour of the capture."""
+    text = text.strip().removesuffix(" UTC")
+    time = parse_time(text) if ":" in text else None
+    if time is None:
+        raise ValueError("Write the time as 2024-03-05T14:00:00Z, or 2024-03-05 14:00 for UTC.")
+    if time > datetime.now(UTC) + CLOCK_SKEW:
+        raise ValueError("That time is in the future.")
+    return time
