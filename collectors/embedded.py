@@ -23,7 +23,8 @@ def _die_with_parent() -> None:
 def main() -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     django.setup()
-    threading.Thread(target=Service(app).start, daemon=True).start()
+    beat = Service(app, scheduler_cls=app.conf.beat_scheduler)
+    threading.Thread(target=beat.start, daemon=True).start()
     app.worker_main(
         ["--quiet", "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     )
