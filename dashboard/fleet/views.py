@@ -37,6 +37,7 @@ def overview(request: HttpRequest) -> HttpResponse:
             "columns": COLUMNS,
             "sort": params.sort,
             "labels": params.label,
+            "has_samples": any(row.cluster.is_sample for row in rows),
             "troubled": sum(row.tones[0] >= Tone.WARN for row in rows),
             "unknown": sum(row.tones[0] == Tone.UNKNOWN for row in rows),
         },

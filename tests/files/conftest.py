@@ -6,6 +6,7 @@ import pytest
 from collectors import registry
 from collectors.decoding import parse_time, text_at
 from collectors.files.inputs import Input
+from collectors.files.models import Upload
 from collectors.files.summary import Summary
 from collectors.files.survey import Survey
 from collectors.registry import ANY_KIND, FileKind, LogKind, LogTally
@@ -68,5 +69,22 @@ def survey(tmp_path, monkeypatch):
             text_at(item, "metadata", "name"): capture and capture.time for item, capture in found
         }
         return Surveyed(reading.summary, [item for item, _ in found], captured)
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def upload_dir(settings, tmp_path):
+    settings.UPLOAD_DIR = tmp_path / "uploads"
+    return settings.UPLOAD_DIR
+
+
+@pytest.fixture
+def work(db):
+    """Do what beat and a worker would, until no upload waits."""
+
+    def run():
+        while waiting := Upload.to_enqueue():
+            Upload.run_if_due(waiting[0])
 
     return run

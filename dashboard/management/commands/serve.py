@@ -10,6 +10,8 @@ from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
+from collectors.files.limits import MAX_UPLOAD, MIB
+from collectors.samples import loading as samples
 from dashboard.access.models import User
 from dashboard.management.base import DataCommand
 from dashboard.management.supervisor import supervised_worker
@@ -30,6 +32,7 @@ class Command(DataCommand):
         parser.add_argument(
             "--no-worker", action="store_true", help="leave polling to separate Celery processes"
         )
+        parser.add_argument("--sample", action="store_true", help="add generated sample clusters")
 
     def handle(self, *args: Any, host: str, port: int, no_worker: bool, **options: Any) -> None:
         address = f"[{host}]" if ":" in host else host
@@ -37,10 +40,16 @@ class Command(DataCommand):
             settings.ALLOWED_HOSTS += ["*" if host in ("0.0.0.0", "::") else address]
         try:
             server = create_server(
-                get_wsgi_application(), listen=f"{address}:{port}", threads=8, ident="watchkeeper"
+                get_wsgi_application(),
+                listen=f"{address}:{port}",
+                threads=8,
+                ident="watchkeeper",
+                max_request_body_size=MAX_UPLOAD + MIB,
             )
         except (OSError, ValueError) as error:
             raise CommandError(f"Can't listen on {address}:{port}: {error}") from None
+        if options["sample"]:
+            samples.load()
         self.give_admin_a_password()
         self.stdout.write(
             f"Watchkeeper is at http://{address}:{port}/ (data in {settings.DATA_DIR})"

@@ -1,0 +1,100 @@
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django import forms
+from django.core.files.move import file_move_safe
+from django.core.files.uploadedfile import TemporaryUploadedFile
+
+from collectors.files import limits, options
+from collectors.files.limits import Refused
+from collectors.files.models import Upload
+from collectors.files.snapshots import Target
+from collectors.files.uploads import NAME_UNAVAILABLE, may_upload_to
+
+Value = TypeVar("Value")
+
+TOO_LARGE = (
+    f"An upload takes up to {limits.MAX_UPLOAD_FILES} files and {limits.MAX_UPLOAD // limits.GIB} "
+    "GiB. Pack them in an archive, or use watchkeeper ingest on the server."
+)
+
+
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class UploadForm(forms.Form):
+    files = forms.Field(  # type: ignore[assignment]
+        widget=_FilesInput(
+            attrs={
+                "data-max-bytes": limits.MAX_UPLOAD,
+                "data-max-files": limits.MAX_UPLOAD_FILES,
+                "data-too-large": TOO_LARGE,
+            }
+        ),
+        help_text="Choose them, or drop them here.",
+        error_messages={"required": "Choose at least one file."},
+    )
+    cluster = forms.CharField(
+        widget=forms.TextInput(attrs={"list": "clusters", "autocomplete": "off"}),
+        help_text="A new name creates a snapshot.",
+    )
+    version = forms.CharField(
+        required=False, help_text="Such as 1.26 or 4.13, if the files don't say."
+    )
+    at = forms.CharField(
+        label="Captured at",
+        required=False,
+        help_text="Such as 2024-03-05 14:00, in UTC, if the files don't say.",
+    )
+
+    def __init__(self, user: Any, **kwargs: Any) -> None:
+        super().__init__(label_suffix="", **kwargs)
+        self.user = user
+
+    def clean_files(self) -> list[TemporaryUploadedFile]:
+        files: list[TemporaryUploadedFile] = self.cleaned_data["files"]
+        if sum(file.size or 0 for file in files) > limits.MAX_UPLOAD:
+            raise forms.ValidationError(TOO_LARGE)
+        return files
+
+    def clean_cluster(self) -> str:
+        name = self._checked("cluster", options.cluster_name)
+        if not may_upload_to(name, self.user):
+            raise forms.ValidationError(NAME_UNAVAILABLE)
+        return name
+
+    def clean_version(self) -> str:
+        return self._checked("version", options.cluster_version)
+
+    def clean_at(self) -> datetime | None:
+        return self._checked("at", options.capture_time) if self.cleaned_data["at"] else None
+
+    def clean(self) -> None:
+        if not self.errors:
+            try:
+                Target(self.cleaned_data["cluster"], self.cleaned_data["version"]).check()
+            except Refused as refused:
+                self.add_error("cluster", str(refused))
+
+    def save(self) -> Upload:
+        given = self.cleaned_data
+        upload = Upload(
+            user=self.user,
+            file_names=[file.name for file in given["files"]],
+            cluster_name=given["cluster"],
+            version=given["version"],
+            captured_at=given["at"],
+        )
+        upload.folder.mkdir(mode=0o700, parents=True)
+        for number, file in enumerate(given["files"]):
+            file_move_safe(file.temporary_file_path(), str(upload.path(number)))
+        upload.save()
+        return upload
+
+    def _checked(self, field: str, check: Callable[[str], Value]) -> Value:
+        try:
+            return check(self.cleaned_data[field])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None

@@ -1,0 +1,67 @@
+"""These only write files and a row. A worker reads them, and the page asks how far it is."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from collectors.clusters.models import Cluster
+from collectors.files.models import Upload
+from collectors.samples import loading
+from dashboard.access.guards import operator_required
+from dashboard.files.forms import UploadForm
+from dashboard.files.queries import uploads_of
+from dashboard.pages import render_page
+
+LISTED = 10
+
+
+@operator_required
+def upload(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        form = UploadForm(request.user, data=request.POST, files=request.FILES)
+        if form.is_valid():
+            try:
+                form.save()
+            except OSError as error:
+                form.add_error("files", f"The server couldn't keep the files: {error.strerror}.")
+            else:
+                return _go_to(request, request.path)
+    else:
+        form = UploadForm(request.user, initial={"cluster": request.GET.get("cluster")})
+    uploads = list(uploads_of(request.user).filter(is_sample=False)[:LISTED])
+    clusters = Cluster.objects.visible_to(request.user).filter(is_sample=False)
+    context = {
+        "form": form,
+        "errors": form.errors,
+        "names": clusters.values_list("name", flat=True),
+        "uploads": uploads,
+        "busy": any(not each.finished_at for each in uploads),
+    }
+    return render_page(request, "files/upload.html", context)
+
+
+@operator_required
+def samples(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        Upload.objects.filter(is_sample=True).exclude(finished_at=None).delete()
+        loading.upload(request.user)
+        return redirect("samples")
+    uploads = list(uploads_of(request.user).filter(is_sample=True).reverse())
+    if all(each.cluster for each in uploads):
+        return _go_to(request, "/")
+    busy = any(not each.finished_at for each in uploads)
+    return render_page(request, "files/samples.html", {"uploads": uploads, "busy": busy})
+
+
+@require_POST
+@operator_required
+def remove_samples(request: HttpRequest) -> HttpResponse:
+    loading.remove(request.user)
+    messages.success(request, "The sample clusters were removed.")
+    return redirect("fleet")
+
+
+def _go_to(request: HttpRequest, url: str) -> HttpResponse:
+    return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)

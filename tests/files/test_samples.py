@@ -1,0 +1,46 @@
+import pytest
+from django.db.models import Sum
+
+from collectors.clusters.models import Cluster
+from collectors.events.models import Event
+from collectors.files.models import Upload
+from collectors.samples import loading
+from collectors.samples.fleet import FLEET, PROD_EAST, PROD_WEST
+from tests.lab.product import Product
+
+
+def test_the_button_loads_labelled_samples_through_the_worker(admin_client, work):
+    assert "Load the sample fleet" in admin_client.get("/").text
+    for _ in range(2):
+        assert "Waiting for the worker" in admin_client.post("/samples/", follow=True).text
+    work()
+    assert admin_client.get("/samples/").url == "/"
+    assert [
+        (it.refusal, it.report["faults"], it.report["skips"]) for it in Upload.objects.all()
+    ] == [([], [], [])] * len(FLEET)
+    assert admin_client.get("/").text.count(">sample</span>") == len(FLEET)
+
+    def restarts(sample):
+        events = Event.objects.filter(cluster__name=sample.name, reason="BackOff")
+        return events.aggregate(total=Sum("count", default=0))["total"]
+
+    assert restarts(PROD_EAST) > 900
+    assert restarts(PROD_WEST) == 0
+
+
+def test_a_cluster_of_ones_own_outlasts_the_samples_even_with_a_samples_name(admin_client):
+    own = Cluster.objects.create(name=PROD_EAST.name)
+    loading.load()
+    assert Cluster.objects.filter(is_sample=True).count() == len(FLEET) - 1
+    admin_client.post("/samples/remove/")
+    assert (list(Cluster.objects.all()), own.events.count()) == ([own], 0)
+
+
+@pytest.mark.slow
+def test_serve_with_sample_can_be_repeated(tmp_path):
+    product, seen = Product(tmp_path), []
+    for _ in range(2):
+        with product.serving("--sample", "--no-worker"):
+            seen.append(product.items("clusters"))
+    assert seen[0] == seen[1]
+    assert {it["name"]: it["kubernetes_version"] for it in seen[0]}[PROD_EAST.name] == "1.25"
