@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "collectors.clusters",
     "collectors.events",
     "collectors.files",
+    "collectors.kubelet",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -37,6 +37,12 @@ rules:
   # Policies
 
   # Kubelet
+  - apiGroups: [machineconfiguration.openshift.io]
+    resources: [kubeletconfigs, machineconfigpools]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -11,7 +11,7 @@ from collectors.releases import Minor
 
 MAX_SUFFIX = 9
 
-_ANNOTATION = "machineconfiguration.openshift.io/mc-name-suffix"
+SUFFIX_ANNOTATION = "machineconfiguration.openshift.io/mc-name-suffix"
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _age(config: KubeletConfig) -> tuple[bool, str]:
 
 def _recorded_suffix(config: KubeletConfig, pool: Pool) -> int | None:
     metadata = dig(config.manifest.body, "metadata")
-    annotation = dig(metadata, "annotations", _ANNOTATION)
+    annotation = dig(metadata, "annotations", SUFFIX_ANNOTATION)
     if isinstance(annotation, str) and re.fullmatch(r"[0-9]{0,4}", annotation):
         return int(annotation or 0)
     finalizers = dig(metadata, "finalizers")

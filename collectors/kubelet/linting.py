@@ -24,13 +24,15 @@ NODE = "v1", "Node"
 def check_kubelets(manifests: Sequence[Manifest], release: Minor | None) -> Report:
     """Judge the configs among these manifests, against any pools and nodes among them."""
     release = release or NEWEST
-    return check_in(scenes_of(manifests, release), manifests, release)
+    scenes = [scene_of(cluster, release) for cluster in _by_cluster(manifests)]
+    return check_in(scenes, manifests, release)
 
 
 def check_in(scenes: Sequence[Scene], manifests: Sequence[Manifest], release: Minor) -> Report:
+    """The findings on these manifests alone. The scenes may hold other configs too."""
     report = Report()
     placed = {config.manifest: (config, scene) for scene in scenes for config in scene.configs}
-    nodes = nodes_among(manifests)
+    nodes = _nodes_among(manifests)
     for manifest in manifests:
         if manifest in placed:
             report.extend(check_config(*placed[manifest]))
@@ -48,37 +50,30 @@ def check_in(scenes: Sequence[Scene], manifests: Sequence[Manifest], release: Mi
     return report
 
 
-def scenes_of(manifests: Sequence[Manifest], release: Minor) -> list[Scene]:
-    """With a built-in pool among them, the manifests are one whole cluster.
+def scene_of(manifests: Sequence[Manifest], release: Minor, *, all_pools: bool = False) -> Scene:
+    """`all_pools` says that there are no others. A built-in pool among them implies as much."""
+    configs = [KubeletConfig(one, release) for one in manifests if _type(one) == WRAPPED]
+    given = {one.name: parse_pool(one.body) for one in manifests if _type(one) == POOL}
+    absent = [] if all_pools else [name for name in BUILT_IN if name not in given]
+    pools = [*given.values(), *(Pool(name, stock_labels(name), assumed=True) for name in absent)]
+    complete = len(absent) < len(BUILT_IN)
+    if not complete:
+        pools += _stand_ins(configs, pools)
+    return Scene(release, configs, pools, _nodes_among(manifests), complete)
 
-    Otherwise each folder stands alone, since a repository may hold those of many clusters.
-    """
-    given, nodes = pools_among(manifests), nodes_among(manifests)
-    named = {pool.name for pool in given}
-    complete = not named.isdisjoint(BUILT_IN)
-    stock = [Pool(name, stock_labels(name), assumed=True) for name in BUILT_IN if name not in named]
+
+def _by_cluster(manifests: Sequence[Manifest]) -> list[Sequence[Manifest]]:
+    """With no built-in pool to tie them, each folder's configs may be another cluster's."""
+    machines = [one for one in manifests if _type(one) in (POOL, NODE)]
+    if any(_type(one) == POOL and one.name in BUILT_IN for one in machines):
+        return [manifests]
     folders = defaultdict(list)
-    for config in configs_among(manifests, release):
-        folders[None if complete else PurePath(config.manifest.file).parent].append(config)
-    scenes = []
-    for configs in folders.values():
-        pools = [*given, *stock]
-        if not complete:
-            pools += _stand_ins(configs, pools)
-        scenes.append(Scene(release, configs, pools, nodes, complete))
-    return scenes
+    for config in (one for one in manifests if _type(one) == WRAPPED):
+        folders[PurePath(config.file).parent].append(config)
+    return [[*configs, *machines] for configs in folders.values()]
 
 
-def configs_among(manifests: Sequence[Manifest], release: Minor) -> list[KubeletConfig]:
-    return [KubeletConfig(one, release) for one in manifests if _type(one) == WRAPPED]
-
-
-def pools_among(manifests: Sequence[Manifest]) -> list[Pool]:
-    pools = {one.name: parse_pool(one.body) for one in manifests if _type(one) == POOL}
-    return list(pools.values())
-
-
-def nodes_among(manifests: Sequence[Manifest]) -> list[Node]:
+def _nodes_among(manifests: Sequence[Manifest]) -> list[Node]:
     return [parse_node(one.body) for one in manifests if _type(one) == NODE]
 
 

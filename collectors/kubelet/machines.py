@@ -13,6 +13,7 @@ BUILT_IN = ("master", "worker")
 RESOURCES = ("cpu", "memory", "ephemeral-storage")
 
 _ROLE = "machineconfiguration.openshift.io/role"
+_GENERATED = re.compile(r"99-.*-kubelet(?:-[0-9]+)?$")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,10 @@ class Rollout:
 
 @dataclass(frozen=True)
 class Pool:
-    """An `assumed` pool wasn't seen: it is built in, or stands for whatever a selector picks."""
+    """An `assumed` pool wasn't seen: it is built in, or stands for whatever a selector picks.
+
+    `generated` names its MachineConfigs that came from KubeletConfigs, if it says what it holds.
+    """
 
     name: str
     labels: dict[str, str]
@@ -42,6 +46,7 @@ class Pool:
     config_selector: Selector = field(default_factory=Selector)
     max_unavailable: str = "1"
     rollout: Rollout = field(default_factory=Rollout)
+    generated: tuple[str, ...] | None = None
     assumed: bool = False
 
     def inherits_from(self, other: "Pool") -> bool:
@@ -76,6 +81,7 @@ def parse_pool(body: Object) -> Pool:
     # A manifest in git may only add to a built-in pool. One from a cluster has all its labels.
     stock = {} if dig(body, "status") else stock_labels(name)
     role = {"matchLabels": {f"node-role.kubernetes.io/{name}": ""}} if stock else None
+    sources = [text_at(one, "name") for one in objects_at(body, "spec", "configuration", "source")]
     return Pool(
         name,
         stock | labels_at(body, "metadata", "labels"),
@@ -83,6 +89,7 @@ def parse_pool(body: Object) -> Pool:
         Selector.of(dig(body, "spec", "machineConfigSelector")),
         str(dig(body, "spec", "maxUnavailable") or 1),
         _rollout(body),
+        tuple(filter(_GENERATED.match, sources)) if sources else None,
     )
 
 

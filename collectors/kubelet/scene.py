@@ -14,7 +14,6 @@ from collectors.kubelet.judging import Judge
 from collectors.kubelet.layering import MAX_SUFFIX, Layer, own_layers, stack
 from collectors.kubelet.machines import Node, Pool, nodes_by_pool
 from collectors.kubelet.rules import operator
-from collectors.kubelet.wording import bare
 from collectors.manifests.findings import Effect, Report
 from collectors.releases import Minor
 
@@ -47,6 +46,14 @@ class PoolView:
         return bool(self.refused) and openshift_of(self.release) >= Minor(4, 14)
 
     @property
+    def unseen(self) -> list[str]:
+        """MachineConfigs on the pool that no known config accounts for. One of them may win."""
+        known = {layer.machine_config for layer in self.layers}
+        others = [name for name in self.pool.generated or () if name not in known]
+        # What a refused config generated before its last edit stays on the pool.
+        return others if len(others) > len(self.refused) else []
+
+    @property
     def machines(self) -> int | None:
         """How many nodes a change would drain and reboot."""
         counted = self.pool.rollout.machines
@@ -55,6 +62,11 @@ class PoolView:
     @property
     def at_a_time(self) -> int:
         return self.pool.at_a_time(self.machines or 1)
+
+    def follows(self, other: Pool) -> bool:
+        """Whether a change to another pool's config would change this pool's settings too."""
+        has_own = self.winner is not None and self.winner.source == self.pool.name
+        return self.pool.inherits_from(other) and not has_own
 
     @cached_property
     def settings(self) -> Settings:
@@ -68,14 +80,13 @@ class PoolView:
         return [loss for layer in self.layers[:-1] for loss in self._lost_by(layer)]
 
     def _lost_by(self, layer: Layer) -> Iterator[Loss]:
-        alone, actual = self.settings_under([layer]), self.settings.by_name
-        for name, wanted in sorted(alone.by_name.items()):
+        alone = self.settings_under([layer])
+        for name in sorted(filter(alone.is_chosen, alone.by_name)):
             # Auto-sizing and the amounts are one choice; report the half that was typed.
             implied = name == ("systemReserved" if alone.is_auto_sized else "autoSizingReserved")
-            now = actual[name].value if name in actual else None
-            if wanted.config and wanted.value not in ({}, now) and not implied:
-                text = "not set" if now in (None, {}) else bare(now)
-                yield Loss(layer.config.name, name, bare(wanted.value), text)
+            wanted, actual = alone.text(name), self.settings.text(name)
+            if wanted != actual and not implied:
+                yield Loss(layer.config.name, name, wanted, actual)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
+
+# What the API, the CSV and `lint --json` say of a finding. Each adds where it was found.
+ITEM_KEYS = "object", "field", "rule", "severity", "effect", "message", "fix", "owner"
 
 
 class Severity(StrEnum):
@@ -44,6 +48,9 @@ class Finding:
     @property
     def severity(self) -> Severity:
         return self.effect.severity
+
+    def as_item(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ITEM_KEYS}
 
 
 @dataclass(frozen=True)

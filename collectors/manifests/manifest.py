@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from yaml import MappingNode, Node, SequenceNode
 
@@ -13,7 +14,7 @@ from collectors.safeyaml import line_of, pairs_of
 FieldPath = tuple[str | int, ...]
 
 # `render` in the node tuning operator can't know its profile's UID, so it writes this label.
-_PROFILE_LABEL = "performance.openshift.io/weak-owner-reference-name"
+PROFILE_LABEL = "performance.openshift.io/weak-owner-reference-name"
 
 
 def dotted(path: FieldPath) -> str:
@@ -52,31 +53,25 @@ class Manifest:
         references = objects_at(self.body, "metadata", "ownerReferences")
         for owner in sorted(references, key=lambda owner: not owner.get("controller")):
             return f"{text_at(owner, 'kind')}/{text_at(owner, 'name')}"
-        profile = text_at(self.body, "metadata", "labels", _PROFILE_LABEL)
+        profile = text_at(self.body, "metadata", "labels", PROFILE_LABEL)
         return f"PerformanceProfile/{profile}" if profile else None
 
     def line(self, path: FieldPath) -> int | None:
         """The line of a field or, if it wasn't typed, of the nearest parent that was."""
-        if self.node is None:
-            return None
-        node, line = self.node, line_of(self.node)
-        for step in path:
-            if isinstance(node, MappingNode):
-                pair = next((p for p in reversed(pairs_of(node)) if p[0].value == step), None)
-                if pair is None:
-                    break
-                node, line = pair[1], line_of(pair[0])
-            elif isinstance(node, SequenceNode) and step in range(len(node.value)):
-                node = node.value[step]
-                line = line_of(node)
-            else:
-                break
-        return line
+        parents = (path[:depth] for depth in range(len(path), -1, -1))
+        return next((self._lines[parent] for parent in parents if parent in self._lines), None)
+
+    @cached_property
+    def _lines(self) -> dict[FieldPath, int]:
+        return {(): line_of(self.node), **dict(_places(self.node, ()))} if self.node else {}
 
     def duplicate_keys(self) -> Iterator[tuple[FieldPath, int]]:
         """Each key that its mapping repeats, with the line of the copy that is lost."""
-        if self.node is not None:
-            yield from _duplicates(self.node, ())
+        seen: dict[FieldPath, int] = {}
+        for path, line in _places(self.node, ()) if self.node else ():
+            if path in seen:
+                yield path, seen[path]
+            seen[path] = line
 
     def finding(
         self, path: FieldPath, rule: str, effect: Effect, message: str, fix: str
@@ -88,15 +83,15 @@ class Manifest:
         return NotChecked(self.file, self.name, rule, reason)
 
 
-def _duplicates(node: Node, path: FieldPath) -> Iterator[tuple[FieldPath, int]]:
+def _places(node: Node, path: FieldPath) -> Iterator[tuple[FieldPath, int]]:
+    """Every key and list item with its line. Of repeated keys, only the last is gone into."""
+    children: dict[str | int, Node] = {}
     if isinstance(node, SequenceNode):
-        for index, item in enumerate(node.value):
-            yield from _duplicates(item, (*path, index))
+        children = dict(enumerate(node.value))
+        yield from (((*path, index), line_of(item)) for index, item in children.items())
     elif isinstance(node, MappingNode):
-        last: dict[str, tuple[Node, Node]] = {}
         for key, value in pairs_of(node):
-            if key.value in last:
-                yield (*path, key.value), line_of(last[key.value][0])
-            last[key.value] = key, value
-        for name, (_, value) in last.items():
-            yield from _duplicates(value, (*path, name))
+            children[key.value] = value
+            yield (*path, key.value), line_of(key)
+    for step, child in children.items():
+        yield from _places(child, (*path, step))

@@ -92,7 +92,7 @@ def configurations(seed, socket):
 
 def _mixture(chance, socket):
     values = {}
-    for edge in chance.sample(EDGES, chance.choice([0, 0, 1, 1, 2])):
+    for edge in chance.sample(EDGES, chance.choice([0, 0, 0, 1, 1, 2])):
         values |= edge
     for name in chance.sample(FIELDS, chance.randint(1, 6)):
         values[name] = _value(chance, name)
@@ -100,8 +100,9 @@ def _mixture(chance, socket):
         values["featureGates"] = _gates(chance)
     if chance.random() < 0.1:
         values[chance.choice(["MaxPods", "max-pods", "logLevel", "logging.Format"])] = -1
-    lost_duplicate = chance.choice(["", "", "", "maxPods: -1\n", "port: text\n"])
-    return lost_duplicate + _text(values, socket)
+    # Of two equal keys, only the last may count.
+    repeated = [name for name in values if "." not in name and chance.random() < 0.05]
+    return "".join(f"{name}: [[]]\n" for name in repeated) + _text(values, socket)
 
 
 def _value(chance, name):

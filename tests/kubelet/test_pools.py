@@ -1,7 +1,7 @@
 import pytest
 
 from collectors.kubelet.config.settings import Origin
-from collectors.kubelet.linting import check_kubelets, scenes_of
+from collectors.kubelet.linting import check_kubelets, scene_of
 from collectors.kubelet.scene import Loss
 from collectors.manifests.manifest import Manifest
 from collectors.releases import parse_release
@@ -12,7 +12,7 @@ HIDDEN = "ignored hidden-config spec.kubeletConfig"
 
 
 def view(name, *objects, release="4.18"):
-    (scene,) = scenes_of(manifests(*objects), parse_release(release))
+    scene = scene_of(manifests(*objects), parse_release(release))
     return next(view for view in scene.views if view.pool.name == name)
 
 

@@ -55,6 +55,10 @@ def test_a_sound_config_gets_no_finding(settings):
         ("cpuCFSQuotaPeriod: 50ms", {"4.22": "needs-gate", "4.23": ""}),
         ("imageMaximumGCAge: 1h", {"4.15": "field-too-new", "4.16": "needs-gate", "4.17": ""}),
         ("logging: {sanitization: true}", {"4.9": "", "4.10": "dropped-next"}),
+        (
+            "cgroupsPerQOS: false, enforceNodeAllocatable: [none]",
+            {"4.17": "enforcement-cgroups", "4.18": ""},
+        ),
         ("systemCgroups: /other.slice", {"4.21": "", "4.22": "cgroup-mismatch"}),
         ("reservedSystemCPUs: '0-1'", {"4.21": "", "4.22": ""}),
         (

@@ -46,6 +46,10 @@ class Settings:
     def is_auto_sized(self) -> bool:
         return self.on_openshift and bool(self["autoSizingReserved"])
 
+    def text(self, name: str) -> str:
+        setting = self.by_name.get(name)
+        return bare(setting.value) if setting and setting.value != {} else "not set"
+
     def describe(self, name: str) -> str:
         """`maxPods (250, from OpenShift's template)`"""
         origin = self.by_name[name].origin if name in self.by_name else Origin.DEFAULT

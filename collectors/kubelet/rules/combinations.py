@@ -73,9 +73,11 @@ def enforcement_cgroups(settings: Settings) -> Faults:
         if kind in enforced and not settings[cgroup]:
             message = f"Enforcing {kind} needs a cgroup to enforce it on."
             yield Fault((ENFORCE, cgroup), message, f"Set {cgroup}, such as /system.slice.")
-    if enforced - {"none"} and not settings["cgroupsPerQOS"]:
+    if settings.release >= Minor(1, 31):
+        enforced.discard("none")
+    if enforced and not settings["cgroupsPerQOS"]:
         message = f"Without cgroupsPerQOS, {settings.describe(ENFORCE)} can't be enforced."
-        yield Fault(("cgroupsPerQOS", ENFORCE), message, f"Remove it, or write {ENFORCE}: [none].")
+        yield Fault(("cgroupsPerQOS", ENFORCE), message, "Remove cgroupsPerQOS: false.")
 
 
 def cgroup_root(settings: Settings) -> Faults:

@@ -55,7 +55,7 @@ def needs_gate(settings: Settings) -> Faults:
 def unknown_gate(settings: Settings) -> Outcomes:
     release = settings.release
     for name in settings["featureGates"] if settings.is_chosen("featureGates") else ():
-        gate, meant = GATES.get(name), closest(name, GATES)
+        gate = GATES.get(name)
         if gate and gate.until and release > gate.until:
             message = f"The {name} gate went after Kubernetes {gate.until}."
             yield Fault("featureGates", message, "Remove it.", (name,))
@@ -66,6 +66,7 @@ def unknown_gate(settings: Settings) -> Outcomes:
             listed = f"{FIRST_LISTED} to {LAST_LISTED}"
             yield Undecided(f"The names of feature gates are known for {listed} only.")
         elif not gate:
+            meant = closest(name, GATES)
             fix = f"Remove it. Did you mean {meant}?" if meant else "Remove it."
             yield Fault("featureGates", f"There is no feature gate {shown(name)}.", fix, (name,))
 

@@ -1,0 +1,82 @@
+"""On one cluster, a misspelt field, a hidden config, and a quantity that is stopping a rollout."""
+
+from datetime import datetime, timedelta
+
+from collectors.decoding import Object
+from collectors.samples.fleet import PROD_EAST, PROD_WEST, Sample, stamp
+
+API = "machineconfiguration.openshift.io/v1"
+POOL_LABEL = "pools.operator.machineconfiguration.openshift.io"
+# Each pool's node count, and the cpu and memory of each node.
+POOLS = {"master": (3, "8", "32Gi"), "worker": (6, "16", "64Gi"), "infra": (2, "4", "16Gi")}
+
+# Name, pool and settings, oldest first.
+CONFIGS: dict[str, list[tuple[str, str, Object]]] = {
+    PROD_EAST.name: [
+        ("dense-workers", "worker", {"maxPods": 500, "imageGCHighThresholdPercent": 90}),
+        ("pid-limit", "worker", {"podPidLimit": 8192, "containerLogMaxFiles": 10}),
+        (
+            "router-headroom",
+            "infra",
+            {"systemReserved": {"memory": "2GB"}, "evictionHard": {"memory.available": "500Mi"}},
+        ),
+    ],
+    PROD_WEST.name: [
+        ("dense-workers", "worker", {"maxPods": 500, "podPidsLimit": 8192}),
+        ("router-headroom", "infra", {"systemReserved": {"memory": "2Gi"}}),
+    ],
+}
+
+
+def story(sample: Sample, now: datetime) -> dict[str, list[Object]]:
+    if not sample.is_openshift:
+        return {}
+    configs = CONFIGS.get(sample.name, [])
+    objects = [
+        _config(*config, now - timedelta(days=10 * (len(configs) - 1 - index), minutes=25))
+        for index, config in enumerate(configs)
+    ]
+    for pool, (count, cpu, memory) in POOLS.items():
+        objects.append(_pool(pool, count, stuck=sample is PROD_EAST and pool == "infra"))
+        objects += [_node(pool, number, cpu, memory) for number in range(count)]
+    return {"machines.jsonl": objects}
+
+
+def _config(name: str, pool: str, settings: Object, created: datetime) -> Object:
+    selector = {"matchLabels": {f"{POOL_LABEL}/{pool}": ""}}
+    return {
+        "apiVersion": API,
+        "kind": "KubeletConfig",
+        "metadata": {"name": name, "creationTimestamp": stamp(created)},
+        "spec": {"machineConfigPoolSelector": selector, "kubeletConfig": settings},
+        "status": {"conditions": [{"type": "Success", "status": "True", "message": "Success"}]},
+    }
+
+
+def _pool(name: str, count: int, *, stuck: bool) -> Object:
+    roles = ["worker", name] if name == "infra" else [name]
+    role = {"key": "machineconfiguration.openshift.io/role", "operator": "In", "values": roles}
+    return {
+        "apiVersion": API,
+        "kind": "MachineConfigPool",
+        "metadata": {"name": name, "labels": {f"{POOL_LABEL}/{name}": ""}},
+        "spec": {
+            "configuration": {"source": [{"name": f"01-{roles[0]}-kubelet"}]},
+            "machineConfigSelector": {"matchExpressions": [role]},
+            "nodeSelector": {"matchLabels": {f"node-role.kubernetes.io/{name}": ""}},
+        },
+        "status": {
+            "machineCount": count,
+            "updatedMachineCount": 0 if stuck else count,
+            "conditions": [{"type": "Updating" if stuck else "Updated", "status": "True"}],
+        },
+    }
+
+
+def _node(pool: str, number: int, cpu: str, memory: str) -> Object:
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": f"{pool}-{number}", "labels": {f"node-role.kubernetes.io/{pool}": ""}},
+        "status": {"capacity": {"cpu": cpu, "memory": memory, "ephemeral-storage": "120Gi"}},
+    }
