@@ -1,0 +1,83 @@
+import json
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from collectors.kubelet.linting import check_kubelets
+from collectors.manifests.findings import Finding, Report, Severity
+from collectors.manifests.linting import Check, lint, read_paths
+from collectors.releases import Minor, parse_release
+from collectors.removals.lint import check_apis
+from dashboard.terminal import printable
+
+CHECKS: list[Check] = [check_kubelets, check_apis]
+
+UNREADABLE, FAILED = 1, 3
+
+
+class Command(BaseCommand):
+    help = (
+        "Check manifests for faulty kubelet configs and removed APIs. "
+        "Exits 3 on an error finding, and 1 if some input can't be read."
+    )
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or -")
+        parser.add_argument(
+            "--release", type=_release, metavar="V", help="1.26 or 4.13; default: the newest known"
+        )
+        parser.add_argument("--strict", action="store_true", help="exit 3 on a warning too")
+        parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+
+    def handle(self, *args: Any, paths: list[str], release: Minor | None, **options: Any) -> None:
+        read = read_paths(paths)
+        report = lint(read.manifests, CHECKS, release)
+        if options["json"]:
+            items = [{"file": it.file, "line": it.line, **it.as_item()} for it in report.findings]
+            self.stdout.write(json.dumps({"items": items, "next": None}, indent=2))
+        else:
+            for finding in report.findings:
+                self.show(finding)
+        # With --json, standard output holds the list alone.
+        notes = self.stderr if options["json"] else self.stdout
+        for item in report.not_checked:
+            line = f"{item.file}: not checked: {item.object} [{item.rule}] {item.reason}"
+            notes.write(printable(line), style_func=str)
+        for error in read.unreadable:
+            self.stderr.write(printable(str(error)))
+        notes.write(_totals(report, len(read.manifests), len(read.unreadable)), style_func=str)
+        if read.unreadable:
+            sys.exit(UNREADABLE)
+        if report.count(Severity.ERROR) or (options["strict"] and report.findings):
+            sys.exit(FAILED)
+
+    def show(self, finding: Finding) -> None:
+        """The first line has the form that editors and CI logs turn into a link."""
+        paint = self.style.ERROR if finding.severity is Severity.ERROR else self.style.WARNING
+        place = printable(f"{finding.file}:{finding.line}:")
+        what = printable(f"{finding.object} {finding.field} [{finding.rule}]")
+        self.stdout.write(f"{place} {paint(f'{finding.severity} ({finding.effect}):')} {what}")
+        generated = f" It is generated, so edit {finding.owner}." if finding.owner else ""
+        for line in finding.message, f"Fix: {finding.fix}{generated}":
+            self.stdout.write(f"    {printable(line)}")
+
+
+def _release(text: str) -> Minor:
+    try:
+        return parse_release(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _totals(report: Report, objects: int, unreadable: int) -> str:
+    counts = {"error": report.count(Severity.ERROR), "warning": report.count(Severity.WARNING)}
+    errors, warnings, read = (
+        f"{count:,} {noun}{'s' * (count != 1)}"
+        for noun, count in {**counts, "object": objects}.items()
+    )
+    return f"{errors} and {warnings} in {read}." + " Some input couldn't be read." * bool(
+        unreadable
+    )
