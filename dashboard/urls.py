@@ -8,6 +8,7 @@ urlpatterns = [
     path("", include("dashboard.fleet.urls")),
     path("", include("dashboard.clusters.urls")),
     path("", include("dashboard.files.urls")),
+    path("kubelet/", include("dashboard.kubelet.urls")),
     path("api/v1/", api.urls),
     path("login/", LoginView.as_view(template_name="access/login.html"), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),

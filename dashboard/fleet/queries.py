@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from collectors.clusters.models import Cluster
 from dashboard.clusters.queries import sources_of, status_of, with_sources
 from dashboard.events import summary as events
+from dashboard.kubelet import summary as kubelet
 from dashboard.summary import Summary, Tone
 
 
@@ -20,6 +21,7 @@ class Column(NamedTuple):
 
 COLUMNS = [
     Column("events", "Warnings, last hour", events.summaries),
+    Column("kubelet", "Kubelet configs", kubelet.summaries),
 ]
 
 

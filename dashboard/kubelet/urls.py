@@ -1,0 +1,11 @@
+from django.urls import path
+
+from dashboard.kubelet import views
+
+app_name = "kubelet"
+urlpatterns = [
+    path("", views.findings, name="findings"),
+    path("pools/", views.pools, name="pools"),
+    path("pools/<slug:name>/", views.pool, name="pool"),
+    path("check/", views.check, name="check"),
+]
