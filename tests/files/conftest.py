@@ -1,9 +1,13 @@
 from contextlib import closing
 from dataclasses import dataclass
+from io import StringIO
+from itertools import count
 
 import pytest
+from django.core.management import call_command
 
 from collectors import registry
+from collectors.clusters.models import Cluster
 from collectors.decoding import parse_time, text_at
 from collectors.files.inputs import Input
 from collectors.files.models import Upload
@@ -86,5 +90,28 @@ def work(db):
     def run():
         while waiting := Upload.to_enqueue():
             Upload.run_if_due(waiting[0])
+
+    return run
+
+
+@pytest.fixture
+def read(db, tmp_path):
+    """Runs `watchkeeper ingest` on bytes or paths, and gives the cluster, with what it printed."""
+    numbers = count()
+
+    def run(*given, cluster="case", **options):
+        paths = []
+        for source in given:
+            if isinstance(source, bytes):
+                paths.append(tmp_path / f"input-{next(numbers)}")
+                paths[-1].write_bytes(source)
+            else:
+                paths.append(source)
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+        output = StringIO()
+        call_command("ingest", f"--cluster={cluster}", *flags, *paths, stdout=output)
+        found = Cluster.objects.get(name=cluster)
+        found.printed = output.getvalue()
+        return found
 
     return run
