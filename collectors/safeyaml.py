@@ -117,9 +117,11 @@ class Composer:
         except ReaderError as error:
             raise YAMLError(error.reason, self.data.count(b"\n", 0, error.position) + 1) from None
         except yaml.MarkedYAMLError as error:
-            begun = error.context_mark
-            context = f" ({error.context} from line {begun.line + 1})" if begun else ""
             line = error.problem_mark.line + 1 if error.problem_mark else 1
+            if re.match(rb" *\t", self.data.split(b"\n", line)[:line][-1]):
+                raise YAMLError("a tab indents this line; YAML takes only spaces", line) from None
+            begun = error.context_mark.line + 1 if error.context_mark else line
+            context = f" ({error.context} from line {begun})" if begun != line else ""
             raise YAMLError(f"{error.problem}{context}", line) from None
 
     def roots(self) -> Iterator[Any]:

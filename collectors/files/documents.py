@@ -21,6 +21,7 @@ _NOT_OBJECTS = {
     re.compile(rb"\s*(?:NAMESPACE|NAME|LAST ?SEEN)(?: {2,}|\t)[A-Z]"): (
         "kubectl's table output, which leaves out most fields; save it with -o json"
     ),
+    re.compile(rb"\s*```"): "Markdown; take out the lines with ```",
     re.compile(rb"\s*Name: {2,}"): "the output of kubectl describe; use kubectl get -o json",
     re.compile(rb"\s*(?:No resources found|error: |Error from server)"): (
         "a message from kubectl, and no objects"

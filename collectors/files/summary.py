@@ -71,8 +71,8 @@ class Summary:
             for reason, count in self.skipped_objects.most_common()
         ]
         by_subjects = [
-            f"{count:,} of {title}: {_storable(reason)}"
-            for title, tally in self.tallies.items()
+            f"{_counted(count, 'record')}: {_storable(reason)}"
+            for tally in self.tallies.values()
             for reason, count in tally.skipped.items()
             if count
         ]

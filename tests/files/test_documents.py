@@ -115,6 +115,7 @@ def test_what_comes_before_a_fault_is_kept(survey, data, problem):
         (b"NAMESPACE   LAST SEEN   TYPE\nshop        5m          Normal\n", "table output"),
         (b"Name:         web-1\nNamespace:    shop\n", "kubectl describe"),
         (b"No resources found in shop namespace.\n", "a message from kubectl"),
+        (b"```json\n" + as_json(event()) + b"```\n", "Markdown"),
         (b"", "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not Kubernetes objects"),
         (as_json(listed()), "an empty list"),

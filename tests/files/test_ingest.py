@@ -60,7 +60,7 @@ def test_the_summary_tells_what_was_stored_known_skipped_and_broken(read, tmp_pa
         "Skipped:",
         "  case/notes.txt: not Kubernetes objects (as from kubectl get -o json) or an audit log",
         "  1 object: Secrets are never stored",
-        "  1 of Event: event has no name",
+        "  1 record: event has no name",
         "",
         "Couldn't be read:",
         r"  case/\x1b[2J.yaml, line 2: mapping values are not allowed in this context",
