@@ -2,19 +2,24 @@
 
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_Set = TypeVar("_Set", contravariant=True)
+_Get = TypeVar("_Get", covariant=True)
 
 if TYPE_CHECKING:
-    _TimeField = models.Field[datetime, datetime]
+    # Generic, so that django-stubs can add None to the types of a nullable column.
+    _TimeField = models.DateTimeField
     _TextField = models.TextField[str, str]
 else:
-    _TimeField, _TextField = models.Field, models.TextField
+    _TextField = models.TextField
+
+    class _TimeField(models.Field, Generic[_Set, _Get]): ...
 
 
 def to_micros(moment: datetime) -> int:
@@ -31,7 +36,7 @@ def digest(*parts: object) -> int:
     return int.from_bytes(blake2b(joined, digest_size=8).digest(), signed=True)
 
 
-class MomentField(_TimeField):
+class MomentField(_TimeField[_Set, _Get]):
     """A time, stored as microseconds since 1970: 8 bytes, where SQLite's text takes 26."""
 
     def get_internal_type(self) -> str:
