@@ -6,6 +6,7 @@ import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
+from collectors.policies import episodes
 from dashboard import datafolder
 
 django_stubs_ext.monkeypatch()  # lets ModelAdmin and the like take type arguments
@@ -23,6 +24,7 @@ ADMIN_PASSWORD = env.str("WATCHKEEPER_ADMIN_PASSWORD", "")
 SERVICE_ACCOUNT_DIR = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 POLL_SECONDS = env.int("WATCHKEEPER_POLL_SECONDS", 120)
 MAX_EVENTS = env.int("WATCHKEEPER_MAX_EVENTS", 5_000_000)
+EPISODE_THRESHOLDS = episodes.thresholds_from(env.ENVIRON)
 
 UPLOAD_DIR = Path(env.str("WATCHKEEPER_UPLOADS", "") or DATA_DIR / "uploads")
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
@@ -40,6 +42,7 @@ INSTALLED_APPS = [
     "collectors.events",
     "collectors.files",
     "collectors.kubelet",
+    "collectors.policies",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("dashboard.clusters.urls")),
     path("", include("dashboard.files.urls")),
     path("kubelet/", include("dashboard.kubelet.urls")),
+    path("policies/", include("dashboard.policies.urls")),
     path("api/v1/", api.urls),
     path("login/", LoginView.as_view(template_name="access/login.html"), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),

@@ -35,6 +35,21 @@ rules:
     verbs: [get]
 
   # Policies
+  - apiGroups: [policy.open-cluster-management.io]
+    resources: [policies]
+    verbs: [list, watch]
+  - apiGroups: [cluster.open-cluster-management.io]
+    resources: [managedclusters]
+    verbs: [list]
+  - apiGroups: [operators.coreos.com]
+    resources: [subscriptions]
+    verbs: [list, watch]
+  - apiGroups: [wgpolicyk8s.io, openreports.io]
+    resources: [policyreports, clusterpolicyreports, reports, clusterreports]
+    verbs: [list, watch]
+  - apiGroups: [constraints.gatekeeper.sh]
+    resources: ["*"] # each ConstraintTemplate makes a resource of its own
+    verbs: [list, watch]
 
   # Kubelet
   - apiGroups: [machineconfiguration.openshift.io]

@@ -1,5 +1,6 @@
 """Floods and flaps: stretches of time in which something happens too often."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -25,6 +26,23 @@ DEFAULTS = {
     FLOOD: Threshold(start=20, end=5, window=timedelta(minutes=5)),
     FLAP: Threshold(start=3, end=1, window=timedelta(hours=1)),
 }
+
+
+def thresholds_from(environment: Mapping[str, str]) -> dict[str, Threshold]:
+    """`WATCHKEEPER_FLOOD` and `WATCHKEEPER_FLAP`, each as `start,end,seconds`."""
+    thresholds = dict(DEFAULTS)
+    for kind in DEFAULTS:
+        name = f"WATCHKEEPER_{kind.upper()}"
+        if text := environment.get(name):
+            try:
+                start, end, seconds = map(int, text.split(","))
+                thresholds[kind] = Threshold(start, end, timedelta(seconds=seconds))
+            except (ValueError, OverflowError):
+                raise SystemExit(
+                    f"{name} must be start,end,seconds, such as 20,5,300, with end below start "
+                    "and at most a week of seconds."
+                ) from None
+    return thresholds
 
 
 class Burst(msgspec.Struct, array_like=True):

@@ -18,10 +18,12 @@ from collectors.policies.states import State
 
 # A span in which events may have been pushed out of the history before anyone read them.
 OVERFLOW = "overflow"
+# A span between the deletion of a policy and its return.
+ABSENT = "absent"
 BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
 
 # An event's time, and the digest of its text, which also breaks ties.
-Key = tuple[datetime, str]
+Key = tuple[datetime, int]
 
 
 @dataclass
@@ -33,8 +35,8 @@ class Derived:
 
 
 class Tracker(msgspec.Struct, array_like=True):
-    # The newest events, each with whether a gap precedes it.
-    newest: list[tuple[datetime, str, bool]] = []
+    # The newest events, each with the start of the gap before it, if there is one.
+    newest: list[tuple[datetime, int, datetime | None]] = []
     said: Fingerprint | None = None
     recent: list[Meaning] = []
     state_since: datetime | None = None
@@ -46,21 +48,21 @@ class Tracker(msgspec.Struct, array_like=True):
     def last(self) -> Key | None:
         return self.newest[-1][:2] if self.newest else None
 
-    def note(self, key: Key, after_gap: bool = False) -> None:
-        self.newest = [*self.newest[1 - HISTORY_LENGTH :], (*key, after_gap)]
+    def note(self, key: Key, unseen_since: datetime | None = None) -> None:
+        self.newest = [*self.newest[1 - HISTORY_LENGTH :], (*key, unseen_since)]
 
     def add(
         self,
         key: Key,
         said: Fingerprint,
-        after_gap: bool,
+        unseen_since: datetime | None,
         thresholds: Mapping[str, Threshold],
         derived: Derived,
     ) -> Cause:
         time, before = key[0], self.said
         cause = cause_of(said, before, self.recent)
-        if after_gap:
-            derived.spans[OVERFLOW, self.last[0] if self.last else BEGINNING] = time
+        if unseen_since:
+            derived.spans[OVERFLOW, max(unseen_since, (self.last or (BEGINNING,))[0])] = time
         if cause in (Cause.FIRST, Cause.FLIP):
             if before and self.state_since:
                 derived.spans[before.state, self.state_since] = time
@@ -75,5 +77,5 @@ class Tracker(msgspec.Struct, array_like=True):
                 derived.episodes[kind, burst.start] = burst
 
         self.said, self.recent = said, remember(said.meaning, self.recent)
-        self.note(key, after_gap)
+        self.note(key, unseen_since)
         return cause

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from collectors.decoding import Object
-from collectors.samples import events, kubelet
+from collectors.samples import events, kubelet, policies
 from collectors.samples.fleet import Sample, Story, stamp
 
 
@@ -29,6 +29,7 @@ STORIES: list[Story] = [
     _version,
     events.story,
     kubelet.story,
+    policies.story,
 ]
 
 

@@ -23,7 +23,7 @@ def test_a_list_that_changed_names_the_items():
         each for each in compare(conflict(), conflict(version="v2.0.0")) if each.change != "same"
     ]
     assert [each.change for each in edited] == ["edited", "edited"]
-    assert edited[0].items_added == {"shelf/market/stable/ledger.v2.0.0"}
+    assert edited[0].items_added == ["shelf/market/stable/ledger.v2.0.0"]
     assert edited[0].items_removed == ["shelf/market/stable/ledger.v1.4.0"]
 
 

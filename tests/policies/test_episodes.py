@@ -1,10 +1,9 @@
 from collections import Counter
-from datetime import timedelta
 
 import pytest
 
 from collectors.policies.diagnoses import Evidence, diagnose
-from collectors.policies.episodes import DEFAULTS, Threshold
+from collectors.policies.episodes import DEFAULTS, thresholds_from
 from collectors.policies.messages.meaning import fingerprint
 from collectors.policies.timeline import Stretch, seconds_by_state, share_compliant, timeline
 from collectors.policies.tracker import Derived, Tracker
@@ -14,7 +13,7 @@ from tests.policies.objects import BAD, FIXED, GOOD, NO_CRD, at, conflict
 def track(history, thresholds=DEFAULTS):
     tracker, derived = Tracker(), Derived()
     causes = Counter(
-        tracker.add((at(second), ""), fingerprint(text), False, thresholds, derived)
+        tracker.add((at(second), 0), fingerprint(text), None, thresholds, derived)
         for second, text in history
     )
     return tracker, derived, causes
@@ -57,10 +56,14 @@ def test_a_flap_takes_more_than_three_falls_in_an_hour():
 
 
 def test_thresholds_can_be_set():
-    low = DEFAULTS | {"flood": Threshold(2, 0, timedelta(seconds=10))}
+    low = thresholds_from({"WATCHKEEPER_FLOOD": "2, 0, 10"})
     assert episodes(repeats([0, 1, 2]), low) == [("flood", at(0), at(12), 3)]
-    with pytest.raises(ValueError, match="end below"):
-        Threshold(2, 2, timedelta(seconds=10))
+
+
+@pytest.mark.parametrize("text", ["2,2,10", "2,1", "2,1,0", "2,1,5m", "2,1," + "9" * 30])
+def test_a_threshold_that_cannot_work_is_refused_by_name(text):
+    with pytest.raises(SystemExit, match="WATCHKEEPER_FLAP must be start,end,seconds"):
+        thresholds_from({"WATCHKEEPER_FLAP": text})
 
 
 def test_a_fault_dates_from_the_first_of_its_unbroken_run():

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from collectors.policies.messages.clauses import Clause
+from collectors.policies.messages.clauses import SLOT, Clause
 from collectors.policies.messages.meaning import clauses_of, conflict_of, steady_wording
 
 
@@ -17,8 +17,8 @@ class Difference(NamedTuple):
     after: Clause | None
 
     @property
-    def items_added(self) -> set[str]:
-        return _items(self.after) - _items(self.before) if self.before else set()
+    def items_added(self) -> list[str]:
+        return sorted(_items(self.after) - _items(self.before)) if self.before else []
 
     @property
     def items_removed(self) -> list[str]:
@@ -32,7 +32,7 @@ _PAIRINGS: list[tuple[str, Callable[[Clause], str]]] = [
     ("volatile", steady_wording),
     ("edited", lambda clause: clause.filled(clause.rule or clause.frame)),
     ("equivalent", conflict_of),
-    ("edited", lambda clause: clause.frame),
+    ("edited", lambda clause: SLOT if clause.rule else clause.frame),
 ]
 
 

@@ -1,0 +1,47 @@
+"""When a hub could hear from each managed cluster. A silent one's statuses just stop changing."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from collectors.clusters.models import Cluster
+from collectors.decoding import Object
+from collectors.policies.models import Availability
+from collectors.policies.parse import Presence, parse_managed_cluster
+from collectors.policies.records import Unusable
+from collectors.registry import Tally
+
+
+def store_dumped(cluster: Cluster, items: Sequence[Object], captured_at: datetime) -> Tally:
+    tally = Tally()
+    for item in items:
+        try:
+            name, available, since = parse_managed_cluster(item)
+        except Unusable as reason:
+            tally.skipped[str(reason)] += 1
+            continue
+        _, created = Availability.objects.get_or_create(
+            cluster=cluster, name=name, available=available, since=since or captured_at
+        )
+        tally.stored += created
+        tally.known += not created
+    return tally
+
+
+def store_polled(cluster: Cluster, seen: Iterable[Presence], now: datetime) -> None:
+    """Keep each change. They come in order, even where their whole-second times don't show it."""
+    newest, changes = latest(cluster), []
+    for name, available, since in seen:
+        last, since = newest.get(name), min(since or now, now)
+        if not last or last.available != available:
+            if last and since <= last.since:
+                since = max(now, last.since + timedelta(microseconds=1))
+            newest[name] = Availability(
+                cluster=cluster, name=name, since=since, available=available
+            )
+            changes.append(newest[name])
+    Availability.objects.bulk_create(changes)
+
+
+def latest(cluster: Cluster) -> dict[str, Availability]:
+    rows = Availability.objects.filter(cluster=cluster).order_by("since", "-available")
+    return {row.name: row for row in rows}

@@ -1,0 +1,86 @@
+"""The kinds of object that tell of compliance, and how files of them are stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from collectors.clusters.follow import Change
+from collectors.clusters.models import Cluster
+from collectors.clusters.polling import Poll
+from collectors.clusters.resources import Resource
+from collectors.decoding import Object
+from collectors.policies import availability
+from collectors.policies.parse import GROUP, parse_managed_cluster, parse_policy
+from collectors.policies.parse_current import parse_constraint, parse_report, parse_subscription
+from collectors.policies.records import Unusable
+from collectors.policies.store import Batch, Parser
+from collectors.registry import ANY_KIND, FileKind, Tally
+
+CLUSTERS = "cluster.open-cluster-management.io"
+
+
+@dataclass(frozen=True)
+class Kind:
+    source: str
+    group: str
+    kind: str
+    plural: str
+    parse: Parser
+
+    def served(self, poll: Poll) -> list[Resource]:
+        """Gatekeeper makes a kind for each template, and serves all of them at several versions."""
+        found: dict[str, Resource] = {}
+        for version in poll.client.groups.get(self.group, []):
+            for resource in poll.client.served(self.group, version):
+                if self.plural in (resource.plural, ANY_KIND):
+                    found.setdefault(resource.plural, resource)
+            if found and self.plural != ANY_KIND:
+                break
+        return list(found.values())
+
+    def store_dumped(self, cluster: Cluster, items: Sequence[Object], captured: datetime) -> Tally:
+        return Batch(cluster, captured).store(self.parse, [Change("ADDED", each) for each in items])
+
+    def newest(self, item: Object) -> datetime | None:
+        try:
+            reading = self.parse(item)
+        except Unusable:
+            return None
+        return max(filter(None, (reading.newest, reading.created)), default=None)
+
+
+KINDS = [
+    Kind("policies", GROUP, "Policy", "policies", parse_policy),
+    Kind(
+        "subscriptions", "operators.coreos.com", "Subscription", "subscriptions", parse_subscription
+    ),
+    Kind("policyreports", "wgpolicyk8s.io", "PolicyReport", "policyreports", parse_report),
+    Kind(
+        "policyreports",
+        "wgpolicyk8s.io",
+        "ClusterPolicyReport",
+        "clusterpolicyreports",
+        parse_report,
+    ),
+    Kind("policyreports", "openreports.io", "Report", "reports", parse_report),
+    Kind("policyreports", "openreports.io", "ClusterReport", "clusterreports", parse_report),
+    # The name that its first drafts, and their examples, used.
+    Kind("policyreports", "openreports.io", "PolicyReport", "policyreports", parse_report),
+    Kind("constraints", "constraints.gatekeeper.sh", ANY_KIND, ANY_KIND, parse_constraint),
+]
+
+
+def _changed_at(item: Object) -> datetime | None:
+    try:
+        return parse_managed_cluster(item).since
+    except Unusable:
+        return None
+
+
+FILE_KINDS = [
+    *(
+        FileKind(each.group, each.kind, each.plural, each.store_dumped, each.newest)
+        for each in KINDS
+    ),
+    FileKind(CLUSTERS, "ManagedCluster", "managedclusters", availability.store_dumped, _changed_at),
+]

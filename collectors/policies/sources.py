@@ -1,0 +1,82 @@
+"""Polling: Policies, ManagedClusters, Subscriptions, reports and constraints."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.utils import timezone
+
+from collectors.clusters.errors import Forbidden, NotInstalled
+from collectors.clusters.follow import Change, Follower
+from collectors.clusters.polling import Poll
+from collectors.clusters.resources import Resource
+from collectors.policies import availability
+from collectors.policies.kinds import CLUSTERS, KINDS, Kind
+from collectors.policies.models import Holder
+from collectors.policies.parse import Presence, parse_managed_cluster
+from collectors.policies.store import Batch, mark_gone
+from collectors.policies.tracker import BEGINNING
+from collectors.registry import SourceKind
+
+MISSED = "Changes came faster than the cluster keeps them, and some may have been missed."
+
+
+def collect(poll: Poll) -> None:
+    """A kind that is denied fails the source, but only after the others are read."""
+    kinds = [kind for kind in KINDS if kind.source == poll.source.name]
+    served = [(kind, resource) for kind in kinds for resource in kind.served(poll)]
+    holders = Holder.objects.filter(cluster=poll.cluster, group__in={kind.group for kind in kinds})
+    for _, resource in served:
+        holders = holders.exclude(group=resource.group, kind=resource.kind)
+    if holders.filter(templates__gone=False).exists():
+        with poll.commit():
+            mark_gone(holders, poll.source.last_success or poll.started)
+    if not served:
+        raise NotInstalled(f"The cluster has no {poll.source.kind.title}.")
+    denials = []
+    for kind, resource in served:
+        try:
+            _follow(poll, kind, resource)
+        except Forbidden as denial:
+            denials.append(denial)
+    if denials:
+        raise denials[0]
+
+
+def _follow(poll: Poll, kind: Kind, resource: Resource) -> None:
+    read_at = (not poll.source.behind and poll.source.last_success) or BEGINNING
+
+    def store(changes: Sequence[Change]) -> None:
+        batch = Batch(poll.cluster, timezone.now(), polled=True, read_at=read_at)
+        batch.store(kind.parse, changes)
+        if batch.gaps:
+            starts, ends = zip(*batch.gaps, strict=True)
+            poll.record_gap(min(starts), max(ends), MISSED)
+
+    def listed(namespace: str, since: datetime) -> None:
+        where = {"namespace": namespace} if namespace else {}
+        holders = Holder.objects.filter(
+            cluster=poll.cluster, group=resource.group, kind=resource.kind
+        )
+        mark_gone(holders.filter(seen_at__lt=since, **where), poll.source.last_success or since)
+
+    Follower(poll, resource, store, listed).follow()
+
+
+def collect_managed_clusters(poll: Poll) -> None:
+    """Listed whole, because one that has left the hub must count as unavailable too."""
+    resource = poll.client.find(CLUSTERS, "managedclusters")
+    present = list(map(parse_managed_cluster, poll.client.objects(resource)))
+    with poll.commit():
+        left = availability.latest(poll.cluster).keys() - {each.name for each in present}
+        seen = present + [Presence(name, False, None) for name in sorted(left)]
+        availability.store_polled(poll.cluster, seen, poll.started)
+
+
+# A busy resource's cursor may not last two minutes.
+SOURCES = [
+    SourceKind("policies", "OCM policies", collect, max_interval=60),
+    SourceKind("managedclusters", "Managed clusters", collect_managed_clusters, max_interval=60),
+    SourceKind("subscriptions", "OLM Subscriptions", collect, max_interval=60),
+    SourceKind("policyreports", "Policy reports", collect, max_interval=60),
+    SourceKind("constraints", "Gatekeeper constraints", collect),
+]

@@ -1,0 +1,1 @@
+"""Compliance churn: the table, a policy's history, and the comparison of two messages."""

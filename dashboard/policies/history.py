@@ -1,0 +1,98 @@
+"""One template's events, with the noise folded under the event that said it first."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from collectors.policies.causes import NOISE, Cause
+from collectors.policies.episodes import FLOOD
+from collectors.policies.messages.compare import Difference, compare
+from collectors.policies.messages.meaning import count_meanings
+from collectors.policies.models import ComplianceEvent, Episode, Message
+from dashboard.policies.window import Window
+
+
+class Event(NamedTuple):
+    pk: int
+    time: datetime
+    cause: str
+    message: int
+    unseen_since: datetime | None
+    gist: int
+    rules: int
+    detail: int
+
+
+@dataclass
+class Fold:
+    events: list[Event]
+    previous: Event | None = None
+    text: str = ""
+    news: list[Difference] = field(default_factory=list)
+
+    @property
+    def head(self) -> Event:
+        return self.events[0]
+
+    @property
+    def last(self) -> Event:
+        return self.events[-1]
+
+    @property
+    def until(self) -> datetime:
+        return self.last.time + timedelta(microseconds=1)
+
+    @property
+    def meanings(self) -> int:
+        return count_meanings((each.gist, each.rules, each.detail) for each in self.events)
+
+    @property
+    def folded(self) -> list[tuple[str, int]]:
+        return Counter(each.cause for each in self.events[1:]).most_common()
+
+    @property
+    def lower_bound(self) -> bool:
+        return any(each.unseen_since for each in self.events[1:])
+
+
+def events_of(template: int, window: Window) -> list[Event]:
+    rows = ComplianceEvent.objects.reported().filter(window.events(), template=template)
+    columns = rows.order_by("time", "message__digest").values_list(
+        *Event._fields[:5], "message__gist", "message__rules", "message__detail"
+    )
+    return list(map(Event._make, columns))
+
+
+def fold(events: Iterable[Event], episodes: Sequence[Episode]) -> list[Fold]:
+    """A real change always heads a row of its own. Returns to recent meanings fold only in a
+    flood, and only with each other."""
+    floods = sorted((each.start, each.last) for each in episodes if each.kind == FLOOD)
+    folds: list[Fold] = []
+    for event in events:
+        while floods and floods[0][1] < event.time:
+            del floods[0]
+        recurs_in_flood = event.cause == Cause.RECURRING and floods and floods[0][0] <= event.time
+        if folds and (
+            event.cause in NOISE or (recurs_in_flood and folds[-1].head.cause == event.cause)
+        ):
+            folds[-1].events.append(event)
+        else:
+            folds.append(Fold([event], folds[-1].last if folds else None))
+    return folds
+
+
+def unfolded(events: Sequence[Event]) -> list[Fold]:
+    return [Fold([event], before) for before, event in zip([None, *events], events, strict=False)]
+
+
+def add_texts(folds: Sequence[Fold]) -> None:
+    """Give each its message and, if that says something new, the clauses that do."""
+    wanted = {event.message for each in folds for event in (each.head, each.previous) if event}
+    texts = dict(Message.objects.filter(pk__in=wanted).values_list("pk", "text"))
+    for each in folds:
+        each.text = texts.get(each.head.message, "")
+        if each.previous and each.head.cause == Cause.CHANGED:
+            found = compare(texts.get(each.previous.message, ""), each.text)
+            each.news = [one for one in found if one.change in ("added", "removed", "edited")]

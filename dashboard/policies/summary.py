@@ -1,0 +1,67 @@
+"""Policy churn in one line, for the fleet overview."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.db.models import Count
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+
+from collectors.clusters.models import Cluster
+from collectors.clusters.models import State as SourceState
+from collectors.policies.models import ComplianceEvent, Episode, Span, Template
+from collectors.policies.states import State
+from collectors.policies.tracker import OVERFLOW
+from dashboard.clusters.queries import source_of
+from dashboard.policies.queries import ongoing
+from dashboard.policies.silence import SOURCES, Silence
+from dashboard.policies.window import Window
+from dashboard.summary import Summary, Tone
+
+
+def summaries(clusters: Sequence[Cluster]) -> dict[int, Summary]:
+    window, silence = Window(clusters, timedelta(days=1)), Silence(clusters)
+    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    templates = Template.objects.filter(cluster__in=window.clusters, gone=False)
+    groups = templates.values_list("cluster", "origin", "managed_cluster", "state")
+    for cluster, origin, managed, state, count in groups.annotate(count=Count("*")):
+        counts[cluster][silence.state(cluster, origin, managed, state)] += count
+    episodes = Episode.objects.filter(ongoing(window)).values_list("cluster", "kind")
+    for cluster, kind, count in episodes.annotate(count=Count("*")):
+        counts[cluster][kind] = count
+    events = ComplianceEvent.objects.reported().filter(window.events()).values_list("cluster")
+    totals = dict(events.annotate(count=Count("*")))
+    overflows = Span.objects.filter(window.overlapping(), kind=OVERFLOW)
+    incomplete = set(overflows.values_list("cluster", flat=True).distinct())
+    return {
+        each.pk: _summary(each, counts[each.pk], totals.get(each.pk, 0), each.pk in incomplete)
+        for each in clusters
+    }
+
+
+def _summary(cluster: Cluster, counts: Counter[str], events: int, incomplete: bool) -> Summary:
+    url = f"{reverse('policies')}?cluster={cluster.name}"
+    detail = f"{'at least ' * incomplete}{intcomma(events)} event{pluralize(events)} in 24 h"
+    if churning := [
+        f"{n} {kind}{pluralize(n)}" for kind in ("flood", "flap") if (n := counts[kind])
+    ]:
+        return Summary(Tone.BAD, ", ".join(churning), url, detail, events)
+    for state, tone, words in (
+        (State.NONCOMPLIANT, Tone.WARN, "not compliant"),
+        (State.PENDING, Tone.UNKNOWN, "pending"),
+        (State.UNKNOWN, Tone.UNKNOWN, "unknown"),
+    ):
+        if counts[state]:
+            return Summary(tone, f"{intcomma(counts[state])} {words}", url, detail, events)
+    for source in filter(
+        None, (source_of(cluster, name) for name in (*SOURCES.values(), "managedclusters"))
+    ):
+        if source.state not in (SourceState.OK, SourceState.NOT_INSTALLED):
+            return Summary(
+                Tone.UNKNOWN, "Unknown", url, f"{source.kind.title}: {source.state.label}"
+            )
+    if counts[State.COMPLIANT]:
+        return Summary(Tone.OK, "Compliant", url, detail, events)
+    return Summary(Tone.NONE, "No policies", url)
