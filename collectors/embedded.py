@@ -4,9 +4,11 @@ import os
 import signal
 import sys
 import threading
+import warnings
 
 import django
 from celery.beat import Service
+from celery.exceptions import SecurityWarning
 
 from collectors.celery import app
 
@@ -23,6 +25,8 @@ def _die_with_parent() -> None:
 def main() -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     django.setup()
+    # Its advice is to pass --uid, which `serve` doesn't have.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     beat = Service(app, scheduler_cls=app.conf.beat_scheduler)
     threading.Thread(target=beat.start, daemon=True).start()
     app.worker_main(

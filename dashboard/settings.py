@@ -127,7 +127,7 @@ if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
     }
 
 _redis = env.str("REDIS_URL", "")
-CELERY_BROKER_URL = _redis or "memory://"
+CELERY_BROKER_URL = _redis or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = {} if _redis else {"polling_interval": 0.1}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BEAT_SCHEDULER = "collectors.beat:DatabaseScheduler"

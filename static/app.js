@@ -80,6 +80,7 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (inBackground(event)) {
+    if (!event.detail.elt.getAttribute("hx-trigger").startsWith("every")) return;
     const reading = !getSelection().isCollapsed && event.detail.target.contains(getSelection().anchorNode);
     if (document.hidden || reading) event.preventDefault();
     return;

@@ -24,6 +24,11 @@ class TimeField(IntEnum):
     lastObservedTime = 3
     creationTimestamp = 4
 
+    @property
+    def path(self) -> str:
+        parents = {TimeField.lastObservedTime: "series.", TimeField.creationTimestamp: "metadata."}
+        return parents.get(self, "") + self.name
+
 
 class Details(msgspec.Struct, array_like=True, omit_defaults=True):
     """The fields that nothing sorts or filters by. Stored by position: only ever append."""

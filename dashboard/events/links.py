@@ -1,0 +1,62 @@
+"""The explorer's links. Each is the present URL with one thing changed."""
+
+from typing import NamedTuple
+
+from django.http import QueryDict
+
+from dashboard.events.filters import FIELDS
+
+
+class Chip(NamedTuple):
+    """An active filter."""
+
+    parameter: str
+    field: str
+    value: str
+    excludes: bool
+    without: str
+    inverted: str
+
+
+class Links:
+    def __init__(self, query: QueryDict) -> None:
+        self.query = QueryDict(mutable=True)
+        for name, values in query.lists():
+            if name != "cursor":
+                self.query.setlist(name, list(dict.fromkeys(filter(None, values))))
+
+    def to(self, **changes: object) -> str:
+        """A query string. None removes a parameter."""
+        query = self.query.copy()
+        for name, value in changes.items():
+            values = value if isinstance(value, list) else [] if value is None else [str(value)]
+            query.setlist(name, values)
+        return f"?{query.urlencode(safe=':/')}"
+
+    def prefix(self, *dropped: str) -> str:
+        """For a template to finish with a parameter of its own, much faster than `to` per cell."""
+        link = self.to(**dict.fromkeys(dropped))
+        return link if link == "?" else f"{link}&"
+
+    @property
+    def only(self) -> dict[str, str]:
+        return {field: f"{self.prefix(field)}{field}=" for field in FIELDS}
+
+    @property
+    def carried(self) -> list[tuple[str, str]]:
+        """The parameters that have no input of their own, for the form to pass on."""
+        names = ("sort", "range", "view", "pattern", "group")
+        return [(name, value) for name in names for value in self.query.getlist(name)[:1]]
+
+    @property
+    def chips(self) -> list[Chip]:
+        chips = []
+        for field in FIELDS:
+            for name, opposite in ((field, f"not_{field}"), (f"not_{field}", field)):
+                values = self.query.getlist(name)
+                for value in values:
+                    others = {name: [other for other in values if other != value]}
+                    inverted = {**others, opposite: [*self.query.getlist(opposite), value]}
+                    links = self.to(**others), self.to(**inverted)
+                    chips.append(Chip(name, field, value, name != field, *links))
+        return chips

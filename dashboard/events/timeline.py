@@ -1,0 +1,154 @@
+"""Occurrences over time: the histogram, and the buckets behind patterns' sparklines."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.db.models import (
+    BigIntegerField,
+    Count,
+    ExpressionWrapper,
+    F,
+    Max,
+    Min,
+    Q,
+    QuerySet,
+    Sum,
+)
+
+from collectors.clusters.models import Gap, State, Upgrade
+from collectors.events.models import Event, HourTotal, Observation
+from collectors.events.occurrences import HOUR, Span
+from collectors.fields import to_micros
+from dashboard.charts import Chart, Series, bucket_seconds
+from dashboard.clusters.queries import source_of
+from dashboard.events.filters import Selection, now_of
+
+SECOND = 1_000_000
+
+
+class Axis(NamedTuple):
+    """Buckets that cover [low, high), aligned on multiples of their width. In microseconds."""
+
+    low: int
+    high: int
+    width: int
+
+    @property
+    def start(self) -> int:
+        return self.low - self.low % self.width
+
+    def zeros(self) -> list[int]:
+        return [0] * ((self.high - 1 - self.start) // self.width + 1)
+
+    def bucket_of(self, time: int) -> int:
+        return (time - self.start) // self.width
+
+
+def axis_of(selection: Selection, most: int) -> Axis:
+    """The chosen range; where it is open, all that the chosen clusters have stored."""
+    since, until, clusters = selection.since, selection.filters.until, selection.clusters
+    stored = HourTotal.objects.filter(cluster__in=clusters).values_list("hour", flat=True)
+    now = to_micros(now_of(clusters))
+    first_hour = stored.order_by("hour").first() or now - HOUR
+    last_hour = stored.order_by("-hour").first() or first_hour
+    events = Event.objects.filter(cluster__in=clusters)
+    newest = events.filter(last_seen__gte=last_hour).aggregate(it=Max("last_seen"))["it"]
+    high = to_micros(until) if until else max(now, to_micros(newest) if newest else now) + 1
+    low = to_micros(since) if since else first_hour
+    if not since and high - low < 6 * HOUR:
+        oldest = events.filter(first_seen__lt=high).aggregate(it=Min("first_seen"))["it"]
+        low = to_micros(oldest) if oldest else low
+    low = max(0, low if since else min(low, high - 60 * SECOND))
+    high = max(high, low + 1)
+    return Axis(low, high, bucket_seconds((high - low) / SECOND, most) * SECOND)
+
+
+def occurrences(events: QuerySet[Event], axis: Axis, by: Sequence[str]) -> dict[Any, list[int]]:
+    """Counts for each bucket, for each combination of these fields. They add up exactly."""
+    counts: dict[Any, list[int]] = defaultdict(axis.zeros)
+    events = events.filter(last_seen__gte=axis.low, first_seen__lt=axis.high)
+    firsts = events.filter(first_seen__gte=axis.low).values_list(_bucket("first_seen", axis), *by)
+    for index, *group, total in firsts.annotate(Count("pk")):
+        counts[tuple(group)][index] += total
+
+    fields = [f"event__{field}" for field in by]
+    spans = Observation.objects.filter(
+        event__in=events.filter(count__gt=1),
+        seen__gte=axis.low,
+        since__lt=axis.high,
+        total__gt=F("before"),
+    ).alias(opens=_bucket("since", axis))
+    in_one_bucket = Q(since__gte=axis.low, seen__lt=axis.high, opens=_bucket("seen", axis))
+    whole = spans.filter(in_one_bucket).values_list(_bucket("seen", axis), *fields)
+    for index, *group, total in whole.annotate(added=Sum(F("total") - F("before"))):
+        counts[tuple(group)][index] += total
+    for row in spans.exclude(in_one_bucket).values_list(*Span._fields, *fields).iterator():
+        buckets = counts[row[4:]]
+        for start, total in Span(*row[:4]).spread(axis.width, axis.low, axis.high):
+            buckets[axis.bucket_of(start)] += total
+    return counts
+
+
+def histogram(selection: Selection) -> Chart:
+    axis = axis_of(selection, most=130)
+    if _rollup_can_answer(selection, axis):
+        by_type = _from_rollup(selection, axis)
+    else:
+        by_type = occurrences(selection.at_any_time(), axis, ["type"])
+    warning, normal = (by_type.pop((type,), axis.zeros()) for type in ("Warning", "Normal"))
+    series = [Series("Warning", "warn", warning), Series("Normal", "quiet", normal)]
+    if by_type:
+        series.append(
+            Series("Other", "unknown", list(map(sum, zip(*by_type.values(), strict=True))))
+        )
+    upgrades = Upgrade.objects.filter(
+        cluster__in=selection.clusters, at__gte=axis.low, at__lt=axis.high
+    ).values_list("at", "cluster__name", "version")
+    marks = [(at.timestamp(), f"{name} to {version}") for at, name, version in upgrades]
+    return Chart(axis.start // SECOND, axis.width // SECOND, series, _gaps(selection, axis), marks)
+
+
+def _rollup_can_answer(selection: Selection, axis: Axis) -> bool:
+    narrowed = selection.search or selection.pattern
+    edges = [axis.width, axis.low, axis.high if selection.filters.until else 0]
+    return (
+        not narrowed
+        and selection.column_filters.keys() <= {"type", "not_type"}
+        and not any(edge % HOUR for edge in edges)
+    )
+
+
+def _from_rollup(selection: Selection, axis: Axis) -> dict[Any, list[int]]:
+    hours = HourTotal.objects.filter(
+        *selection.column_filters.values(),
+        cluster__in=selection.clusters,
+        hour__gte=axis.low,
+        hour__lt=axis.high,
+    )
+    counts: dict[Any, list[int]] = defaultdict(axis.zeros)
+    for hour, type, total in hours.values_list("hour", "type").annotate(Sum("occurrences")):
+        counts[type,][axis.bucket_of(hour)] += total
+    return counts
+
+
+def _gaps(selection: Selection, axis: Axis) -> list[tuple[float, float, str]]:
+    """Those recorded, and the time since the last poll of a cluster that isn't being read."""
+    recorded = Gap.objects.filter(
+        cluster__in=selection.clusters, source="events", end__gte=axis.low, start__lt=axis.high
+    ).values_list("start", "end", "cluster__name", "reason")
+    gaps = [
+        (start.timestamp(), end.timestamp(), f"{name}: {why}") for start, end, name, why in recorded
+    ]
+    for cluster in selection.clusters:
+        source = source_of(cluster, "events")
+        if source and source.state != State.OK:
+            start = (source.last_success or cluster.created_at).timestamp()
+            if start * SECOND < axis.high:
+                gaps.append((start, axis.high / SECOND, f"{cluster}: {source.state.label}"))
+    return gaps
+
+
+def _bucket(column: str, axis: Axis) -> Any:
+    time = ExpressionWrapper(F(column), BigIntegerField())
+    return ExpressionWrapper((time - axis.start) / axis.width, BigIntegerField())

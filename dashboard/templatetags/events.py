@@ -1,0 +1,25 @@
+from urllib.parse import quote
+
+from django import template
+from django.utils.html import format_html
+
+register = template.Library()
+
+
+@register.simple_tag
+def filter_link(prefix: str, value: str) -> str:
+    """A cell that filters by its value. The title shows what the column cuts off."""
+    if not value:
+        return ""
+    return format_html('<a href="{0}{1}" title="{2}">{2}</a>', prefix, quote(value), value)
+
+
+@register.filter
+def counted(kind: str, count: int) -> str:
+    """A kind as a noun after a number: 1 pod, 2 ingresses, 3 policies."""
+    noun = kind.lower()
+    if count == 1 or noun == "endpoints":
+        return noun
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"
