@@ -9,7 +9,6 @@ from django.conf import settings
 from django.db import connection, transaction
 
 from collectors import registry
-from collectors.files.dating import Capture
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.routing import Route
@@ -40,8 +39,10 @@ def ingest(
             _store(survey, target, progress)
     except LeaseLost:
         raise  # another worker is filling the same cluster
-    except BaseException:
+    except BaseException as error:
         target.abandon()
+        if isinstance(error, OSError):  # those of the input are in the summary
+            raise Refused(f"{settings.DATA_DIR} can't be written: {error.strerror}.") from None
         raise
     return survey.summary
 
@@ -59,7 +60,7 @@ def _store(survey: Survey, target: Target, progress: Progress) -> None:
             f"Nothing in the input says when it was captured, and {undated[0]} objects have "
             "hours but no dates. Give the time with --at (on the upload page, “Captured at”)."
         )
-    times = [(capture or Capture(registry.UNDATED, "")).time for capture in captures]
+    times = [capture.time if capture else registry.UNDATED for capture in captures]
     done, pause = 0, _Pause()
     for route in sorted(spool.files, key=_registration_order):
         for batch, captured in spool.batches(route, times.__getitem__):
@@ -75,6 +76,8 @@ def _store(survey: Survey, target: Target, progress: Progress) -> None:
     if not kept and not survey.has_log_records:
         raise _nothing_usable(summary)
     target.settle_version(summary.captured_at)
+    if summary.problems:
+        target.record_gap(summary.captured_at or registry.UNDATED, summary.problems[0])
 
 
 def _registration_order(route: Route) -> int:

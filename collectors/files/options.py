@@ -7,10 +7,13 @@ from collectors.decoding import parse_time
 from collectors.files.dating import CLOCK_SKEW
 from collectors.releases import parse_release
 
+NAME_PATTERN = r"[\-\w]{1,100}"  # a browser checks this too, before it sends gigabytes
+NAME_RULE = "A name has up to 100 letters, digits, - and _."
+
 
 def cluster_name(text: str) -> str:
-    if not re.fullmatch(r"[-\w]{1,100}", text, re.ASCII):
-        raise ValueError("A name has up to 100 letters, digits, - and _.")
+    if not re.fullmatch(NAME_PATTERN, text, re.ASCII):
+        raise ValueError(NAME_RULE)
     return text
 
 

@@ -71,6 +71,14 @@ class Target:
         ):
             self._update(kubernetes_version=shipped)
 
+    @transaction.atomic
+    def record_gap(self, captured: datetime, problem: str) -> None:
+        """The summary is seen once, by one person. The cluster's page tells everyone else."""
+        reason = {"reason": f"Some files couldn't be read, such as {problem}"}
+        self.hold().gaps.get_or_create(
+            source="files", start=captured, end=captured, defaults=reason
+        )
+
     def _given_versions(self) -> dict[str, str]:
         openshift = self.cluster.openshift_version
         if _shipped_with(self.version):

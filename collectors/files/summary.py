@@ -1,5 +1,6 @@
 """What an ingest stored, found already there, and left out."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,6 +10,8 @@ from collectors.registry import Tally
 
 MAX_PROBLEMS = 50
 MAX_REASONS = 30
+# A must-gather names a folder by its image's address and whole digest.
+_IMAGE_FOLDER = re.compile(r"/[^/]*(sha256-[0-9a-f]{8})[0-9a-f]{56}")
 
 
 @dataclass
@@ -85,6 +88,7 @@ class Summary:
 
 def _storable(text: str) -> str:
     """A name from an archive may be of any length, and hold NUL or bytes that aren't text."""
+    text = _IMAGE_FOLDER.sub(r"/…\1", text)
     if len(text) > 400:
         text = f"{text[:200]}…{text[-200:]}"
     return text.encode(errors="replace").decode().replace("\0", "?")

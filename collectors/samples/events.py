@@ -61,7 +61,7 @@ class _Day:
             restart = f"Back-off restarting failed container {name}"
             yield self.event(about, "Unhealthy", probe, at - 0.5, node, self.chance.randint(20, 40))
             yield self.event(about, "BackOff", restart, at - 2, node, self.chance.randint(150, 220))
-        elif self.chance.random() < 0.06:
+        elif at > 90 and self.chance.random() < 0.06:
             yield self.event(about, "Unhealthy", probe, at - 0.5, node, warnings=1)
 
     def degraded_operator(self, at: float) -> Object:

@@ -37,7 +37,14 @@ class UploadForm(forms.Form):
         error_messages={"required": "Choose at least one file."},
     )
     cluster = forms.CharField(
-        widget=forms.TextInput(attrs={"list": "clusters", "autocomplete": "off"}),
+        widget=forms.TextInput(
+            attrs={
+                "list": "clusters",
+                "autocomplete": "off",
+                "pattern": options.NAME_PATTERN,
+                "title": options.NAME_RULE,
+            }
+        ),
         help_text="A new name creates a snapshot.",
     )
     version = forms.CharField(

@@ -1,7 +1,10 @@
 import gzip
+import io
 import os
 import pty
 import subprocess
+import sys
+import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -166,6 +169,19 @@ def test_a_cluster_deleted_meanwhile_gets_no_more_rows(db, tmp_path):
     with pytest.raises(Refused, match="was deleted"):
         ingest(target, [Input.at(tmp_path / "dump")], progress=delete)
     assert target.cluster.events.count() == 500
+
+
+def test_the_clusters_page_tells_of_files_that_could_not_be_read(read, admin_client):
+    for _ in range(2):
+        read(as_tar({"a": as_json(event()), "b.yaml": b"a: b: c"}))
+    assert admin_client.get("/clusters/case/").text.count("b.yaml, line 1") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_a_clear_error(read, monkeypatch):
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: io.FileIO("/dev/full", "w"))
+    with pytest.raises(CommandError, match="can't be written: No space left"):
+        read(as_json(event()))
 
 
 def test_a_sample_takes_no_real_data(read):

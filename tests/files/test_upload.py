@@ -175,10 +175,11 @@ def test_a_newcomer_loads_the_samples_removes_them_and_uploads_their_own(tmp_pat
         page.get_by_role("link", name="Upload files").click()
         file = {"name": "case.tgz", "mimeType": "application/gzip", "buffer": ARCHIVE}
         page.get_by_label("Files").set_input_files(file)
-        page.get_by_label("Cluster", exact=True).fill("my case")
-        page.get_by_role("button", name="Upload").click()
-        expect(page.get_by_text("letters, digits")).to_be_visible()
         page.get_by_label("Cluster", exact=True).fill("my-case")
+        page.get_by_label("Version").fill("latest")
+        page.get_by_role("button", name="Upload").click()
+        expect(page.get_by_text("is not a version")).to_be_visible()
+        page.get_by_label("Version").fill("1.30")
         page.get_by_role("button", name="Upload").click()
         expect(page.get_by_role("row", name="Event 1 0")).to_be_visible()
         assert [cluster["name"] for cluster in product.items("clusters")] == ["my-case"]
