@@ -63,7 +63,7 @@ class Client:
     def body(self, path: str, *, seconds: float = SLOW_SECONDS, **query: object) -> bytes:
         with transport.get(self.connection, path, query, self._allow(seconds)) as response:
             chunks, size = [], 0
-            for chunk in response.stream(2**20):
+            for chunk in response.stream(2**20, decode_content=True):
                 chunks.append(chunk)
                 if (size := size + len(chunk)) > MAX_REPLY_BYTES:
                     raise errors.PollError(f"GET {path} gave over {MAX_REPLY_BYTES >> 20} MiB.")
@@ -101,7 +101,7 @@ class Client:
         }
         with transport.get(self.connection, path, query, self._allow(SLOW_SECONDS)) as response:
             rest = b""
-            for chunk in response.stream(2**16):
+            for chunk in response.stream(2**16, decode_content=True):
                 *lines, rest = (rest + chunk).split(b"\n")
                 for line in filter(bytes.strip, lines):
                     yield self._checked(_decode(line, path), path)

@@ -241,3 +241,9 @@ def test_a_watch_is_stored_in_batches(kube, cluster, namespace, poll, monkeypatc
     kube.apply(*(event(f"e{n}", namespace) for n in range(5)))
     poll(cluster, "events")
     assert len(counts(cluster)) == 5
+
+
+def test_a_list_large_enough_to_be_compressed_is_read(kube, cluster, namespace, poll):
+    kube.apply(*(event(f"e{n}", namespace=namespace, message="x" * 50_000) for n in range(4)))
+    assert poll(cluster, "events").state == "ok"
+    assert len(counts(cluster)) == 4
