@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from collectors.kubelet.config.settings import Settings
+from collectors.kubelet.config.settings import Origin, Settings
 from collectors.kubelet.scene import PoolView, Scene
 
 
@@ -29,7 +29,10 @@ def changes(before: Scene, after: Scene) -> Iterator[Change]:
     was = {view.pool.name: view.settings for view in before.views}
     for view in after.views:
         old, new = was.get(view.pool.name) or view.settings_under([]), view.settings
-        texts = ((name, old.text(name), new.text(name)) for name in _chosen_in([old, new]))
+        texts = (
+            (name, _as_written(old, name), _as_written(new, name))
+            for name in _chosen_in([old, new])
+        )
         if fields := [(name, one, other) for name, one, other in texts if one != other]:
             yield Change(view, fields)
 
@@ -42,6 +45,12 @@ def differences(pool: str, by_cluster: Mapping[str, Settings]) -> Iterator[Diffe
             clusters[settings.text(field)].append(cluster)
         if len(clusters) > 1:
             yield Difference(pool, field, sorted(clusters.items(), key=lambda it: -len(it[1])))
+
+
+def _as_written(settings: Settings, name: str) -> str:
+    """Writing out a default changes the file on the nodes, and that alone rolls them."""
+    setting = settings.by_name.get(name)
+    return settings.text(name) + " (default)" * bool(setting and setting.origin is Origin.DEFAULT)
 
 
 def _chosen_in(all_settings: Iterable[Settings]) -> list[str]:

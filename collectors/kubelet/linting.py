@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
+from collectors.decoding import dig
 from collectors.kubelet.checking import check_config, check_plain
 from collectors.kubelet.config.fields import NEWEST
-from collectors.kubelet.config.openshift import GROUP, KubeletConfig
+from collectors.kubelet.config.openshift import GROUP, INSIDE, KubeletConfig
 from collectors.kubelet.machines import BUILT_IN, Node, Pool, parse_node, parse_pool, stock_labels
 from collectors.kubelet.scene import Scene
 from collectors.kubelet.wording import closest, shown
@@ -95,16 +96,19 @@ def _stand_ins(configs: Sequence[KubeletConfig], pools: Sequence[Pool]) -> list[
 def _look_alike(manifest: Manifest) -> Iterator[Finding]:
     """A config with a slip in its type would otherwise pass for something else, unchecked."""
     versions = {kind: api_version for api_version, kind in (WRAPPED, PLAIN)}
-    if not manifest.kind.lower().startswith("kubelet") or not closest(manifest.kind, versions):
-        return
-    found = f"{manifest.kind} in {shown(manifest.api_version)}"
     groups = [version.partition("/")[0] for version in versions.values()]
-    if closest(manifest.api_version.partition("/")[0], groups):
+    group = manifest.api_version.partition("/")[0]
+    if group in groups:
+        resembles = closest(manifest.kind, versions) or dig(manifest.body, *INSIDE)
+    else:
+        resembles = manifest.kind in versions
+    found = f"{manifest.kind} in {shown(manifest.api_version)}"
+    if resembles and closest(group, groups):
         api_version, kind = WRAPPED if "spec" in manifest.body else PLAIN
         path = ("apiVersion",) if manifest.kind == kind else ("kind",)
         fix = f"Write apiVersion: {api_version} and kind: {kind}."
         yield manifest.finding(path, "wrong-api", Effect.REFUSED, f"There is no {found}.", fix)
-    elif manifest.kind in versions:
+    elif resembles:
         message = f"{found} belongs to another API group, so it wasn't checked."
         fix = f"If you meant the kubelet's, write {versions[manifest.kind]}."
         yield manifest.finding(("apiVersion",), "other-api-group", Effect.IGNORED, message, fix)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from collectors.kubelet.config.openshift import (
+    BLOCKS_SINCE,
     KubeletConfig,
     merged_settings,
     openshift_of,
@@ -42,8 +43,7 @@ class PoolView:
 
     @property
     def is_blocked(self) -> bool:
-        """A refused config keeps its pool from rendering any new configuration."""
-        return bool(self.refused) and openshift_of(self.release) >= Minor(4, 14)
+        return bool(self.refused) and openshift_of(self.release) >= BLOCKS_SINCE
 
     @property
     def unseen(self) -> list[str]:
@@ -120,7 +120,10 @@ class Scene:
             reaching = [layer for source in sources for layer in own[source.name]]
             layers = stack(pool, reaching, openshift_of(self.release))
             placed = {layer.config for layer in own[pool.name]}
-            refused = [c for c in latest if c.selector.matches(pool.labels) and c not in placed]
+            meant = [
+                it for it in latest if it.selector.matches(pool.labels) or it.blocks_every_pool
+            ]
+            refused = [config for config in meant if config not in placed]
             views.append(PoolView(pool, self.release, members[pool.name], layers, refused))
         return views
 

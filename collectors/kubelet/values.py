@@ -6,6 +6,7 @@ Each parser returns a value or raises `ValueError`, in time bounded by `MAX_LENG
 import math
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 MAX_LENGTH = 200
 SECOND = 10**9
@@ -29,6 +30,7 @@ _PERCENTAGE = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)%+", r
 _CPU_RANGE = re.compile(r"\+?(\d{1,18})(?:-\+?(\d{1,18}))?", re.ASCII)
 
 
+@lru_cache(maxsize=1024)  # a fleet repeats a few sizes many thousands of times
 def parse_quantity(text: str) -> Fraction:
     """`500m`, `1Gi` or `1e3` in whole units, rounded away from zero to a billionth."""
     match = _QUANTITY.fullmatch(text) if 0 < len(text) <= MAX_LENGTH else None

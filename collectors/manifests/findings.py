@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 # What the API, the CSV and `lint --json` say of a finding. Each adds where it was found.
-ITEM_KEYS = "object", "field", "rule", "severity", "effect", "message", "fix", "owner"
+ITEM_KEYS = "object", "field", "rule", "severity", "effect", "message", "owner"
 
 
 class Severity(StrEnum):
@@ -49,8 +49,14 @@ class Finding:
     def severity(self) -> Severity:
         return self.effect.severity
 
+    @property
+    def advice(self) -> str:
+        return f"{self.fix} It is generated, so edit {self.owner}." if self.owner else self.fix
+
     def as_item(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ITEM_KEYS}
+        """With the advice in its message, so that whatever shows only that still tells it."""
+        item = {key: getattr(self, key) for key in ITEM_KEYS}
+        return item | {"message": f"{self.message} {self.advice}"}
 
 
 @dataclass(frozen=True)

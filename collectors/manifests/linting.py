@@ -93,7 +93,7 @@ def _manifest_files(folder: Path) -> Iterator[Path]:
             continue
         if path.is_dir() and not path.is_symlink():
             yield from _manifest_files(path)
-        elif path.suffix.lower() in SUFFIXES:
+        elif path.suffix.lower() in SUFFIXES and not path.is_fifo():
             yield path
 
 

@@ -8,15 +8,21 @@ from collections.abc import Iterator
 from yaml import Node
 
 from collectors import safeyaml
-from collectors.decoding import Object, text_at
+from collectors.decoding import Object, decode_json, text_at
 from collectors.manifests.manifest import Manifest
 
 MAX_BYTES = 32 * 1024 * 1024
 
-_TEMPLATE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}")
+# What breaks YAML in ways that the parser's own message doesn't explain.
+_CAUSES = {
+    re.compile(r"\{\{.{0,60}?\}\}|\{%.{0,60}?%\}|\{\{"): "{} is a template that wasn't rendered. "
+    "Check its output instead: helm template CHART | watchkeeper lint -",
+    re.compile("\N{NO-BREAK SPACE}"): "a no-break space, as web pages have; type a plain one",
+    re.compile("^```"): "{} is Markdown; remove this line",
+}
 _COMMENT_OR_QUOTED = re.compile(r"""(?:^|\s)#.*|"[^"]*"|'[^']*'""")
 _VISIBLE = re.compile(r"\S")
-_ESCAPED_SURROGATE = re.compile(r"(\\\\)|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+_SURROGATES = re.compile(r"(\\\\)|(?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+")
 
 
 class Unreadable(ValueError):
@@ -66,17 +72,16 @@ def _json_as_yaml(text: str) -> str:
     except (ValueError, RecursionError):
         return text
     # JSON spells an emoji as two escaped surrogates, which YAML refuses.
-    return _ESCAPED_SURROGATE.sub(lambda match: match[1] or "\ufffd", f"[{','.join(values)}]")
+    joined = f"[{','.join(values)}]"
+    return _SURROGATES.sub(lambda it: it[1] or decode_json(f'"{it[0]}"'.encode()), joined)
 
 
 def _explain(error: safeyaml.YAMLError, text: str, file: str) -> Unreadable:
-    """A template breaks YAML in many ways, and the parser may notice a few lines late."""
+    """The parser may stumble a few lines after the cause."""
     lines = list(enumerate(text.split("\n", error.line), start=1))
     for number, line in reversed(lines[max(0, error.line - 4) : error.line]):
-        if match := _TEMPLATE.search(_COMMENT_OR_QUOTED.sub("", line[:1000])):
-            problem = (
-                f"{match[0][:60]} is a template that wasn't rendered. "
-                "Check its output instead: helm template CHART | watchkeeper lint -"
-            )
-            return Unreadable(file, number, problem)
+        bare = _COMMENT_OR_QUOTED.sub("", line[:1000])
+        for pattern, problem in _CAUSES.items():
+            if match := pattern.search(bare):
+                return Unreadable(file, number, problem.format(match[0]))
     return Unreadable(file, error.line, f"not valid YAML or JSON: {error.problem}")

@@ -21,7 +21,6 @@ class KubeletItem(BaseModel):
     severity: Severity
     effect: Effect
     message: str
-    fix: str
     owner: str | None
 
 

@@ -66,7 +66,8 @@ class Assessment:
         return any(view.unseen for view in self.pools) or not (listed or self.scene.configs)
 
 
-# The last assessment of each cluster, by its id. Judging a large fleet afresh takes a second.
+# The last assessment of each cluster, by its id. Judging a large fleet afresh is too slow for
+# every page view.
 _latest: dict[int, Assessment] = {}
 
 

@@ -12,13 +12,15 @@ from collectors.kubelet.comparing import Change, changes
 from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.config.openshift import openshift_of
 from collectors.kubelet.linting import PLAIN, WRAPPED, check_in, scene_of
-from collectors.manifests.findings import Finding, NotChecked, Severity
+from collectors.manifests.findings import Effect, Finding, NotChecked, Severity
 from collectors.manifests.linting import Input
 from collectors.manifests.manifest import Manifest
+from collectors.manifests.reading import Unreadable
 from collectors.releases import Minor
 from dashboard.kubelet.assessing import Assessment
 
 PASTED = "pasted"
+MAX_OBJECTS = 200
 
 
 class Line(NamedTuple):
@@ -44,6 +46,7 @@ class Verdict:
     errors: int
     warnings: int
     not_checked: list[NotChecked]
+    is_refused: bool = False
     side_effects: list[Finding] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
 
@@ -60,6 +63,9 @@ def judge_paste(text: str, release: Minor | None, cluster: Assessment | None) ->
     release = release or (cluster.release if cluster else NEWEST)
     read = Input()
     read.add(text.encode(), PASTED)
+    if len(read.manifests) > MAX_OBJECTS:
+        problem = f"Paste at most {MAX_OBJECTS} objects. `watchkeeper lint` takes more."
+        read = Input(unreadable=[Unreadable(PASTED, None, problem)])
     stored = {(one.kind, one.name): one for one in (cluster.manifests if cluster else ())}
     pasted = [_applied_over(one, stored.get((one.kind, one.name))) for one in read.manifests]
     replaced = {(one.kind, one.name) for one in pasted}
@@ -76,7 +82,8 @@ def judge_paste(text: str, release: Minor | None, cluster: Assessment | None) ->
         report.count(Severity.WARNING),
         report.not_checked,
     )
-    if cluster:
+    verdict.is_refused = any(found.effect is Effect.REFUSED for found in report.findings)
+    if cluster and not verdict.is_refused:
         before = scene_of(cluster.manifests, release, all_pools=all_pools)
         known = set(check_in([before], others, release).findings)
         found = check_in([after], others, release).findings

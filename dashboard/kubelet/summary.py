@@ -25,6 +25,8 @@ def _summary(cluster: Cluster, assessment: Assessment) -> Summary:
         return Summary(Tone.WARN, _count(warnings, "warning"), url, doubt, weight=warnings)
     if doubt:
         return Summary(Tone.UNKNOWN, "Unknown", url, doubt)
+    if not configs:
+        return Summary(Tone.OK, "No configs", f"/kubelet/pools/?cluster={cluster.name}")
     return Summary(Tone.OK, "No findings", url, _count(configs, "config"))
 
 

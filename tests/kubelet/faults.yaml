@@ -119,7 +119,7 @@ ignored:
     - "Nest"
   - - {autoSizingReserved: true}
     - misplaced-field autoSizingReserved
-    - "under spec."
+    - "as spec.autoSizingReserved"
   - - {swapBehavior: NoSwap}
     - misplaced-field swapBehavior
     - "spec.kubeletConfig.memorySwap"

@@ -63,6 +63,7 @@ def test_a_finding_on_a_generated_config_names_its_owner():
     generated["metadata"]["ownerReferences"] = [{"kind": "PerformanceProfile", "name": "edge"}]
     (found,) = check(generated).findings
     assert (found.rule, found.owner) == ("manager-policy", "PerformanceProfile/edge")
+    assert found.as_item()["message"].endswith("so edit PerformanceProfile/edge.")
 
 
 def test_the_zeros_that_go_writes_give_no_finding_even_without_an_owner():
@@ -81,10 +82,14 @@ def test_the_zeros_that_go_writes_give_no_finding_even_without_an_owner():
         ("machineconfig.openshift.io/v1", "KubeletConfig", "refused wrong-api apiVersion"),
         ("kubelet.config.k8s.io/v1beta1", "KubeletConfig", "refused wrong-api apiVersion"),
         ("machineconfiguration.openshift.io/v1", "kubeletconfig", "refused wrong-api kind"),
+        ("machineconfiguration.openshift.io/v1", "KubletConfig", "refused wrong-api kind"),
+        ("machineconfiguration.openshift.io/v1", "MachineConfig", "refused wrong-api kind"),
     ],
 )
 def test_a_look_alike_never_passes_in_silence(api_version, kind, verdict):
-    assert verdicts(check(config() | {"apiVersion": api_version, "kind": kind})) == [verdict]
+    assert verdicts(check(config("port: 1") | {"apiVersion": api_version, "kind": kind})) == [
+        verdict
+    ]
 
 
 @pytest.mark.parametrize(
@@ -92,6 +97,9 @@ def test_a_look_alike_never_passes_in_silence(api_version, kind, verdict):
     [
         ("kubeproxy.config.k8s.io/v1alpha1", "KubeProxyConfiguration"),
         ("kubescheduler.config.k8s.io/v1", "KubeSchedulerConfiguration"),
+        ("kubelet.config.k8s.io/v1", "CredentialProviderConfig"),
+        ("machineconfiguration.openshift.io/v1", "MachineConfig"),
+        ("machineconfiguration.openshift.io/v1", "ControllerConfig"),
         ("bootstrap.cluster.x-k8s.io/v1beta1", "KubeadmConfig"),
     ],
 )

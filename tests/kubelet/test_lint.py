@@ -56,8 +56,7 @@ def test_json_is_the_apis_list_with_file_and_line(lint):
         "rule": "unknown-field",
         "severity": "warning",
         "effect": "ignored",
-        "message": 'There is no field "maxPod" here, so it is dropped.',
-        "fix": "Did you mean maxPods?",
+        "message": 'There is no field "maxPod" here, so it is dropped. Did you mean maxPods?',
         "owner": None,
     }
     assert json.loads(out) == {"items": [item], "next": None}

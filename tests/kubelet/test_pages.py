@@ -117,7 +117,7 @@ def generated(*names):
         ([OLD, NEW, pool(), node()], "bad", "1 error"),
         ([config("maxPod: 1"), pool()], "warn", "1 warning"),
         ([OLD, generated("99-worker-generated-kubelet")], "ok", "No findings"),
-        ([generated("97-worker-generated-kubelet")], "ok", "No findings"),
+        ([generated("97-worker-generated-kubelet")], "ok", "No configs"),
         ([generated("99-worker-generated-kubelet")], "unknown", "Unknown"),
         ([OLD], "unknown", "Unknown"),
         ([], "unknown", "Unknown"),
@@ -156,6 +156,23 @@ def test_an_edit_keeps_its_place_so_editing_a_hidden_config_changes_nothing(admi
     assert "It changes no pool's settings." in text
 
 
+def test_a_refused_edit_rolls_nothing(admin_client, fleet):
+    text = paste(admin_client, config("maxPods: many", "dense"), cluster="west")
+    assert "It would be refused, so no node would change." in text
+
+
+@pytest.mark.parametrize(
+    ("edit", "change"),
+    [
+        (config("maxPods: 500, port: 10250", "dense"), "port 10250 (default) 10250"),
+        (config("maxPods: 500", "dense", tlsSecurityProfile={"type": "Old"}), "{type: Old}"),
+    ],
+)
+def test_whatever_changes_the_file_on_the_nodes_rolls_them(admin_client, fleet, edit, change):
+    text = paste(admin_client, edit, cluster="west")
+    assert ("reboot 5 nodes" in text, change in text) == (True, True)
+
+
 def test_a_paste_is_held_against_the_clusters_nodes_and_release(admin_client, fleet):
     greedy = config("kubeReserved: {memory: 20Gi}, failSwapOn: false", "dense")
     assert "no nodes are at hand" in paste(admin_client, greedy)
@@ -172,6 +189,7 @@ def test_a_paste_is_held_against_the_clusters_nodes_and_release(admin_client, fl
         ({"text": "maxPods: 500"}, 200, "no Kubernetes object here"),
         ({"text": "apiVersion: v1\nkind: Pod"}, 200, "There is no KubeletConfig"),
         ({"text": "a" * 50_001}, 422, "Paste at most 50,000 characters"),
+        ({"text": f"[&a {{apiVersion: v1, kind: Pod}}{', *a' * 200}]"}, 200, "at most 200 objects"),
         ({"text": "a", "release": "new"}, 422, "is not a version"),
     ],
 )

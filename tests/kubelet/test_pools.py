@@ -115,6 +115,11 @@ def test_a_custom_pools_own_config_comes_last_only_from_4_15(release, winner):
     assert view("infra", *objects, release=release).winner.config.name == winner
 
 
+@pytest.mark.parametrize(("selector", "blocked"), [({}, True), (None, False)])
+def test_an_empty_selector_blocks_every_pool_and_a_missing_one_none(selector, blocked):
+    assert view("worker", config(machineConfigPoolSelector=selector), pool()).is_blocked is blocked
+
+
 def test_a_suffix_past_nine_is_refused():
     report = check(config(name="last", suffix="9"), config(name="new"), pool())
     assert verdicts(report) == [f"refused too-many-configs {SELECTOR}"]

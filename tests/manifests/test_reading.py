@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -72,6 +73,7 @@ def test_a_list_gives_its_items_and_a_typed_list_lends_them_its_kind():
 )
 def test_json_is_read_in_every_layout(text, lines):
     assert [node.line(("kind",)) for node in read(text)] == lines
+    assert read(text)[0].body == NODE
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -89,6 +91,8 @@ def test_files_saved_on_windows_read_the_same(encoding):
         ("{{- if .Values.on }}\nkind: Pod\n{{- end }}\n", 1, "wasn't rendered"),
         ("kind: Pod\n{% if on %}\nspec: {}\n", 2, "wasn't rendered"),
         ("a: '{{ quoted }}'\n b: 2\n", 2, "not valid YAML"),
+        ("apiVersion:\xa0v1\nkind: Pod\n", 1, "a no-break space"),
+        ("```yaml\nkind: Pod\n```\n", 1, "is Markdown"),
         ("[" * 5000, 1, "nest"),
     ],
 )
@@ -115,6 +119,7 @@ def test_a_folder_is_read_in_depth_past_what_is_no_manifest(tmp_path):
     (tmp_path / "values.yaml").write_text("replicas: 3\n")
     (tmp_path / "Chart.yaml").write_text("apiVersion: v2\nname: web\n")
     (tmp_path / ".hidden.yaml").write_text("{")
+    os.mkfifo(tmp_path / "pipe.yaml")
     (tmp_path / "README.md").write_text("{")
     found = read_paths([str(tmp_path)])
     assert ([pod.name for pod in found.manifests], found.unreadable) == (["web"], [])

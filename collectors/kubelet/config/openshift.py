@@ -18,6 +18,9 @@ GROUP = "machineconfiguration.openshift.io"
 INSIDE = ("spec", "kubeletConfig")
 SELECTOR = ("spec", "machineConfigPoolSelector")
 
+# From this release on, a refused config keeps its pools from rendering any new configuration.
+BLOCKS_SINCE = Minor(4, 14)
+
 # These reach the kubelet through a file of their own, so a later config may leave them standing.
 SIZING_DEFAULTS = {"cpu": "500m", "memory": "1Gi", "ephemeral-storage": "1Gi"}
 
@@ -96,6 +99,12 @@ class KubeletConfig:
     def selector(self) -> Selector:
         return Selector.of(dig(self.manifest.body, *SELECTOR))
 
+    @property
+    def blocks_every_pool(self) -> bool:
+        """The check before rendering reads `{}` as every pool, although it configures none."""
+        is_given = "spec.machineConfigPoolSelector" in self.outer.values
+        return is_given and not self.selector.requirements and self.openshift >= BLOCKS_SINCE
+
     @cached_property
     def chosen(self) -> dict[str, Any]:
         """The values that survive the merge. A zero can't override, and isn't written out."""
@@ -135,6 +144,9 @@ def merged_settings(layers: Sequence[KubeletConfig], release: Minor, pool: str) 
         given.pop("systemReservedCgroup")
         given["enforceNodeAllocatable"] = Setting(["pods"], Origin.OPERATOR)
     outside = _sizing(layers, release, pool)
+    for last in layers[-1:]:
+        if profile := dig(last.manifest.body, "spec", "tlsSecurityProfile"):
+            outside["tlsSecurityProfile"] = Setting(profile, Origin.CONFIG, last.name)
     for config in layers:
         if (level := config.outer.values.get("spec.logLevel")) is not None:
             outside["logLevel"] = Setting(level, Origin.CONFIG, config.name)

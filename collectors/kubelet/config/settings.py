@@ -1,8 +1,9 @@
 """The merged settings of one kubelet, each with where it came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from collectors.kubelet.config import gates
@@ -82,22 +83,24 @@ def counts_as_set(name: str, value: Any) -> bool:
 def with_defaults(given: Mapping[str, Setting], release: Minor) -> dict[str, Setting]:
     """What the kubelet makes of a file that holds `given`."""
     given = {name: one for name, one in given.items() if counts_as_set(name, one.value)}
-    defaults = {
-        name: field.default_in(release)
-        for name, field in KUBELET.items()
-        if field.default is not None and field.exists_in(release)
-    }
-    defaults["evictionHard"] = default_eviction(release)
+    implied = {}
     if pulls := given.get("maxParallelImagePulls"):
-        defaults["serializeImagePulls"] = pulls.value < 2
+        implied["serializeImagePulls"] = Setting(pulls.value < 2, Origin.DEFAULT)
     if frequency := given.get("nodeStatusUpdateFrequency"):
-        defaults["nodeStatusReportFrequency"] = frequency.value
-    merged = {name: Setting(value, Origin.DEFAULT) for name, value in defaults.items()} | given
+        implied["nodeStatusReportFrequency"] = Setting(frequency.value, Origin.DEFAULT)
+    merged = _defaults(release) | implied | given
     if (merge := given.get("mergeDefaultEvictionSettings")) and merge.value:
         hard = merged["evictionHard"]
-        thresholds = defaults["evictionHard"] | hard.value
-        merged["evictionHard"] = Setting(thresholds, hard.origin, hard.config)
+        merged["evictionHard"] = replace(hard, value=default_eviction(release) | hard.value)
     return merged
+
+
+@lru_cache
+def _defaults(release: Minor) -> dict[str, Setting]:
+    fields = (field for field in KUBELET.values() if field.exists_in(release))
+    values = {field.name: field.default_in(release) for field in fields}
+    values["evictionHard"] = default_eviction(release)
+    return {name: Setting(it, Origin.DEFAULT) for name, it in values.items() if it is not None}
 
 
 def plain_settings(values: Mapping[str, Any], release: Minor) -> Settings:

@@ -3,22 +3,21 @@
 from collectors.kubelet.config.fields import KUBELET, WRAPPER
 from collectors.kubelet.wording import closest, shown
 
-_IN_WRAPPER = (*WRAPPER, *(f"spec.kubeletConfig.{name}" for name in KUBELET))
+_PLAIN = [name.rpartition(".") for name in KUBELET]
+_WRAPPED = [
+    name.rpartition(".") for name in (*WRAPPER, *(f"spec.kubeletConfig.{it}" for it in KUBELET))
+]
 
 
 def explain_unknown(key: str, parent: str, *, wrapped: bool) -> tuple[str, str, str]:
     """The rule, the message and the fix. `parent` is the dotted path from the manifest's root."""
-    places = [name.rpartition(".") for name in (_IN_WRAPPER if wrapped else KUBELET)]
+    places = _WRAPPED if wrapped else _PLAIN
     siblings = [name for above, _, name in places if above == parent]
-    homes = [above for above, _, name in places if name.lower() == key.lower() and above != parent]
+    homes = ["".join(place) for place in places if place[2].lower() == key.lower()]
     meant = closest(key, siblings)
     if homes and (meant or "").lower() != key.lower():
-        home = f"under {homes[0]}" if homes[0] else "to the top level"
-        return (
-            "misplaced-field",
-            f"{key} doesn't belong here, so it is dropped.",
-            f"Move it {home}.",
-        )
+        message = f"{key} doesn't belong here, so it is dropped."
+        return "misplaced-field", message, f"Write it as {homes[0]} instead."
     message = f"There is no field {shown(key)} here, so it is dropped."
     if "." in key and key.partition(".")[0] in siblings:
         return "unknown-field", message, "Nest the keys; a dot doesn't do that in YAML."

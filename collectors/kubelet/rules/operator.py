@@ -89,6 +89,7 @@ def tls_profile(config: KubeletConfig) -> Faults:
 def empty_selector(config: KubeletConfig) -> Faults:
     if not config.selector.requirements:
         message = "With no machineConfigPoolSelector, or an empty one, it configures no pool."
+        message += " It also keeps every pool from rendering." * config.blocks_every_pool
         label = 'pools.operator.machineconfiguration.openshift.io/worker: ""'
         yield Fault(SELECTOR, message, f"Give it matchLabels, such as {label}.")
 

@@ -60,8 +60,7 @@ class Command(BaseCommand):
         place = printable(f"{finding.file}:{finding.line}:")
         what = printable(f"{finding.object} {finding.field} [{finding.rule}]")
         self.stdout.write(f"{place} {paint(f'{finding.severity} ({finding.effect}):')} {what}")
-        generated = f" It is generated, so edit {finding.owner}." if finding.owner else ""
-        for line in finding.message, f"Fix: {finding.fix}{generated}":
+        for line in finding.message, f"Fix: {finding.advice}":
             self.stdout.write(f"    {printable(line)}")
 
 
