@@ -17,4 +17,9 @@ def main() -> None:
             datafolder.create()
         except OSError as error:
             sys.exit(f"The data folder can't be written ({error}). Set WATCHKEEPER_DATA.")
-    execute_from_command_line()
+    try:
+        execute_from_command_line()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

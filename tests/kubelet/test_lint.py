@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import subprocess
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -102,3 +104,14 @@ def test_it_needs_no_database_and_writes_nothing(tmp_path):
     assert done.stdout.startswith("-:11: error (breaks-node)")
     product.run("lint", "--release", "9", "-", code=2)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_a_reader_that_stops_early_gets_no_traceback(tmp_path):
+    text = as_text(config(kubeletConfig={f"key{number}": 1 for number in range(300)}))
+    reader, writer = os.pipe()
+    os.close(reader)
+    streams = {"capture_output": False, "stdout": writer, "stderr": subprocess.PIPE}
+    done = Product(tmp_path).run("lint", "-", input=text, code=1, **streams)
+    os.close(writer)
+    assert done.stderr == ""
