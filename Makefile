@@ -10,6 +10,7 @@ run: .venv/installed
 
 test: check
 	$(BIN)/pytest -n 2 --dist loadfile
+	WATCHKEEPER_TEST_DATABASE=postgresql $(BIN)/pytest -n 2 --dist loadfile -m database
 
 quick: check
 	$(BIN)/pytest -n 2 -m "not slow"

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any, Self
 
-from django.db import DatabaseError, connection, models
+from django.db import Error, connection, models
 from django.db.models import Q
 from django.utils import timezone
 
@@ -46,6 +46,10 @@ class Job(models.Model):
     @classmethod
     def due(cls) -> models.QuerySet[Self]:
         return cls.unheld().filter(due_at__lte=timezone.now())
+
+    @classmethod
+    def queued(cls) -> models.QuerySet[Self]:
+        return cls._default_manager.exclude(queued_at=None)
 
     @classmethod
     def to_enqueue(cls) -> list[int]:
@@ -107,7 +111,7 @@ class Job(models.Model):
             while not done.wait(LEASE.total_seconds() / 4):
                 try:
                     held.update(lease_until=timezone.now() + LEASE)
-                except DatabaseError as error:
+                except Error as error:
                     log.warning("%s: the lease wasn't renewed: %s", self, error)
                 finally:
                     connection.close()

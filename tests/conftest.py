@@ -17,10 +17,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"kube", "page"} & set(item.fixturenames):
+        fixtures = set(item.fixturenames)
+        if {"kube", "page"} & fixtures:
             item.add_marker(pytest.mark.slow)
+        uses_database = {"db", "transactional_db"} & fixtures or item.get_closest_marker(
+            "django_db"
+        )
+        if uses_database and "live_server" not in fixtures:
+            item.add_marker(pytest.mark.database)
 
 
 @pytest.fixture(scope="module")

@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from collectors.clusters.errors import PollError
 from collectors.clusters.models import Cluster, ConnectionTest, Source, State
+from collectors.database import release_connection
 from collectors.decoding import text_at
 from collectors.jobs import LeaseLost
 
@@ -60,6 +61,7 @@ class Poll:
         except BaseException:
             self.source.cursor = before
             raise
+        release_connection()
 
     def record_gap(self, start: datetime, end: datetime, reason: str) -> None:
         """Call inside `commit()`."""
@@ -97,6 +99,7 @@ def poll_now(source: Source) -> Source | None:
         if claimed := Source.claim(source.pk, among=Source.unheld()):
             claimed.run_claimed()
             return rows.first()
+        release_connection()
         time.sleep(0.2)
     return None
 
@@ -153,4 +156,5 @@ def _client_for(cluster: Cluster) -> "Client":
     from collectors.clusters.client import Client
     from collectors.clusters.connection import connection_to
 
+    release_connection()  # an exec plugin may take long
     return Client(connection_to(cluster), settings.POLL_SECONDS)

@@ -11,6 +11,7 @@ from urllib3 import BaseHTTPResponse, Retry, exceptions
 from collectors.clusters import errors
 from collectors.clusters.connection import Connection
 from collectors.clusters.deadline import cut_off_after
+from collectors.database import release_connection
 from collectors.decoding import decode_json, text_at
 
 CONNECT_SECONDS = 5
@@ -40,6 +41,7 @@ def get(
 def _exchange(
     connection: Connection, url: str, headers: dict[str, str], seconds: float
 ) -> Iterator[BaseHTTPResponse]:
+    release_connection()
     ends = time.monotonic() + seconds
     slow = f"{connection.context.server} gave no complete answer in {seconds:.0f} s."
     try:

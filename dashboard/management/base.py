@@ -12,7 +12,7 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from collectors.clusters.models import Cluster, Upkeep
+from collectors.clusters.models import Cluster, Pulse, Upkeep
 from dashboard import datafolder
 from dashboard.access.models import User
 
@@ -33,7 +33,7 @@ class DataCommand(BaseCommand):
 
 
 def prepare() -> None:
-    with _one_at_a_time():
+    with one_at_a_time():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
@@ -43,6 +43,7 @@ def prepare() -> None:
         if not settings.ENCRYPTION_KEYS and not Cluster.objects.exclude(sealed_secrets="").exists():
             datafolder.write_once(settings.ENCRYPTION_KEY_FILE, Fernet.generate_key().decode())
         Upkeep.objects.get_or_create(pk=1)
+        Pulse.objects.get_or_create(pk=1)
         if not User.objects.exists():
             # With no password given, it has none until `serve` can show one.
             User.objects.create_superuser("admin", password=settings.ADMIN_PASSWORD or None)
@@ -51,7 +52,7 @@ def prepare() -> None:
 
 
 @contextmanager
-def _one_at_a_time() -> Iterator[None]:
+def one_at_a_time() -> Iterator[None]:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])

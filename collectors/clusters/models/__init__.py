@@ -1,4 +1,5 @@
 from collectors.clusters.models.cluster import Cluster, ClusterQuerySet, Gap, Upgrade
+from collectors.clusters.models.pulse import Pulse
 from collectors.clusters.models.schedule import ConnectionTest, Source, State, Upkeep
 
 __all__ = [
@@ -6,6 +7,7 @@ __all__ = [
     "ClusterQuerySet",
     "ConnectionTest",
     "Gap",
+    "Pulse",
     "Source",
     "State",
     "Upgrade",

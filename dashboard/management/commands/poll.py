@@ -9,6 +9,7 @@ from django.db import connection
 from collectors import registry
 from collectors.clusters.models import Cluster, Source, State
 from collectors.clusters.polling import poll_now
+from collectors.database import share_connections
 from dashboard.management.base import DataCommand
 from dashboard.terminal import printable
 
@@ -24,6 +25,7 @@ class Command(DataCommand):
         clusters = self.choose(cluster)
         if not clusters:
             self.stdout.write("There is no cluster to poll. `watchkeeper connect` registers one.")
+        share_connections()
         failed = 0
         with ThreadPoolExecutor(16) as pool:
             for sources in pool.map(_poll_cluster, clusters):
@@ -48,6 +50,7 @@ class Command(DataCommand):
 def _poll_cluster(cluster: Cluster) -> list[Source]:
     """`version` goes first, as others depend on it. If it can't connect, they all wait at once."""
     rows = {source.name: source for source in cluster.sources.all()}
+    connection.close()  # this thread mostly waits for others
     first, *rest = (rows[name] for name in registry.sources if name in rows)
     polled = [_poll(first)]
     hanging = polled[0] and polled[0].state == State.UNREACHABLE

@@ -1,0 +1,36 @@
+"""A process that polls has dozens of threads, and PostgreSQL allows 100 connections by default.
+
+So those threads share a few connections, and give theirs back while they wait for a cluster.
+"""
+
+from typing import Any
+
+from django.db import connection
+
+POOL = {"min_size": 1, "max_size": 10, "timeout": 30, "reconnect_timeout": 30}
+
+
+def share_connections() -> None:
+    """Call before starting the threads. The web server's few threads keep one each instead."""
+    if connection.vendor == "postgresql":
+        connection.close()
+        # The pool's own health checks wait longer after each dead connection: see `reconnect`.
+        connection.settings_dict.update(CONN_MAX_AGE=0, CONN_HEALTH_CHECKS=False)
+        connection.settings_dict["OPTIONS"]["pool"] = POOL
+
+
+def release_connection() -> None:
+    """Call before a long wait. The next query takes a connection again."""
+    if _pool() and not connection.in_atomic_block:
+        connection.close()
+
+
+def reconnect() -> None:
+    """Call after a failure. A restart of the server broke the idle connections too."""
+    connection.close()
+    if pool := _pool():
+        pool.check()
+
+
+def _pool() -> Any:
+    return getattr(connection, "pool", None)
