@@ -3,7 +3,8 @@
 import os
 import secrets
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -30,7 +31,22 @@ def secret_key() -> str:
 def write_once(file: Path, key: str) -> None:
     """Readable by its owner only. Of two processes that start together, one wins, whole."""
     if not file.exists():
-        with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
-            print(key, file=draft, flush=True)
-            os.fsync(draft.fileno())
-            file.hardlink_to(draft.name)
+        with _draft(file, key) as draft, suppress(FileExistsError):
+            file.hardlink_to(draft)
+
+
+def replace(file: Path, keys: str) -> None:
+    with _draft(file, keys) as draft:
+        draft.replace(file)
+
+
+@contextmanager
+def _draft(file: Path, text: str) -> Iterator[Path]:
+    handle, name = tempfile.mkstemp(dir=file.parent)
+    try:
+        with os.fdopen(handle, "w") as draft:
+            print(text, file=draft, flush=True)
+            os.fsync(handle)
+        yield Path(name)
+    finally:
+        Path(name).unlink(missing_ok=True)

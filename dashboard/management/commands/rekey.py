@@ -1,0 +1,52 @@
+from typing import Any
+
+from cryptography.fernet import Fernet
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import transaction
+
+from collectors.clusters import vault
+from collectors.clusters.models import Cluster
+from dashboard import datafolder
+from dashboard.management.base import DataCommand, one_at_a_time
+
+
+class Command(DataCommand):
+    help = (
+        "Encrypt the stored credentials again: with the first of WATCHKEEPER_ENCRYPTION_KEYS, "
+        "or else with a new key that replaces the data folder's."
+    )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with one_at_a_time():
+            count = _reseal()  # which also proves, before any key is touched, that all can be read
+            if settings.ENCRYPTION_KEYS:
+                outcome = "Only the first of WATCHKEEPER_ENCRYPTION_KEYS is needed now."
+            else:
+                _replace_key_file()
+                outcome = f"The new key is in {settings.ENCRYPTION_KEY_FILE}. Make a new backup."
+        self.stdout.write(f"Encrypted the credentials of {count} cluster{'s' * (count != 1)}.")
+        self.stdout.write(outcome)
+
+
+def _replace_key_file() -> None:
+    """Stopped at any point, it leaves a file that opens every row."""
+    new = Fernet.generate_key().decode()
+    try:
+        datafolder.replace(settings.ENCRYPTION_KEY_FILE, "\n".join([new, *vault.keys()]))
+        _reseal()
+        datafolder.replace(settings.ENCRYPTION_KEY_FILE, new)
+    except OSError as error:
+        raise CommandError(f"The key file can't be written: {error}") from None
+
+
+@transaction.atomic
+def _reseal() -> int:
+    clusters = list(Cluster.objects.exclude(sealed_secrets="").select_for_update(no_key=True))
+    for cluster in clusters:
+        try:
+            sealed = vault.seal(vault.unseal(cluster.sealed_secrets))
+        except vault.VaultError as error:
+            raise CommandError(f"{cluster}: {error} Nothing was changed.") from None
+        Cluster.objects.filter(pk=cluster.pk).update(sealed_secrets=sealed)
+    return len(clusters)
