@@ -1,7 +1,8 @@
 from django.contrib import admin
+from django.contrib.auth.models import Group
 
 from collectors.clusters.models import Cluster
-from dashboard.access.admin import TokenAdmin, UserAdmin
+from dashboard.access.admin import GroupAdmin, TokenAdmin, UserAdmin
 from dashboard.access.models import Token, User
 from dashboard.clusters.admin import ClusterAdmin
 
@@ -9,4 +10,6 @@ admin.site.site_header = admin.site.site_title = "Watchkeeper admin"
 admin.site.index_title = "Configuration"
 admin.site.register(Cluster, ClusterAdmin)
 admin.site.register(User, UserAdmin)
+admin.site.unregister(Group)
+admin.site.register(Group, GroupAdmin)
 admin.site.register(Token, TokenAdmin)

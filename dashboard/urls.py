@@ -1,5 +1,4 @@
 from django.contrib import admin
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
 from dashboard.routes import api
@@ -12,7 +11,7 @@ urlpatterns = [
     path("kubelet/", include("dashboard.kubelet.urls")),
     path("policies/", include("dashboard.policies.urls")),
     path("api/v1/", api.urls),
-    path("login/", LoginView.as_view(template_name="access/login.html"), name="login"),
-    path("logout/", LogoutView.as_view(), name="logout"),
+    path("", include("dashboard.access.urls")),
+    path("", include("dashboard.monitoring.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -1,12 +1,50 @@
+from typing import Any
+
+from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import Group, Permission
 from django.http import HttpRequest
 
+from collectors.clusters.models import Cluster
 from dashboard.access.models import Token, User
 
 
 class UserAdmin(auth_admin.UserAdmin[User]):
     list_display = ["username", "email", "is_superuser", "is_active", "last_login"]
+    list_filter = ["is_superuser", "is_active", "groups"]
+    readonly_fields = ["last_login"]
+    fieldsets = [
+        (None, {"fields": ["username", "password", "email", "last_login"]}),
+        ("Rights", {"fields": ["is_active", "is_superuser", "groups"]}),
+    ]
+
+
+class GroupForm(forms.ModelForm[Group]):
+    operate = forms.BooleanField(
+        required=False, label="Operators", help_text="Its members may poll, upload and waive."
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.initial["operate"] = self.instance.permissions.filter(codename="operate").exists()
+
+
+class GroupAdmin(admin.ModelAdmin[Group]):
+    form = GroupForm
+    fields = ["name", "operate"]
+    search_fields = ordering = ["name"]
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        operate = Permission.objects.filter(codename="operate")
+        form.instance.permissions.set(operate if form.cleaned_data["operate"] else [])
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """A cluster that lost its last group would be open to everyone."""
+        listed, counts, needed, _ = super().get_deleted_objects(objs, request)
+        limited = Cluster.objects.filter(groups__in=objs).distinct()
+        return listed, counts, needed, [f"The limit on cluster {cluster}" for cluster in limited]
 
 
 class TokenAdmin(admin.ModelAdmin[Token]):

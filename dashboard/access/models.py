@@ -2,6 +2,7 @@ import hashlib
 import secrets
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.contrib.auth.models import AbstractUser
 from django.contrib.sessions.models import Session
@@ -14,6 +15,16 @@ from collectors.clusters.upkeep import delete_batch
 
 class User(AbstractUser):
     """Everyone reads. Operators also poll, upload and waive. Admins, the superusers, configure."""
+
+    # A hash of the issuer and the subject, for a user who came by single sign-on.
+    sso_identity = models.CharField(
+        max_length=64, unique=True, null=True, blank=True, editable=False
+    )
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        # The admin's forms list every cluster and user, so there are no lesser staff.
+        self.is_staff = self.is_superuser
+        super().save(*args, **kwargs)
 
     @property
     def is_operator(self) -> bool:

@@ -82,6 +82,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "sso_identity",
+                    models.CharField(
+                        blank=True, editable=False, max_length=64, null=True, unique=True
+                    ),
+                ),
+                (
                     "groups",
                     models.ManyToManyField(
                         blank=True,

@@ -87,7 +87,7 @@ def test_a_hidden_cluster_answers_as_a_missing_one(client, django_user_model, fl
         assert client.post("/kubelet/check/", {"cluster": name, "text": "a"}).status_code == 422
 
 
-@pytest.mark.parametrize(("url", "queries"), list(zip(PAGES, [6, 6, 6, 4], strict=True)))
+@pytest.mark.parametrize(("url", "queries"), list(zip(PAGES, [7, 7, 7, 4], strict=True)))
 def test_the_queries_do_not_grow_with_the_fleet(
     admin_client, fleet, snapshot, django_assert_num_queries, url, queries
 ):

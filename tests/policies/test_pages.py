@@ -270,7 +270,7 @@ def test_a_hidden_cluster_answers_like_a_missing_one(fleet, client, django_user_
 
 @pytest.mark.parametrize(
     ("path", "queries"),
-    [("/policies/", 14), (f"{PAGE}?policy=ops.flood", 18), ("/api/v1/policies", 10)],
+    [("/policies/", 15), (f"{PAGE}?policy=ops.flood", 19), ("/api/v1/policies", 10)],
 )
 def test_a_page_makes_as_many_queries_for_many_clusters_as_for_one(
     fleet, snapshot, read, admin_client, path, queries

@@ -8,12 +8,14 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
 from waitress.server import create_server
 
 from collectors.files.limits import MAX_UPLOAD, MIB
 from collectors.samples import loading as samples
 from dashboard.access.models import User
 from dashboard.management.base import DataCommand
+from dashboard.management.declared import register_declared
 from dashboard.management.supervisor import supervised_worker
 
 
@@ -36,7 +38,7 @@ class Command(DataCommand):
 
     def handle(self, *args: Any, host: str, port: int, no_worker: bool, **options: Any) -> None:
         address = f"[{host}]" if ":" in host else host
-        if "WATCHKEEPER_ALLOWED_HOSTS" not in os.environ:
+        if not (settings.URL or "WATCHKEEPER_ALLOWED_HOSTS" in os.environ):
             settings.ALLOWED_HOSTS += ["*" if host in ("0.0.0.0", "::") else address]
         try:
             server = create_server(
@@ -44,10 +46,13 @@ class Command(DataCommand):
                 listen=f"{address}:{port}",
                 threads=8,
                 ident="watchkeeper",
+                clear_untrusted_proxy_headers=not settings.SECURE_PROXY_SSL_HEADER,
                 max_request_body_size=MAX_UPLOAD + MIB,
             )
         except (OSError, ValueError) as error:
             raise CommandError(f"Can't listen on {address}:{port}: {error}") from None
+        if settings.DECLARED_KUBECONFIG:
+            register_declared(settings.DECLARED_KUBECONFIG)
         if options["sample"]:
             samples.load()
         self.give_admin_a_password()
@@ -55,6 +60,7 @@ class Command(DataCommand):
             f"Watchkeeper is at http://{address}:{port}/ (data in {settings.DATA_DIR})"
         )
         self.stdout.flush()
+        connection.close()  # this thread makes no more queries
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         with nullcontext() if no_worker else supervised_worker():

@@ -1,10 +1,18 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import timedelta
 from typing import Any
 
 from django.core.management import CommandError
+from django.utils import timezone
 
 from dashboard.access.models import Token, User
 from dashboard.management.base import DataCommand
+
+
+def lifetime(days: str) -> timedelta:
+    if not days.isdecimal() or not 1 <= int(days) <= 3650:
+        raise ArgumentTypeError("give a whole number of days, from 1 to 3650")
+    return timedelta(days=int(days))
 
 
 class Command(DataCommand):
@@ -12,9 +20,10 @@ class Command(DataCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("user")
+        parser.add_argument("--days", type=lifetime, help="expire after this long; default: never")
 
-    def handle(self, *args: Any, user: str, **options: Any) -> None:
+    def handle(self, *args: Any, user: str, days: timedelta | None, **options: Any) -> None:
         owner = User.objects.filter(username=user, is_active=True).first()
         if owner is None:
             raise CommandError(f"There is no active user named {user!r}.")
-        self.stdout.write(Token.issue(owner))
+        self.stdout.write(Token.issue(owner, timezone.now() + days if days else None))

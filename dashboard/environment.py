@@ -1,0 +1,37 @@
+"""Settings that take more than a look-up. A bad one ends the process with a line that names it."""
+
+import os
+import sys
+from importlib.util import find_spec
+from urllib.parse import SplitResult, urlsplit
+
+
+def items(name: str, default: str = "") -> list[str]:
+    """Split at commas. A Secret made from a file ends in a line break, so items are stripped."""
+    given = os.environ.get(name) or default
+    return [item.strip() for item in given.split(",") if item.strip()]
+
+
+def origin(name: str) -> SplitResult | None:
+    if not (given := os.environ.get(name, "").strip()):
+        return None
+    url = urlsplit(given.lower())
+    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
+        sys.exit(f"{name} must be like https://watchkeeper.example.com, with no path.")
+    return url
+
+
+def oidc_client() -> tuple[str, str]:
+    """The issuer and the client's id, or neither."""
+    issuer = os.environ.get("WATCHKEEPER_OIDC_ISSUER", "").strip()
+    client = os.environ.get("WATCHKEEPER_OIDC_CLIENT_ID", "").strip()
+    if bool(issuer) != bool(client):
+        sys.exit("Set both WATCHKEEPER_OIDC_ISSUER and WATCHKEEPER_OIDC_CLIENT_ID, or neither.")
+    if issuer:
+        require_extra("oidc", "authlib", "WATCHKEEPER_OIDC_ISSUER")
+    return issuer.removesuffix("/.well-known/openid-configuration").rstrip("/"), client
+
+
+def require_extra(extra: str, module: str, setting: str) -> None:
+    if not find_spec(module):
+        sys.exit(f"{setting} needs the {extra} extra: install watchkeeper[{extra}].")

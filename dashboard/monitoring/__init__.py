@@ -1,0 +1,1 @@
+"""How Watchkeeper and the fleet are doing: probes, metrics and the banner."""
