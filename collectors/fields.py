@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     # Generic, so that django-stubs can add None to the types of a nullable column.
     _TimeField = models.DateTimeField
     _TextField = models.TextField[str, str]
+    _SlugField = models.SlugField[str, str]
 else:
-    _TextField = models.TextField
+    _TextField, _SlugField = models.TextField, models.SlugField
 
     class _TimeField(models.Field, Generic[_Set, _Get]): ...
 
@@ -49,9 +50,17 @@ class MomentField(_TimeField[_Set, _Get]):
         return to_micros(value) if isinstance(value, datetime) else value
 
 
-class NameField(_TextField):
-    """Text that sorts by code point, as on SQLite, whatever PostgreSQL's locale is."""
+class _SortedByCodePoint:
+    """As on SQLite, whatever PostgreSQL's locale is."""
 
     def db_parameters(self, connection: BaseDatabaseWrapper) -> Any:
-        collation = "C" if connection.vendor == "postgresql" else None
-        return {**super().db_parameters(connection), "collation": collation}
+        parameters = super().db_parameters(connection)  # type: ignore[misc]
+        return {**parameters, "collation": "C" if connection.vendor == "postgresql" else None}
+
+
+class NameField(_SortedByCodePoint, _TextField):
+    pass
+
+
+class NameSlugField(_SortedByCodePoint, _SlugField):
+    pass

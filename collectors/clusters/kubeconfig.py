@@ -9,7 +9,8 @@ from collectors import safeyaml
 from collectors.decoding import Object, dig, objects_at, text_at
 
 _FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
-_INLINE = "Inline it with `kubectl config view --minify --flatten`."
+_HIDDEN = ("REDACTED", "DATA+OMITTED")
+_INLINE = "Paste the output of `kubectl config view --minify --flatten`."
 _ON_SERVER = "Put the kubeconfig on the server and use `watchkeeper connect`, or paste a token."
 _UNSAFE = {
     "exec": f"would run a command on the server. {_ON_SERVER}",
@@ -81,6 +82,8 @@ class Kubeconfig:
             raise KubeconfigError(f"Context “{name}” has no cluster with an http(s) `server`.")
         if "@" in context.server or len(context.server) > 500:
             raise KubeconfigError(f"The `server` of “{name}” has a password in it, or is too long.")
+        if any(value in _HIDDEN for value in (*context.cluster.values(), *context.user.values())):
+            raise KubeconfigError(f"kubectl has hidden the secrets of “{name}”. {_INLINE}")
         if any(key == "as" or key.startswith("as-") for key in context.user):
             raise KubeconfigError(f"User “{user}” impersonates another, which isn't supported.")
         return context

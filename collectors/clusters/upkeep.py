@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.utils import timezone
 
 from collectors import registry
@@ -43,6 +43,18 @@ def delete_batch(rows: models.QuerySet[Any]) -> int:
 def prune_gaps_and_upgrades(cluster: Cluster, cutoff: datetime) -> int:
     gaps, upgrades = cluster.gaps.filter(end__lt=cutoff), cluster.upgrades.filter(at__lt=cutoff)
     return delete_batch(gaps) + delete_batch(upgrades)
+
+
+def bytes_in_use() -> int:
+    """SQLite reuses the pages that deletions free, but its file doesn't shrink."""
+    statements = {
+        "sqlite": "SELECT (page_count - freelist_count) * page_size "
+        "FROM pragma_page_count(), pragma_freelist_count(), pragma_page_size()",
+        "postgresql": "SELECT pg_database_size(current_database())",
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(statements[connection.vendor])
+        return int(cursor.fetchone()[0])
 
 
 def _purge(cluster: Cluster) -> None:

@@ -63,6 +63,14 @@ class Reading(NamedTuple):
     message: str
     details: Details
 
+    @property
+    def namespace(self) -> str:
+        return self.identity[0]
+
+    @property
+    def name(self) -> str:
+        return self.identity[1]
+
 
 class Unusable(ValueError):
     pass

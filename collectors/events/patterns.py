@@ -1,23 +1,27 @@
 """What an event says, less what differs from one time or one pod to the next."""
 
 import re
+import string
 from functools import lru_cache
 from typing import NamedTuple
 
+from collectors.events.parse import Reading
+
 MAX_TEMPLATE = 240
+_IN_NAMES = frozenset(string.ascii_letters + string.digits + "-")
 _COMBINED = "(combined from similar events): "
 
 # Kubernetes makes suffixes without vowels, 0, 1 or 3, so they can be told from words.
 GENERATED = "[bcdfghjklmnpqrstvwxz24-9]"
 _MASKS = {
+    "suffix": rf"(?<=-)(?!https\b)(?:{GENERATED}{{6,10}}(?:-{GENERATED}{{5}})?|{GENERATED}{{5}})"
+    r"(?![a-z\d])",
     "time": r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d:?\d\d(?: [A-Z]{3,4})?)?",
     "id": r"[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}|(?=[a-f]*\d)[0-9a-f]{8,}(?![a-z\d])",
     "address": r"\d{1,3}(?:\.\d{1,3}){3}(?::\d+|/\d+)?|\[[0-9a-f]*:[0-9a-f:]+\](?::\d+)?"
     r"|[0-9a-f]{1,4}(?::[0-9a-f]{0,4}){3,7}(?:/\d+)?",
     "node": r"ip(?:-\d{1,3}){4}(?:\.[a-z0-9-]+)*",
     "duration": r"(?:\d+(?:\.\d+)?(?:ns|µs|us|ms|s|m|h))+(?![A-Za-z\d])",
-    "suffix": rf"(?<=-)(?!https\b)(?:{GENERATED}{{6,10}}(?:-{GENERATED}{{5}})?|{GENERATED}{{5}})"
-    r"(?![a-z\d])",
     "n": r"\d+(?:\.\d+)*",
 }
 _MASK = re.compile(
@@ -36,9 +40,28 @@ class Shape(NamedTuple):
     template: str
 
 
+def shape_of(event: Reading) -> Shape:
+    message = event.message.removeprefix(_COMBINED)
+    if not _OPERATOR.match(message):
+        message = _without(
+            _without(message, event.object, "<name>"), event.namespace, "<namespace>"
+        )
+    return _shape(event.type, event.reason, event.kind, message)
+
+
+def _without(message: str, name: str, stand_in: str) -> str:
+    """Replace a name where it stands whole, and not as a piece of a longer one."""
+    if len(name) < 3 or name not in message:
+        return message
+    result, *pieces = message.split(name)
+    for piece in pieces:
+        whole = result[-1:] not in _IN_NAMES and piece[:1] not in _IN_NAMES
+        result += (stand_in if whole else name) + piece
+    return result
+
+
 @lru_cache(maxsize=4096)
-def shape_of(type: str, reason: str, kind: str, message: str) -> Shape:
-    message = message.removeprefix(_COMBINED)
+def _shape(type: str, reason: str, kind: str, message: str) -> Shape:
     if operator := _OPERATOR.match(message):
         # OpenShift reports these as Normal, with pages of quoted detail after each condition.
         changes = _TRANSITION.findall(message[operator.end() :])

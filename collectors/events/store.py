@@ -90,8 +90,8 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
     rows = [
         (
             *(cluster, key, merges[key].first_seen, it.last_seen, it.total, it.version),
-            *(patterns[_shape(it)], texts[it.message], it.type, it.reason, it.kind),
-            *(it.identity[0], it.source, it.node, it.object, it.identity[1]),
+            *(patterns[id(it)], texts[it.message], it.type, it.reason, it.kind),
+            *(it.namespace, it.source, it.node, it.object, it.name),
             msgspec.json.encode(it.details).decode(),
         )
         for key, it in winners.items()
@@ -110,10 +110,6 @@ def _is_news(reading: Reading, stored: Stored) -> bool:
     return _rank(reading) != _rank(stored)
 
 
-def _shape(reading: Reading) -> Shape:
-    return shape_of(reading.type, reading.reason, reading.kind, reading.message)
-
-
 def _intern_texts(readings: Iterable[Reading]) -> dict[str, int]:
     bodies = {text for reading in readings for text in (reading.message, reading.object)}
     digests = {body: digest(body) for body in bodies}
@@ -122,17 +118,19 @@ def _intern_texts(readings: Iterable[Reading]) -> dict[str, int]:
     return {body: ids[digests[body]] for body in bodies}
 
 
-def _record_patterns(cluster: int, readings: Iterable[Reading]) -> dict[Shape, int]:
+def _record_patterns(cluster: int, readings: Iterable[Reading]) -> dict[int, int]:
+    """The id of each reading's pattern, by the reading's own `id()`."""
+    shape_by_reading = {}
     seen: dict[Shape, tuple[int, int]] = {}
     for reading in readings:
-        shape = _shape(reading)
+        shape = shape_by_reading[id(reading)] = shape_of(reading)
         first, last = seen.get(shape) or (reading.first_seen, reading.last_seen)
         seen[shape] = min(first, reading.first_seen), max(last, reading.last_seen)
     shapes = {digest(*shape): shape for shape in seen}
     ids = sql.intern("events_pattern", Shape._fields, shapes)
     patterns = {shape: ids[key] for key, shape in shapes.items()}
     sql.widen_sightings(cluster, {patterns[shape]: times for shape, times in seen.items()})
-    return patterns
+    return {reading: patterns[shape] for reading, shape in shape_by_reading.items()}
 
 
 def _place_occurrences(

@@ -1,7 +1,9 @@
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from collectors.clusters.models import Cluster
+from collectors.clusters.upkeep import bytes_in_use
 from dashboard.clusters.queries import server_contexts
 from dashboard.clusters.views import panel
 from dashboard.fleet.queries import COLUMNS, SORTS, fleet_rows
@@ -38,6 +40,8 @@ def overview(request: HttpRequest) -> HttpResponse:
             "sort": params.sort,
             "labels": params.label,
             "has_samples": any(row.cluster.is_sample for row in rows),
+            "storage": bytes_in_use() if request.user.is_superuser else None,
+            "max_events": settings.MAX_EVENTS,
             "troubled": sum(row.tones[0] >= Tone.WARN for row in rows),
             "unknown": sum(row.tones[0] == Tone.UNKNOWN for row in rows),
         },

@@ -74,7 +74,9 @@ def cluster_link(cluster: Cluster, url: str = "") -> str:
 
 
 @register.simple_tag(takes_context=True)
-def sort_header(context: Context, key: str, title: str, first: str = "", css: str = "") -> str:
+def sort_header(
+    context: Context, key: str, title: str, first: str = "", css: str = "", span: int = 1
+) -> str:
     """A column's `<th>`, given the page's `sort`. `first="-"` sorts it downwards first."""
     order = {key: "ascending", f"-{key}": "descending"}.get(context["sort"], "none")
     query = context["request"].GET.copy()
@@ -82,9 +84,10 @@ def sort_header(context: Context, key: str, title: str, first: str = "", css: st
     for paging in ("cursor", "page"):
         query.pop(paging, None)
     return format_html(
-        '<th scope="col" class="{0}" aria-sort="{1}"><a id="sort-{2}" href="?{3}" hx-get="?{3}" '
+        '<th scope="col" class="{0}" colspan="{5}" aria-sort="{1}">'
+        '<a id="sort-{2}" href="?{3}" hx-get="?{3}" '
         'hx-target="#results" hx-push-url="true">{4}</a></th>',
-        *(css, order, key, query.urlencode(), title),
+        *(css, order, key, query.urlencode(), title, span),
     )
 
 

@@ -73,7 +73,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "name",
-                    models.SlugField(
+                    collectors.fields.NameSlugField(
                         help_text="Used in links and the API. It can't be changed.",
                         max_length=100,
                         unique=True,

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from collectors import registry
 from collectors.clusters.models.schedule import ConnectionTest, Source, Upkeep
-from collectors.fields import MomentField
+from collectors.fields import MomentField, NameSlugField
 from collectors.releases import Minor, kubernetes_in, minor_of
 
 
@@ -46,7 +46,7 @@ class Cluster(models.Model):
         FILE = "file", "A context in a kubeconfig on the server"
         SNAPSHOT = "snapshot", "None: a snapshot, fed by files"
 
-    name = models.SlugField(
+    name = NameSlugField(
         max_length=100, unique=True, help_text="Used in links and the API. It can't be changed."
     )
     labels = models.JSONField(default=dict, blank=True)

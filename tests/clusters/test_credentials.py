@@ -1,0 +1,136 @@
+"""Each kind of credential, against a real API server."""
+
+import base64
+import json
+import select
+import socket
+import sys
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import yaml
+
+from collectors.clusters import connection, credentials, vault
+from collectors.clusters.models import Cluster
+from collectors.clusters.registration import register_context
+from tests.lab.certificates import self_signed
+from tests.lab.kubernetes import Kubernetes
+
+CERTIFICATE, KEY = self_signed("CN=system:serviceaccount:watchkeeper:watchkeeper")
+
+
+@pytest.fixture(scope="module")
+def kube(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kube")
+    (folder / "clients.crt").write_text(CERTIFICATE)
+    with Kubernetes(folder, flags=[f"--client-ca-file={folder}/clients.crt"]) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def no_kept_connections(db):
+    connection._connections.clear()
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+def kubeconfig_with(kube, user):
+    document = yaml.safe_load(kube.kubeconfig().read_text())
+    document["users"][0]["user"] = user
+    authority = {"certificate-authority-data": encoded(kube.ca_file.read_text())}
+    document["clusters"][0]["cluster"] = {"server": kube.url, **authority}
+    return yaml.safe_dump(document)
+
+
+def with_plugin(kube, folder, script):
+    (folder / "plugin").write_text(f"#!{sys.executable}\n{script}")
+    (folder / "plugin").chmod(0o700)
+    plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": "./plugin"}
+    (folder / "config").write_text(kubeconfig_with(kube, {"exec": plugin}))
+    return register_context(str(folder / "config"), "")[0]
+
+
+def test_a_pasted_client_certificate_works_and_leaves_no_key_on_disk(
+    kube, poll, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    user = {"client-certificate-data": encoded(CERTIFICATE), "client-key-data": encoded(KEY)}
+    secrets = vault.seal({"kubeconfig": kubeconfig_with(kube, user)})
+    cluster = Cluster.objects.create(name="lab", access="pasted", sealed_secrets=secrets)
+    assert poll(cluster, "events").state == "ok"
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_pods_own_service_account(kube, poll, tmp_path, settings, monkeypatch):
+    cluster = Cluster.objects.create(name="here", access="in_cluster")
+    settings.SERVICE_ACCOUNT_DIR = tmp_path
+    assert "isn't running in a pod" in poll(cluster, "events").error
+    (tmp_path / "token").write_text(f"{kube.reader_token}\n")
+    (tmp_path / "ca.crt").write_text(kube.ca_file.read_text())
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(kube.port))
+    assert poll(cluster, "events").state == "ok"
+
+
+@pytest.mark.parametrize("kind", ["token", "certificate"])
+def test_an_exec_plugin_is_run_once_for_many_polls(kube, poll, tmp_path, kind):
+    status = {"clientCertificateData": CERTIFICATE, "clientKeyData": KEY}
+    answer = json.dumps({"status": {"token": kube.reader_token} if kind == "token" else status})
+    cluster = with_plugin(
+        kube, tmp_path, f"open(__file__ + '.runs', 'a').write('x'); print({answer!r})"
+    )
+    assert [poll(cluster, name).state for name in ("version", "events")] == ["ok", "ok"]
+    assert (tmp_path / "plugin.runs").read_text() == "x"
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("raise SystemExit('s3cr3t')", "failed with exit code 1"),
+        ("print('s3cr3t')", "other than JSON"),
+        ("import time; time.sleep(600)", "gave no answer"),
+    ],
+)
+def test_a_failing_plugin_is_reported_without_its_output(
+    kube, poll, tmp_path, monkeypatch, caplog, script, expected
+):
+    if "sleep" in script:
+        monkeypatch.setattr(credentials, "PLUGIN_SECONDS", 1)
+    source = poll(with_plugin(kube, tmp_path, script), "events")
+    assert (source.state, expected in source.error) == ("unauthorized", True)
+    assert "s3cr3t" not in source.error + caplog.text
+
+
+def test_tls_is_verified_unless_switched_off(kube, connect, poll):
+    for name, authority in (("system", ""), ("wrong", CERTIFICATE)):
+        source = poll(connect(kube, name, ca_certificate=authority), "events")
+        assert (source.state, "Check the CA certificate" in source.error) == ("unreachable", True)
+    assert poll(connect(kube, ca_certificate="", verify_tls=False), "events").state == "ok"
+
+
+def test_a_proxy_is_used_with_its_login(kube, connect, poll):
+    logins = []
+
+    class Tunnel(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            logins.append(self.headers["Proxy-Authorization"])
+            with socket.create_connection(("127.0.0.1", kube.port)) as server:
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                other = {server: self.connection, self.connection: server}
+                while ready := select.select(list(other), [], [], 5)[0]:
+                    if not (data := ready[0].recv(65_536)):
+                        return
+                    other[ready[0]].sendall(data)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Tunnel) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        cluster = connect(kube, proxy_url=f"http://127.0.0.1:{proxy.server_port}")
+        cluster.sealed_secrets = vault.seal({"token": kube.reader_token, "proxy_login": "me:p@ss/"})
+        cluster.save()
+        assert poll(cluster, "events").state == "ok"
+        proxy.shutdown()
+    assert set(logins) == {f"Basic {encoded('me:p@ss/')}"}

@@ -1,0 +1,62 @@
+from datetime import timedelta
+
+from django.utils import timezone
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from collectors.clusters.models import Cluster
+from dashboard.events.filters import PageFilters, Selection
+from dashboard.events.timeline import histogram
+from tests.events.fixtures import at, event, readings, rolled_back, store
+
+
+def chart(user, **filters):
+    return histogram(Selection.of(user, PageFilters(**filters)))
+
+
+def totals(found):
+    return {series.label: series.total for series in found.series if series.total}
+
+
+@settings(max_examples=40)
+@given(items=readings(), cut=st.integers(0, 36_000))
+def test_buckets_add_up_whichever_way_the_range_is_cut(snapshot, admin_user, items, cut):
+    with rolled_back():
+        store(snapshot, *items)
+        expected = {}
+        for type, count in snapshot.events.values_list("type", "count"):
+            expected[type or "Other"] = expected.get(type or "Other", 0) + count
+        assert totals(chart(admin_user)) == expected
+
+        middle = at(0) + timedelta(seconds=cut)
+        halves = totals(chart(admin_user, until=middle)), totals(chart(admin_user, since=middle))
+        assert {key: sum(half.get(key, 0) for half in halves) for key in expected} == expected
+
+        week = {"since": at(-6 * 24 * 60), "until": at(24 * 60)}
+        from_rollup, from_events = (
+            chart(admin_user, **week),
+            chart(admin_user, **week, not_node=["-"]),
+        )
+        assert from_rollup == from_events
+
+
+def test_it_follows_the_filters(snapshot, admin_user):
+    store(snapshot, event("a", "shop", last=at(5), count=4), event("b", "db", type="Normal"))
+    assert totals(chart(admin_user, namespace=["shop"])) == {"Warning": 4}
+    assert totals(chart(admin_user, range="7d", not_type=["Warning"])) == {"Normal": 1}
+    assert totals(chart(admin_user, q="no such text")) == {}
+
+
+def test_gaps_unread_time_and_upgrades_are_drawn(admin_user):
+    now = timezone.now()
+    cluster = Cluster.objects.create(name="prod")
+    cluster.record_gap("events", now - timedelta(hours=9), now - timedelta(hours=8), "Lost.")
+    cluster.record_gap("policies", now - timedelta(hours=5), now, "Not about events.")
+    cluster.sources.update(outcome="unreachable", last_success=now - timedelta(hours=2))
+    cluster.upgrades.create(at=now - timedelta(hours=3), version="OpenShift 4.13.1")
+    found = chart(admin_user, range="24h")
+    assert [(round((end - start) / 3600), why) for start, end, why in found.gaps] == [
+        (1, "prod: Lost."),
+        (2, "prod: Unreachable"),
+    ]
+    assert [text for _, text in found.marks] == ["prod to OpenShift 4.13.1"]

@@ -1,0 +1,40 @@
+"""A wheel and a git URL each install outside the checkout, and do the main job."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import urllib3
+from django.utils import timezone
+
+from tests.events.fixtures import event
+from tests.lab.processes import wait_for
+from tests.lab.product import Product
+
+ROOT = Path(__file__).resolve().parents[1]
+UV = ROOT / ".tools" / "bin" / "uv"
+
+
+def wheel(folder):
+    subprocess.run([UV, "build", "-q", "--wheel", "--out-dir", folder, ROOT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder):
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_polls_and_serves(kube, tmp_path, source):
+    environment = tmp_path / "environment"
+    subprocess.run([UV, "venv", "-q", "--python", sys.executable, environment], check=True)
+    install = [UV, "pip", "install", "-q", "--python", environment, source(tmp_path)]
+    subprocess.run(install, check=True, cwd=tmp_path)
+    product = Product(tmp_path / "home", program=environment / "bin" / "watchkeeper")
+    kube.apply(event("seen", first=timezone.now()))
+    product.run("connect", "--kubeconfig", kube.kubeconfig())
+    with product.serving():
+        wait_for(lambda: [item["name"] for item in product.items("events")] == ["seen"])
+        for path in ("/login/", "/static/app.css", "/static/vendor/uplot/LICENSE"):
+            assert urllib3.request("GET", product.url + path).status == 200
