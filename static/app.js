@@ -47,7 +47,7 @@ const SWITCHES = {
 /** Repeat each message of `_errors.html` beside the field that it is about. */
 function showFieldErrors() {
   document.querySelectorAll(".field-error").forEach((message) => message.remove());
-  for (const field of document.querySelectorAll("#filters [name]")) {
+  for (const field of [...(document.getElementById("filters")?.elements ?? [])].filter(({ name }) => name)) {
     const error = document.querySelector(`[data-error-for="${field.name}"] span`);
     field.ariaInvalid = error ? "true" : null;
     if (error) {

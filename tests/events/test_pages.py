@@ -16,7 +16,7 @@ from tests.events.fixtures import at, event, stamp, store
     [
         ("/events/", 7),
         ("/events/?sort=reason&q=back", 10),
-        ("/events/chart/", 12),
+        ("/events/chart/", 10),
         ("/events/?view=patterns", 16),
         ("/api/v1/events", 6),
     ],
