@@ -17,6 +17,7 @@ api = NinjaAPI(
 api.add_decorator(checking_query, mode="operation")
 api.add_router("clusters", "dashboard.clusters.api.router")
 api.add_router("events", "dashboard.events.api.router")
+api.add_router("readiness", "dashboard.removals.api.router")
 api.add_router("kubelet", "dashboard.kubelet.api.router")
 api.add_router("policies", "dashboard.policies.api.router")
 

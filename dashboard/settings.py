@@ -28,6 +28,8 @@ DECLARED_KUBECONFIG = env.str("WATCHKEEPER_KUBECONFIG", "")
 SERVICE_ACCOUNT_DIR = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 POLL_SECONDS = env.int("WATCHKEEPER_POLL_SECONDS", 120)
 MAX_EVENTS = env.int("WATCHKEEPER_MAX_EVENTS", 5_000_000)
+LOOK_BACK = timedelta(days=env.float("WATCHKEEPER_LOOK_BACK_DAYS", 7))
+MIN_COVERAGE = timedelta(hours=env.float("WATCHKEEPER_MIN_COVERAGE_HOURS", 20))
 EPISODE_THRESHOLDS = episodes.thresholds_from(env.ENVIRON)
 
 UPLOAD_DIR = Path(env.str("WATCHKEEPER_UPLOADS", "") or DATA_DIR / "uploads")
@@ -55,6 +57,7 @@ INSTALLED_APPS = [
     "dashboard",
     "collectors.clusters",
     "collectors.events",
+    "collectors.removals",
     "collectors.files",
     "collectors.kubelet",
     "collectors.policies",

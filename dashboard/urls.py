@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("dashboard.fleet.urls")),
     path("", include("dashboard.clusters.urls")),
     path("events/", include("dashboard.events.urls")),
+    path("removals/", include("dashboard.removals.urls")),
     path("", include("dashboard.files.urls")),
     path("kubelet/", include("dashboard.kubelet.urls")),
     path("policies/", include("dashboard.policies.urls")),

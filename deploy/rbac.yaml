@@ -33,6 +33,48 @@ rules:
   # Removals
   - nonResourceURLs: [/metrics]
     verbs: [get]
+  - apiGroups: [apiserver.openshift.io]
+    resources: [apirequestcounts]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [admin-gates, admin-acks]
+    verbs: [get]
+  # Stored objects show which version they were written with, and CRDs which are deprecated.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list]
+  - apiGroups:
+      - admissionregistration.k8s.io
+      - autoscaling
+      - batch
+      - flowcontrol.apiserver.k8s.io
+      - networking.k8s.io
+      - node.k8s.io
+      - policy
+      - resource.k8s.io
+      - scheduling.k8s.io
+      - storage.k8s.io
+    resources:
+      - cronjobs
+      - deviceclasses
+      - flowschemas
+      - horizontalpodautoscalers
+      - ingresses
+      - mutatingadmissionpolicies
+      - mutatingadmissionpolicybindings
+      - mutatingwebhookconfigurations
+      - poddisruptionbudgets
+      - priorityclasses
+      - prioritylevelconfigurations
+      - resourceclaimtemplates
+      - runtimeclasses
+      - servicecidrs
+      - validatingadmissionpolicies
+      - validatingadmissionpolicybindings
+      - validatingwebhookconfigurations
+      - volumeattributesclasses
+    verbs: [list]
 
   # Policies
   - apiGroups: [policy.open-cluster-management.io]

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from collectors.decoding import Object
-from collectors.samples import events, kubelet, policies
+from collectors.samples import events, kubelet, policies, removals
 from collectors.samples.fleet import Sample, Story, stamp
 
 
@@ -28,6 +28,7 @@ def _version(sample: Sample, now: datetime) -> dict[str, list[Object]]:
 STORIES: list[Story] = [
     _version,
     events.story,
+    removals.story,
     kubelet.story,
     policies.story,
 ]

@@ -10,6 +10,7 @@ from dashboard.clusters.queries import sources_of, status_of, with_sources
 from dashboard.events import summary as events
 from dashboard.kubelet import summary as kubelet
 from dashboard.policies import summary as policies
+from dashboard.removals import summary as removals
 from dashboard.summary import Summary, Tone
 
 
@@ -22,6 +23,7 @@ class Column(NamedTuple):
 
 COLUMNS = [
     Column("events", "Warnings, last hour", events.summaries),
+    Column("removals", "Next upgrade", removals.summaries),
     Column("kubelet", "Kubelet configs", kubelet.summaries),
     Column("policies", "Policies", policies.summaries),
 ]

@@ -53,7 +53,7 @@ def _finding(finding: Finding, readiness: Readiness) -> Iterator[str]:
                 caller.user or caller.name,
                 caller.owner or "",
                 f"{caller.requests:,}",
-                f"{min(caller.activity.last_call, readiness.evidence.now):%Y-%m-%d %H:%M}",
+                f"{caller.last_call:%Y-%m-%d %H:%M}",
                 f"{caller.standing}: {caller.why}",
             ]
         )

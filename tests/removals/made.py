@@ -130,3 +130,30 @@ def helm_secret(name, manifest, version=1, status="deployed", hooks=(), namespac
         },
         "data": {"release": packed.decode()},
     }
+
+
+def cluster_version(version, *conditions):
+    status = {
+        "desired": {"version": version, "image": "release"},
+        "history": [
+            {
+                "state": "Completed",
+                "version": version,
+                "image": "release",
+                "startedTime": stamp(NOW),
+                "completionTime": stamp(NOW),
+                "verified": True,
+            }
+        ],
+        "conditions": [{"lastTransitionTime": stamp(NOW), **each} for each in conditions],
+        "availableUpdates": [],
+        "observedGeneration": 1,
+        "versionHash": "x",
+    }
+    return {
+        "apiVersion": "config.openshift.io/v1",
+        "kind": "ClusterVersion",
+        "metadata": {"name": "version"},
+        "spec": {"clusterID": "11111111-2222-4333-8444-555555555555"},
+        "status": status,
+    }

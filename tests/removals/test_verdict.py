@@ -53,7 +53,7 @@ def test_overlapping_sources_do_not_add_up_to_enough_time():
     says(
         cluster(watches=[watched(METRICS, 12), watched(AUDIT, 12)]),
         "unknown",
-        "20 hours are needed",
+        "It takes 20 hours",
     )
 
 

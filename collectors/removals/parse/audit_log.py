@@ -12,7 +12,7 @@ from collectors.decoding import decode_json
 from collectors.removals.parse.audit_records import Call, calls_in
 from collectors.removals.parse.json_stream import LONGEST_RECORD, Damage, objects_in
 from collectors.removals.spans import Span, joined
-from collectors.removals.table import GROUPS, REMOVALS
+from collectors.removals.table import DOOMED, GROUPS
 
 CHUNK = 1 << 19
 # An API server logs every few seconds, so a longer silence is a hole in the log.
@@ -91,7 +91,7 @@ class AuditLog:
         self.has_reads = self.has_reads or any(
             call.verb in ("get", "list") and call.api.resource and call.api.group in GROUPS
             for call in calls
-            if call.api not in REMOVALS and not call.deprecated
+            if call.api not in DOOMED and not call.deprecated
         )
 
     def _documents(self, chunks: Iterator[bytes]) -> Iterator[Call]:

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from collectors.decoding import Object, decode_json, dig, parse_time, text_at
 from collectors.releases import Minor
 from collectors.removals.apis import Api
-from collectors.removals.table import REMOVALS, reported_release
+from collectors.removals.table import DOOMED, reported_release
 from collectors.removals.usage import NAME_LENGTH
 
 # A request that failed to authenticate has no user.
 UNAUTHENTICATED = "system:unauthenticated"
 _VOLATILE = re.compile(r"([?&](?:resourceVersion|timeout|timeoutSeconds|continue)=)[^&]*")
 _DEEPEST_WRAPPER = 8
+_STAGES = {"RequestReceived": 0, "ResponseStarted": 1}
 
 
 class Call(NamedTuple):
@@ -24,7 +25,7 @@ class Call(NamedTuple):
     api: Api
     at: datetime
     logged_at: datetime
-    finished: bool
+    stage: int  # 0 when received, 1 when the response began, 2 when it ended
     user: str
     via: str
     agent: str
@@ -37,7 +38,7 @@ class Call(NamedTuple):
     @property
     def matters(self) -> bool:
         """Open watches, refusals and APIs not yet deprecated carry no annotation."""
-        return bool(self.api.resource) and (self.deprecated or self.api in REMOVALS)
+        return bool(self.api.resource) and (self.deprecated or self.api in DOOMED)
 
 
 def calls_in(value: Any, depth: int = 0) -> Iterator[Call]:
@@ -73,7 +74,7 @@ def _call(event: Object) -> Call | None:
         api=api if len(str(api)) <= NAME_LENGTH else Api("", ""),
         at=at,
         logged_at=logged_at or at,
-        finished=event.get("stage") not in ("RequestReceived", "ResponseStarted"),
+        stage=_STAGES.get(text_at(event, "stage"), 2),
         user=acting_as or user,
         via=user if acting_as else "",
         agent=text_at(event, "userAgent")[:NAME_LENGTH],

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from collectors.releases import Minor
 from collectors.removals.apis import Api
-from collectors.removals.table import REMOVALS, reported_release
+from collectors.removals.table import DOOMED, reported_release
 from collectors.removals.usage import ANYONE, NAME_LENGTH, OPEN_WATCH, Usage, Witness
 
 # A page runs to tens of megabytes, nearly all histograms, so only these lines are parsed.
@@ -55,7 +55,7 @@ def parse_metrics(page: bytes, also: Collection[Api] = ()) -> Scrape:
     for api, labels, value in samples.get("apiserver_requested_deprecated_apis", []):
         if value:
             scrape.deprecated[api] = reported_release(labels.get("removed_release", ""))
-    wanted = {*REMOVALS, *scrape.deprecated, *also}
+    wanted = {*DOOMED, *scrape.deprecated, *also}
     counted = set()
     for api, labels, value in samples["apiserver_request_total"]:
         if api in wanted and value:

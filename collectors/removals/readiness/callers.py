@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ class Caller:
     activity: Activity
     owner: Owner | None
     requests: int
+    last_call: datetime
     standing: Standing
     why: str
 
@@ -47,6 +48,10 @@ class Caller:
     @property
     def name(self) -> str:
         return short_name(self.activity.user) or "unnamed callers"
+
+    @property
+    def needs_work(self) -> bool:
+        return self.standing in (Standing.BLOCKS, Standing.UNKNOWN)
 
 
 class _Case(NamedTuple):
@@ -59,12 +64,14 @@ class _Case(NamedTuple):
 def judge(evidence: Evidence, activity: Activity) -> Caller:
     owner = None if activity.user == UNNAMED else owner_of(activity.user, activity.agents)
     requests = activity.requests_since(hour_of(evidence.window_start))
+    # APIRequestCount gives only the hour, which may not be over.
+    last_call = min(activity.last_call, evidence.now)
     case = _Case(evidence, activity, owner, evidence.removed_in(activity.api))
     for standing, rule in _RULES:
         if why := rule(case):
-            return Caller(activity, owner, requests, standing, why)
+            return Caller(activity, owner, requests, last_call, standing, why)
     why = "still calling" if owner else "no source names them; an audit log would"
-    return Caller(activity, owner, requests, Standing.BLOCKS, why)
+    return Caller(activity, owner, requests, last_call, Standing.BLOCKS, why)
 
 
 def _harmless(case: _Case) -> str | None:

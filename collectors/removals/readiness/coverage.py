@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from collectors.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.readiness.evidence import Evidence, Watch
-from collectors.removals.spans import Span, length_since
+from collectors.removals.spans import Span, joined, length_since
 from collectors.removals.table import REMOVALS
 from collectors.removals.usage import Witness
 
@@ -42,6 +43,14 @@ def coverage_of(evidence: Evidence, apis: Iterable[Api]) -> Coverage:
 
 def watched_since(evidence: Evidence, api: Api, since: datetime) -> timedelta:
     return length_since((watch.span for watch in _able(evidence, api)), since)
+
+
+def unwatched(evidence: Evidence, api: Api) -> list[Span]:
+    """The parts of the look-back window that no source saw, bar those between two polls."""
+    start, now = evidence.window_start, evidence.now
+    spans = joined([Span(start, start), *(it.span for it in _able(evidence, api)), Span(now, now)])
+    holes = (Span(before.end, after.start) for before, after in pairwise(spans))
+    return [hole for hole in holes if hole.end - hole.start > timedelta(minutes=15)]
 
 
 def _coverage(evidence: Evidence, api: Api) -> Coverage:

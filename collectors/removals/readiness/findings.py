@@ -11,7 +11,6 @@ from collectors.removals.apis import Api
 from collectors.removals.readiness.callers import Caller, Standing, judge
 from collectors.removals.readiness.evidence import Evidence, Writers
 from collectors.removals.readiness.owners import Owner
-from collectors.removals.table import REMOVALS
 from collectors.removals.usage import hour_of
 
 _RANK = {standing: rank for rank, standing in enumerate(Standing)}
@@ -31,7 +30,7 @@ class Finding:
 
     @property
     def last_call(self) -> datetime | None:
-        return max((caller.activity.last_call for caller in self.callers), default=None)
+        return max((caller.last_call for caller in self.callers), default=None)
 
     @property
     def standing(self) -> Standing:
@@ -61,10 +60,7 @@ def deprecation_findings(evidence: Evidence) -> list[Finding]:
     """For APIs that are deprecated with no date, such as old versions of a CRD."""
 
     def is_deprecated(api: Api) -> bool:
-        since = REMOVALS[api].deprecated_in if api in REMOVALS else None
-        tabled = since and evidence.version and since <= evidence.version
-        said = api in evidence.reported or api in evidence.crd_advice
-        return bool(tabled or said) and evidence.removed_in(api) is None
+        return api in evidence.reported and evidence.removed_in(api) is None
 
     return findings_for(evidence, evidence.next_release, is_deprecated)
 

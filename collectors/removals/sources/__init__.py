@@ -1,0 +1,55 @@
+"""What is polled, and what is read from files. None of it calls an API that the table lists."""
+
+from collectors.registry import FileKind, LogKind, SourceKind
+from collectors.removals.parse.audit_log import is_audit_log
+from collectors.removals.parse.gates import GATE_MAPS
+from collectors.removals.parse.hints import WRITTEN_KINDS
+from collectors.removals.parse.request_counts import last_written
+from collectors.removals.sources import manifests, openshift, server
+from collectors.removals.store.audit import store_audit_log
+from collectors.removals.store.facts import store_crds, store_gates, store_upgradeable
+from collectors.removals.store.hints import store_objects
+from collectors.removals.store.request_counts import store_request_counts
+from collectors.removals.table import REMOVALS
+
+# An API server saves its request counts every five minutes. That is also how long a connection
+# is kept, so each scrape of /metrics can reach another server behind a load balancer.
+_MINUTES_5, _HOUR = 300, 3600
+
+SOURCES = [
+    SourceKind("apirequestcounts", "APIRequestCount", openshift.collect_counts, _MINUTES_5),
+    SourceKind("metrics", "API server metrics", server.collect_metrics, _MINUTES_5),
+    SourceKind("discovery", "Served APIs", server.collect_discovery, _MINUTES_5),
+    SourceKind("clusterversion", "Upgradeable", openshift.collect_upgradeable),
+    SourceKind("admingates", "Admin gates", openshift.collect_gates),
+    SourceKind("storedobjects", "Stored objects", manifests.collect_objects, _HOUR),
+    SourceKind("helmreleases", "Helm releases", manifests.collect_releases, _HOUR),
+]
+
+_WRITTEN = {
+    (api.group, removal.kind, api.resource)
+    for api, removal in REMOVALS.items()
+    if removal.kind in WRITTEN_KINDS
+}
+
+FILE_KINDS = [
+    FileKind(
+        "apiserver.openshift.io",
+        "APIRequestCount",
+        "apirequestcounts",
+        store_request_counts,
+        newest=last_written,
+        needs_date=True,
+        resembles=lambda item: (
+            isinstance(status := item.get("status"), dict) and "last24h" in status
+        ),
+    ),
+    FileKind("config.openshift.io", "ClusterVersion", "clusterversions", store_upgradeable),
+    FileKind("", "ConfigMap", "configmaps", store_gates, namespaces=tuple(GATE_MAPS.values())),
+    FileKind(
+        "apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", store_crds
+    ),
+    *(FileKind(*names, store_objects) for names in sorted(_WRITTEN)),
+]
+
+AUDIT_LOG = LogKind("Audit requests", is_audit_log, store_audit_log)

@@ -1,0 +1,92 @@
+"""Evidence about writers: stored objects, CRDs and Helm releases."""
+
+from collections.abc import Iterator
+
+from collectors.clusters.errors import Forbidden, NotInstalled, PollError
+from collectors.clusters.polling import Poll
+from collectors.clusters.resources import Resource
+from collectors.decoding import text_at
+from collectors.removals.apis import Api
+from collectors.removals.parse.gates import deprecated_versions
+from collectors.removals.parse.hints import (
+    WRITTEN_KINDS,
+    Hint,
+    Trace,
+    object_hints,
+    release_hints,
+    release_name,
+)
+from collectors.removals.sources.server import served_apis
+from collectors.removals.store.facts import store_crds
+from collectors.removals.store.hints import replace_hints
+from collectors.removals.table import REMOVALS
+
+CRDS = Resource("apiextensions.k8s.io", "v1", "customresourcedefinitions", "", namespaced=False)
+SECRETS = Resource("", "v1", "secrets", "Secret", namespaced=True)
+_LARGE_OBJECTS_A_PAGE = 25
+
+
+def collect_objects(poll: Poll) -> None:
+    """What can be read is kept, even if some kind is denied."""
+    hints: list[Hint] = []
+    denied = None
+    for resource in _affected(poll):
+        try:
+            for namespace in poll.namespaces if resource.namespaced else [""]:
+                for item in poll.client.objects(resource, namespace):
+                    hints += object_hints(item, resource.kind)
+        except Forbidden as error:
+            denied = denied or error
+    with poll.commit():
+        replace_hints(poll.cluster, [Trace.MANAGED_FIELDS, Trace.LAST_APPLIED], hints, poll.started)
+    crds = list(filter(deprecated_versions, poll.client.objects(CRDS, limit=_LARGE_OBJECTS_A_PAGE)))
+    with poll.commit():
+        store_crds(poll.cluster, crds, poll.started)
+    if denied:
+        raise denied
+
+
+def collect_releases(poll: Poll) -> None:
+    """Only each release's newest deployed revision: `helm upgrade` starts from that one."""
+    if not poll.cluster.read_helm_releases:
+        raise NotInstalled("Off. Switch on “Read Helm releases” in the cluster's settings.")
+    newest: dict[str, tuple[int, list[Hint] | ValueError]] = {}
+    for namespace in poll.namespaces:
+        for secret in poll.client.objects(
+            SECRETS,
+            namespace,
+            labelSelector="owner=helm,status=deployed",
+            limit=_LARGE_OBJECTS_A_PAGE,
+        ):
+            label = text_at(secret, "metadata", "labels", "version")
+            name, revision = release_name(secret), int(label) if label.isdecimal() else 0
+            if name not in newest or revision > newest[name][0]:
+                try:
+                    newest[name] = revision, release_hints(secret)
+                except ValueError as error:
+                    newest[name] = revision, error
+    results = [result for _, result in newest.values()]
+    hints = [hint for result in results if isinstance(result, list) for hint in result]
+    with poll.commit():
+        replace_hints(poll.cluster, [Trace.HELM], hints, poll.started)
+    for result in results:
+        if isinstance(result, ValueError):
+            raise PollError(f"{result}.")
+
+
+def _affected(poll: Poll) -> Iterator[Resource]:
+    """The kinds that can still be written with a doomed version, each at a lasting version.
+
+    A kind that has none is left alone, or Watchkeeper would be one of its own findings.
+    """
+    client = poll.client
+    doomed = (api for api in served_apis(poll) if REMOVALS[api].kind in WRITTEN_KINDS)
+    for group, plural in sorted({(api.group, api.resource) for api in doomed}):
+        lasting = [
+            resource
+            for version in client.groups[group]
+            if Api(plural, version, group) not in REMOVALS
+            for resource in client.served(group, version)
+            if resource.plural == plural
+        ]
+        yield from lasting[:1]

@@ -1,0 +1,51 @@
+from collectors.clusters.errors import NotFound, NotInstalled
+from collectors.clusters.polling import Poll
+from collectors.clusters.resources import Resource
+from collectors.decoding import Object
+from collectors.removals.models import Watched
+from collectors.removals.parse.gates import GATE_MAPS
+from collectors.removals.parse.request_counts import MEMORY
+from collectors.removals.store.facts import store_gates, store_upgradeable
+from collectors.removals.store.request_counts import store_request_counts
+from collectors.removals.usage import Witness
+
+CONFIG_MAPS = Resource("", "v1", "configmaps", "ConfigMap", namespaced=True)
+
+
+def collect_counts(poll: Poll) -> None:
+    resource = poll.client.find("apiserver.openshift.io", "apirequestcounts")
+    objects = list(poll.client.objects(resource, limit=100))
+    remembered = poll.started - MEMORY
+    with poll.commit():
+        watched = Watched.objects.filter(cluster=poll.cluster, source=Witness.REQUEST_COUNTS)
+        last = watched.order_by("end").last()
+        if objects and last and last.end < remembered:
+            poll.record_gap(last.end, remembered, "APIRequestCount remembers only a day.")
+        store_request_counts(poll.cluster, objects, poll.started)
+
+
+def collect_upgradeable(poll: Poll) -> None:
+    objects = list(poll.client.objects(_cluster_versions(poll)))
+    with poll.commit():
+        store_upgradeable(poll.cluster, objects, poll.started)
+
+
+def collect_gates(poll: Poll) -> None:
+    _cluster_versions(poll)
+    objects = [_config_map(poll, namespace, name) for name, namespace in GATE_MAPS.items()]
+    with poll.commit():
+        store_gates(poll.cluster, objects, poll.started)
+
+
+def _cluster_versions(poll: Poll) -> Resource:
+    try:
+        return poll.client.find("config.openshift.io", "clusterversions")
+    except NotInstalled:
+        raise NotInstalled("Only OpenShift has this.") from None
+
+
+def _config_map(poll: Poll, namespace: str, name: str) -> Object:
+    try:
+        return poll.client.get(CONFIG_MAPS.path(namespace, name))
+    except NotFound:
+        return {"metadata": {"namespace": namespace, "name": name}}

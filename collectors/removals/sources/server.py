@@ -1,0 +1,63 @@
+"""What every API server says about itself: its metrics, and the APIs that it serves."""
+
+from contextlib import suppress
+
+from django.utils import timezone
+
+from collectors.clusters.errors import NotInstalled, PollError
+from collectors.clusters.polling import Poll
+from collectors.decoding import text_at
+from collectors.releases import minor_of
+from collectors.removals.apis import Api
+from collectors.removals.models import Fact
+from collectors.removals.parse.metrics import parse_metrics
+from collectors.removals.store.facts import deprecated_apis, put_fact
+from collectors.removals.store.metrics import store_scrape
+from collectors.removals.table import DOOMED
+from collectors.removals.usage import moment_at
+
+
+def collect_metrics(poll: Poll) -> None:
+    page, now = poll.client.body("/metrics"), timezone.now()
+    try:
+        scrape = parse_metrics(page, also=deprecated_apis(poll.cluster))
+    except ValueError:
+        raise PollError(
+            "GET /metrics gave no request counters and start time. Is a proxy in between?"
+        ) from None
+    began = poll.source.cursor.get("began", now.timestamp())
+    scrapes = poll.source.cursor.get("scrapes", 0) + 1
+    with poll.commit(began=began, scrapes=scrapes):
+        store_scrape(poll.cluster, scrape, now, began=moment_at(began), scrapes=scrapes)
+
+
+def collect_discovery(poll: Poll) -> None:
+    """A resource's preferred version is the one that the control plane itself calls."""
+    client = poll.client
+    served = served_apis(poll)
+    found = {
+        # An upgrade makes this reading wrong, so it says which release it is true of.
+        "minor": str(minor_of(text_at(client.get("/version"), "gitVersion"))),
+        "served": [str(api) for api in served],
+        "preferred": [
+            str(api)
+            for api in served
+            if client.find(api.group, api.resource).version == api.version
+        ],
+        "openshift": False,
+    }
+    with suppress(NotInstalled):
+        found["openshift"] = bool(client.find("config.openshift.io", "clusterversions"))
+    with poll.commit():
+        put_fact(poll.cluster, Fact.Name.DISCOVERY, found, poll.started)
+
+
+def served_apis(poll: Poll) -> list[Api]:
+    """Those of the table's APIs that the cluster serves. Discovery isn't a call to them."""
+    client = poll.client
+    return [
+        api
+        for api in sorted(DOOMED)
+        if api.version in client.groups.get(api.group, ())
+        and any(it.plural == api.resource for it in client.served(api.group, api.version))
+    ]

@@ -1,0 +1,1 @@
+"""Merging evidence into the database. Order and repetition never change the result."""

@@ -1,0 +1,117 @@
+"""Audit logs. The database, not memory, remembers which requests have been seen."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from django.db import transaction
+from django.db.models import Count, F, Max, Min
+
+from collectors import bulk
+from collectors.clusters.models import Cluster
+from collectors.fields import digest
+from collectors.registry import LogTally
+from collectors.releases import Minor
+from collectors.removals.apis import Api
+from collectors.removals.models import Request, Traffic
+from collectors.removals.parse.audit_log import LONGEST_SILENCE, AuditLog
+from collectors.removals.parse.audit_records import Call
+from collectors.removals.store.facts import note_reported
+from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
+from collectors.removals.usage import Usage, Witness, hour_of, short_agent
+
+BATCH = 2000
+
+
+def store_audit_log(cluster: Cluster, stream: BinaryIO) -> LogTally:
+    log, reading = AuditLog(stream), _Import(cluster)
+    try:
+        for call in log:
+            reading.add(call)
+    finally:  # what came before a damaged part of the file is kept
+        reading.finish(log)
+    return reading.tally
+
+
+@dataclass
+class _Import:
+    cluster: Cluster
+    tally: LogTally = field(default_factory=LogTally)
+    batch: dict[int, Call] = field(default_factory=dict)
+    hours: dict[Api, set[int]] = field(default_factory=dict)
+    reported: dict[Api, Minor | None] = field(default_factory=dict)
+
+    def add(self, call: Call) -> None:
+        """The latest stage wins: the first knows neither an impersonation nor a created name."""
+        key = digest(call.audit_id)
+        if key not in self.batch or call.stage > self.batch[key].stage:
+            self.batch[key] = call
+        self.hours.setdefault(call.api, set()).add(hour_of(call.at))
+        if call.deprecated:
+            self.reported[call.api] = call.removed_in or self.reported.get(call.api)
+        if len(self.batch) == BATCH:
+            self.flush()
+
+    @transaction.atomic
+    def flush(self) -> None:
+        self.cluster.lock()
+        batch, self.batch = self.batch, {}
+        stored = Request.objects.filter(cluster=self.cluster, key__in=batch)
+        known = set(stored.values_list("key", flat=True))
+        news = [(key, call) for key, call in batch.items() if key not in known or call.stage]
+        rows = [_request(self.cluster, key, call) for key, call in news]
+        bulk.save(Request, rows, unique=("cluster", "key"))
+        self.tally.stored += len(batch) - len(known)
+        self.tally.known += len(known)
+
+    def finish(self, log: AuditLog) -> None:
+        self.flush()
+        newest = max((span.end for span in log.spans), default=None)
+        for api, hours in self.hours.items():
+            with transaction.atomic():
+                self.cluster.lock()
+                _count_by_hour(self.cluster, api, min(hours), max(hours))
+                refresh_callers(self.cluster, [api])
+        with transaction.atomic():
+            self.cluster.lock()
+            if newest:
+                note_reported(self.cluster, self.reported, newest)
+            if log.has_reads:
+                add_watched(self.cluster, Witness.AUDIT, log.spans, across=LONGEST_SILENCE)
+        self.tally.newest = newest
+        self.tally.broken_lines = dict.fromkeys(log.damage.lines, "not valid JSON")
+        self.tally.skipped.update({why: count for why, count in _losses(log) if count})
+
+
+def _request(cluster: Cluster, key: int, call: Call) -> Request:
+    said = {name: getattr(call, name) for name in ("user", "via", "agent", "verb", "uri", "object")}
+    at = int(call.at.timestamp())
+    return Request(cluster_id=cluster.pk, key=key, api=str(call.api), at=at, **said)
+
+
+def _losses(log: AuditLog) -> Iterable[tuple[str, int]]:
+    yield "audit records that aren't valid JSON", log.damage.records
+    yield "the last audit record is cut short", int(log.damage.cut_short)
+    yield "the rest of an audit log that is too broken to read", int(log.damage.gave_up)
+
+
+def _count_by_hour(cluster: Cluster, api: Api, first_hour: int, last_hour: int) -> None:
+    of_api, during = (
+        {"cluster": cluster, "api": str(api)},
+        (first_hour * 3600, last_hour * 3600 + 3599),
+    )
+    counts = (
+        Request.objects.filter(**of_api, at__range=during)
+        .values_list("user", "agent", "verb", F("at") / 3600)
+        .annotate(Min("at"), Max("at"), Count("pk"))
+    )
+    # Agents that differ only after their first space are one caller.
+    usage: dict[tuple[object, ...], Usage] = {}
+    for user, agent, verb, hour, first, last, requests in counts:
+        who = (user, short_agent(agent), verb)
+        if other := usage.get((*who, hour)):
+            first, last = min(first, other.first), max(last, other.last)
+            requests += other.requests
+        usage[*who, hour] = Usage(api, Witness.AUDIT, *who, first, last, requests)
+    Traffic.objects.filter(**of_api, source=Witness.AUDIT, last__range=during).delete()
+    add_usage(cluster, usage.values())

@@ -1,0 +1,46 @@
+from collections.abc import Sequence
+from datetime import datetime
+
+from collectors.clusters.models import Cluster
+from collectors.decoding import Object
+from collectors.registry import Tally
+from collectors.removals.apis import Api
+from collectors.removals.parse.request_counts import RequestCount, parse_request_count
+from collectors.removals.spans import Span
+from collectors.removals.store.facts import deprecated_apis, note_reported
+from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
+from collectors.removals.table import DOOMED
+from collectors.removals.usage import Witness
+
+
+def store_request_counts(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
+    """Every object shows that the server was counting. Only doomed APIs' callers are kept."""
+    tally, counts = Tally(), []
+    for item in objects:
+        try:
+            counts.append(parse_request_count(item, read_at))
+        except ValueError as why:
+            tally.skipped[f"APIRequestCount: {why}"] += 1
+    reported = {count.api: count.removed_in for count in counts if count.removed_in}
+    note_reported(cluster, reported, read_at)
+    deprecated = {*DOOMED, *deprecated_apis(cluster)}
+    kept = [count for count in counts if count.api in deprecated or _may_be(cluster, count.api)]
+
+    changed = add_usage(cluster, (row for count in kept for row in count.usage))
+    refresh_callers(cluster, changed)
+    for count in kept:
+        if count.api in deprecated:
+            add_watched(cluster, Witness.REQUEST_COUNTS, [_span(count, read_at)], count.api)
+    longer = add_watched(cluster, Witness.REQUEST_COUNTS, [_span(it, read_at) for it in counts])
+    tally.stored = len(counts) if longer else sum(count.api in changed for count in counts)
+    tally.known = len(counts) - tally.stored
+    return tally
+
+
+def _may_be(cluster: Cluster, api: Api) -> bool:
+    """A snapshot's CRDs may be read after its counts, and no later poll would make up for it."""
+    return cluster.is_snapshot and not api.is_stable
+
+
+def _span(count: RequestCount, read_at: datetime) -> Span:
+    return Span(count.counting_since, read_at)

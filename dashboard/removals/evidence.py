@@ -1,0 +1,118 @@
+"""Each cluster's `Evidence`, from a fixed number of queries however many clusters there are."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db.models import Count, Model
+from django.utils import timezone
+
+from collectors.clusters.models import Cluster, State
+from collectors.releases import minor_of
+from collectors.removals import models
+from collectors.removals.apis import Api
+from collectors.removals.models import Fact
+from collectors.removals.parse.gates import open_gates
+from collectors.removals.parse.hints import Trace
+from collectors.removals.readiness.activity import Activity
+from collectors.removals.readiness.evidence import Evidence, Waiver, Watch, Writers
+from collectors.removals.spans import Span
+from collectors.removals.usage import Witness, moment_at
+from dashboard.clusters.queries import sources_of
+
+Rows = list[list[Any]]
+
+_activities = msgspec.json.Decoder(list[Activity]).decode
+
+
+def evidence_of(clusters: Sequence[Cluster]) -> list[Evidence]:
+    """The clusters come from `with_sources`."""
+
+    def rows(model: type[Model], *columns: str, **filters: object) -> Any:
+        mine = model._default_manager.filter(cluster__in=[it.pk for it in clusters], **filters)
+        return mine.values_list("cluster", *columns)
+
+    hints = rows(models.Written, "api").exclude(trace=Trace.HELM)
+    tables = [
+        _by_cluster(query)
+        for query in (
+            rows(models.Callers, "activities"),
+            rows(models.Watched, "source", "start", "end", "api"),
+            rows(Fact, "name", "value"),
+            rows(models.Deprecation, "api", "removed_in", "advice"),
+            rows(models.Waiver, *Waiver._fields, expires_at__gt=timezone.now()).order_by("-pk"),
+            hints.annotate(Count("object", distinct=True)),
+            rows(models.Written, "api", "writer", trace=Trace.HELM).distinct(),
+        )
+    ]
+    return [_evidence(cluster, *(table[cluster.pk] for table in tables)) for cluster in clusters]
+
+
+def _by_cluster(rows: Iterable[Sequence[Any]]) -> dict[int, Rows]:
+    grouped: dict[int, Rows] = defaultdict(list)
+    for cluster, *row in rows:
+        grouped[cluster].append(row)
+    return grouped
+
+
+def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
+    callers, watched, fact_rows, deprecations, waivers, objects, releases = tables
+    facts, problems = {row[0]: row[1] for row in fact_rows}, _problems(cluster)
+    openshift = minor_of(cluster.openshift_version)
+    discovery = facts.get(Fact.Name.DISCOVERY, {})
+    is_current = discovery.get("minor") == str(cluster.minor) and "discovery" not in problems
+    not_upgradeable = facts.get(Fact.Name.NOT_UPGRADEABLE)
+    gates = facts.get(Fact.Name.ADMIN_GATES, {}), facts.get(Fact.Name.ADMIN_ACKS, {})
+    undated = facts.get(Fact.Name.UNDATED, {})
+    return Evidence(
+        now=cluster.now(),
+        version=cluster.minor,
+        openshift=openshift,
+        is_openshift=bool(openshift or discovery.get("openshift")),
+        look_back=settings.LOOK_BACK,
+        min_coverage=settings.MIN_COVERAGE,
+        activities=[activity for (packed,) in callers for activity in _activities(packed)],
+        watches=[
+            Watch(Witness(source), Span(start, end), Api.named(api) if api else None)
+            for source, start, end, api in watched
+        ],
+        undated={Api.named(api): moment_at(seconds) for api, seconds in undated.items()},
+        problems=problems,
+        reported={Api.named(api): minor_of(release) for api, release, _ in deprecations},
+        crd_advice={Api.named(api): advice for api, _, advice in deprecations if advice},
+        writers=_writers(objects, releases if cluster.read_helm_releases else []),
+        waivers=[
+            Waiver(user, Api.named(api) if api else None, *rest) for user, api, *rest in waivers
+        ],
+        served=set(map(Api.named, discovery["served"])) if is_current else None,
+        preferred=set(map(Api.named, discovery["preferred"])) if is_current else None,
+        # An old objection still stands, but an old all-clear doesn't.
+        not_upgradeable=(not_upgradeable or None)
+        if "clusterversion" in problems
+        else not_upgradeable,
+        gates=open_gates(*gates, openshift) if openshift else (),
+    )
+
+
+def _problems(cluster: Cluster) -> dict[str, str]:
+    problems = {}
+    for source in sources_of(cluster):
+        state = source.state
+        if source.name == "helmreleases":
+            if not cluster.read_helm_releases:
+                continue
+            state = State.PENDING if state == State.NOT_INSTALLED else state
+        if state not in (State.OK, State.NOT_INSTALLED):
+            cause = source.explanation if state != State.PENDING else "not polled yet"
+            problems[source.name] = cause.rstrip(".")
+    return problems
+
+
+def _writers(objects: Rows, releases: Rows) -> dict[Api, Writers]:
+    counts = {row[0]: row[1] for row in objects}
+    return {
+        Api.named(api): Writers(counts.get(api, 0), sorted(it for of, it in releases if of == api))
+        for api in {*counts, *(api for api, _ in releases)}
+    }

@@ -1,0 +1,296 @@
+"""Kubernetes 1.25, polled with exactly the role in deploy/rbac.yaml. The tests run in order."""
+
+import json
+import re
+import subprocess
+from collections import Counter
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+import yaml
+from django.utils import timezone
+
+from collectors.releases import minor_of
+from collectors.removals.apis import Api
+from collectors.removals.models import Fact, Written
+from collectors.removals.parse.hints import WRITTEN_KINDS
+from collectors.removals.readiness.findings import deprecation_findings
+from collectors.removals.sources import SOURCES
+from collectors.removals.table import DOOMED, REMOVALS
+from dashboard.removals.queries import assessed
+from tests.lab.kubernetes import ADMIN_TOKEN, OLD, ROLE, Kubernetes
+from tests.lab.processes import wait_for
+from tests.lab.product import Product
+from tests.lab.programs import program, sample
+from tests.removals.made import (
+    APP,
+    FLOWS,
+    FLOWS_2,
+    SCALERS,
+    cluster_version,
+    helm_secret,
+    request_count,
+    slot,
+)
+
+# All alike, or pytest-django would reorder them.
+pytestmark = pytest.mark.django_db
+
+RBAC = "rbac.authorization.k8s.io"
+SCALER = {
+    "apiVersion": "autoscaling/v2beta2",
+    "kind": "HorizontalPodAutoscaler",
+    "metadata": {"name": "web", "namespace": "shop"},
+    "spec": {"maxReplicas": 2, "scaleTargetRef": {"kind": "Deployment", "name": "web"}},
+}
+
+
+@pytest.fixture(scope="module")
+def kube(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kube")
+    policy = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "Metadata"}]}
+    (folder / "policy.json").write_text(json.dumps(policy))
+    flags = [f"--audit-policy-file={folder}/policy.json", f"--audit-log-path={folder}/audit.log"]
+    with Kubernetes(folder, OLD, flags) as server:
+        yield server
+
+
+@pytest.fixture
+def poll_all(poll):
+    def run(cluster):
+        names = ["version", *(source.name for source in SOURCES)]
+        return {name: poll(cluster, name).state for name in names}
+
+    return run
+
+
+def path_to(api):
+    return f"/apis/{api.api_version}/{api.resource}"
+
+
+def allow(kube, token, probe, name, role, subject):
+    binding = {
+        "apiVersion": f"{RBAC}/v1",
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": name},
+        "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": role},
+        "subjects": [{"kind": "ServiceAccount", "namespace": subject, "name": name}],
+    }
+    kube.apply(binding)
+    wait_for(lambda: kube.request("GET", probe, token=token).status == 200)
+
+
+def admin_account(kube, name):
+    token = kube.account_token("shop", name)
+    allow(kube, token, "/api/v1/secrets", name, "cluster-admin", "shop")
+    return token
+
+
+def test_a_server_that_only_watchkeeper_polls_is_unknown_then_ready_then_unknown(
+    kube, connect, poll_all, readiness, settings
+):
+    cluster = connect(kube)
+    assert set(poll_all(cluster).values()) == {"ok", "not_installed"}
+    poll_all(cluster)
+    assert (readiness(cluster)["verdict"], readiness(cluster)["findings"]) == ("unknown", {})
+    settings.MIN_COVERAGE = timedelta(0)
+    assert readiness(cluster)["verdict"] == "ready"
+    assert "may be its own" in readiness(cluster, "1.29")["why"]
+
+    path = f"/apis/{RBAC}/v1/clusterroles/watchkeeper"
+    rules = kube.call("GET", path)["rules"]
+    kube.call("PATCH", path, {"rules": [it for it in rules if "nonResourceURLs" not in it]})
+    try:
+        wait_for(lambda: poll_all(cluster)["metrics"] == "forbidden")
+        assert readiness(cluster)["verdict"] == "unknown"
+        assert 'cannot get path "/metrics"' in readiness(cluster)["why"]
+    finally:
+        kube.call("PATCH", path, {"rules": rules})
+        wait_for(lambda: poll_all(cluster)["metrics"] == "ok")
+
+
+def test_the_servers_own_log_settles_traffic_on_its_preferred_version(
+    kube, connect, poll_all, read, readiness, settings
+):
+    settings.MIN_COVERAGE = timedelta(0)
+    poll_all(cluster := connect(kube))
+    read(kube.folder / "audit.log", cluster="lab")
+    item = readiness(cluster, "1.29")
+    assert item["verdict"] == "ready"
+    assert set(item["findings"][str(FLOWS_2)]["by_user"]) == {"system:apiserver"}
+
+
+def test_an_open_watch_blocks_before_any_counter_has_it(kube, connect, poll_all, readiness):
+    url = f"{kube.url}{path_to(SCALERS)}?watch=1"
+    headers = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
+    with closing(kube.http.request("GET", url, headers=headers, preload_content=False)):
+        poll_all(cluster := connect(kube))
+    assert readiness(cluster)["findings"][str(SCALERS)]["blocking"]
+
+
+def test_metrics_block_and_the_audit_log_then_names_both_callers(kube, tmp_path):
+    for name, api, requests in [("flows", FLOWS, 7), ("scaler", SCALERS, 4)]:
+        token = admin_account(kube, name)
+        for _ in range(requests):
+            kube.call("GET", path_to(api), token=token)
+    product, log = Product(tmp_path), kube.folder / "audit.log"
+
+    def findings():
+        [item] = json.loads(product.run("readiness", "--json", code=3).stdout)["items"]
+        assert (item["verdict"], item["target"]) == ("blocked", "1.26")
+        return {finding["api"]: finding for finding in item["findings"]}
+
+    product.run("connect", "--kubeconfig", kube.kubeconfig())
+    product.run("poll")
+    assert {api: (it["blocking"], it["callers"]) for api, it in findings().items()} == {
+        str(FLOWS): (True, []),
+        str(SCALERS): (True, []),
+    }
+
+    product.run("ingest", "--cluster", "lab", log, log)
+    query = 'select(.annotations["k8s.io/removed-release"] == "1.26") | .user.username'
+    expected = Counter(
+        subprocess.check_output([program("jq", "jq"), "-r", query, log], text=True).split()
+    )
+    named = findings().values()
+    assert {it["user"]: it["requests"] for each in named for it in each["callers"]} == expected
+    assert expected["system:serviceaccount:shop:flows"] == 7
+    assert expected[APP] == 4
+    assert [finding["unnamed_requests"] for finding in named] == [0, 0]
+
+
+def test_stored_objects_are_hints_and_a_deployed_helm_release_blocks(
+    kube, connect, poll, poll_all, readiness
+):
+    cluster = connect(kube, token=admin_account(kube, "helm-reader"))
+    kube.apply(
+        SCALER,
+        helm_secret("web", yaml.safe_dump(SCALER)),
+        helm_secret("fixed", yaml.safe_dump(SCALER), version=9),
+        helm_secret("fixed", "", version=10),
+        helm_secret("gone", yaml.safe_dump(SCALER), status="superseded"),
+    )
+    assert poll_all(cluster)["helmreleases"] == "not_installed"
+    finding = readiness(cluster)["findings"][str(SCALERS)]
+    assert (finding["stored_objects"], finding["helm_releases"]) == (1, [])
+
+    cluster.read_helm_releases = True
+    cluster.save()
+    assert "Helm releases are to be checked" in readiness(cluster)["why"]
+    poll(cluster, "helmreleases")
+    assert readiness(cluster)["findings"][str(SCALERS)]["helm_releases"] == ["shop/web"]
+    assert "hunter2" not in str(list(Written.objects.values()))
+    assert (
+        poll(connect(kube, "reader", read_helm_releases=True), "helmreleases").state == "forbidden"
+    )
+
+
+def test_a_deprecated_crd_version_in_use_is_shown_and_does_not_block(kube, connect, poll_all):
+    schema = {"served": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+    versions = [
+        {"name": "v2", "storage": True, **schema},
+        {"name": "v1", "storage": False, "deprecated": True, **schema},
+    ]
+    names = {"plural": "widgets", "kind": "Widget"}
+    kube.apply(
+        {
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": "widgets.example.com"},
+            "spec": {
+                "group": "example.com",
+                "scope": "Cluster",
+                "names": names,
+                "versions": versions,
+            },
+        }
+    )
+    kube.call("GET", "/apis/example.com/v1/widgets")
+    poll_all(cluster := connect(kube))
+    [row] = assessed(type(cluster).objects.all())
+    [finding] = deprecation_findings(row.readiness.evidence)
+    assert (str(finding.api), finding.requests) == ("widgets.v1.example.com", 1)
+    assert (finding.advice.text, finding.blocking) == ("Use example.com/v2.", False)
+
+
+def test_openshifts_counts_and_gates_are_polled(kube, connect, poll_all, readiness):
+    for name in ("apirequestcounts", "clusterversions"):
+        kube.apply(yaml.safe_load(sample(f"crds/{name}.yaml").read_text()))
+    cluster = connect(kube)
+    poll_all(cluster)
+    assert "ClusterVersion can forbid an upgrade" in readiness(cluster)["why"]
+
+    capacities = Api("csistoragecapacities", "v1beta1", "storage.k8s.io")
+    hours = {1: slot({APP: 5}, unnamed=2), 20: slot({APP: 1})}
+    gates = {"namespace": kube.namespace("openshift-config-managed"), "name": "admin-gates"}
+    kube.apply(
+        request_count(capacities, hours, timezone.now()),
+        cluster_version("4.12.9", {"type": "Upgradeable", "status": "False", "message": "Not yet"}),
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": gates, "data": {"ack-4.12-x": ""}},
+    )
+    for _ in range(2):
+        assert [name for name, state in poll_all(cluster).items() if state != "ok"] == [
+            "helmreleases"
+        ]
+    item = readiness(cluster, "4.14")
+    finding = item["findings"][str(capacities)]
+    assert (finding["by_user"], finding["unnamed_requests"]) == ({APP: 6}, 2)
+    assert "Upgradeable=False: Not yet" in item["why"]
+    assert "Admin gate ack-4.12-x is open" in item["why"]
+
+
+def test_watchkeeper_called_no_api_in_its_own_table(kube):
+    events = map(json.loads, (kube.folder / "audit.log").read_text().splitlines())
+    targets = [
+        it.get("objectRef", {}) for it in events if "watchkeeper/" in it.get("userAgent", "")
+    ]
+    called = {
+        Api(it.get("resource"), it.get("apiVersion"), it.get("apiGroup", "")) for it in targets
+    }
+    assert SCALERS._replace(version="v2") in called
+    assert not called & REMOVALS.keys()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [OLD, "1.34.3"])
+def test_the_table_agrees_with_discovery_and_the_warning_headers(version, tmp_path, connect, poll):
+    running, checked = minor_of(version), set()
+    flags = ["--runtime-config=api/all=true"]
+    flags += ["--feature-gates=MutatingAdmissionPolicy=true"] * (version != OLD)
+    with Kubernetes(tmp_path, version, flags) as kube:
+        groups = kube.call("GET", "/apis")["groups"]
+        for name in (each["groupVersion"] for group in groups for each in group["versions"]):
+            for resource in kube.call("GET", f"/apis/{name}")["resources"]:
+                api = Api.of(resource["name"], name)
+                if "/" in api.resource or "list" not in resource["verbs"]:
+                    continue
+                warning = kube.request("GET", path_to(api)).headers.get("Warning", "")
+                said = re.search(r"deprecated in v([\d.]+)\+, unavailable in v([\d.]+)\+", warning)
+                removal = REMOVALS[api] if api in DOOMED else None
+                if said:
+                    assert (removal.deprecated_in, removal.removed_in) == tuple(
+                        map(minor_of, said.groups())
+                    )
+                elif removal:
+                    assert removal.deprecated_in is None or removal.deprecated_in > running, api
+                if removal:
+                    assert (removal.kind, removal.removed_in > running) == (resource["kind"], True)
+                    checked.add(str(api))
+        cluster = connect(kube)
+        assert [poll(cluster, name).state for name in ("discovery", "storedobjects")] == ["ok"] * 2
+    assert len(checked) > 5
+    assert set(Fact.objects.get(name="discovery").value["served"]) == checked
+
+
+def test_the_role_grants_every_kind_that_is_searched_for_hints():
+    [role] = [it for it in yaml.safe_load_all(ROLE.read_text()) if it["kind"] == "ClusterRole"]
+    granted = {
+        (group, resource)
+        for rule in role["rules"]
+        for group in rule.get("apiGroups", ())
+        for resource in rule["resources"]
+    }
+    needed = {(api.group, api.resource) for api, it in REMOVALS.items() if it.kind in WRITTEN_KINDS}
+    # That group has no version that lasts, so nothing is listed through it.
+    assert needed - granted == {("extensions", "ingresses")}

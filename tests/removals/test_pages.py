@@ -1,0 +1,206 @@
+import csv
+import io
+import json
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import Group, Permission
+from django.core.management import CommandError, call_command
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from collectors.clusters.models import Cluster
+from collectors.removals.models import Waiver
+from collectors.removals.store.audit import store_audit_log
+from tests.removals.made import APP, FLOWS, HOUR, NOW, PODS, SCALERS, audit_event, lines
+
+FINDING = f"/removals/clusters/east/apis/{FLOWS}/"
+FLEET_URLS = ["/removals/", "/removals/callers/", "/removals/waivers/", "/api/v1/readiness"]
+WAIVE = "/removals/clusters/east/waive/"
+
+
+def snapshot(name, *events, hours=24):
+    cluster = Cluster.objects.create(
+        name=name, access="snapshot", kubernetes_version="1.25", captured_at=NOW
+    )
+    day = [audit_event(PODS, at=NOW - n * HOUR) for n in range(hours)]
+    store_audit_log(cluster, io.BytesIO(lines([*day, *events])))
+    return cluster
+
+
+@pytest.fixture
+def east(db):
+    reads = [audit_event(name="exempt", query=f"?resourceVersion={n}") for n in range(3)]
+    return snapshot("east", *reads, audit_event(SCALERS))
+
+
+@pytest.fixture
+def viewer(client, django_user_model):
+    client.force_login(user := django_user_model.objects.create_user("kim"))
+    return user
+
+
+def text_of(response):
+    return " ".join(response.getvalue().decode().split())
+
+
+def rows_of(response):
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode())))
+
+
+def waiver(**fields):
+    return {"user": APP, "reason": "retired", "last_day": timezone.now().date()} | fields
+
+
+def test_the_matrix_says_who_calls_what_and_puts_the_worst_first(admin_client, east):
+    snapshot("calm")
+    page = text_of(admin_client.get("/removals/"))
+    for words in ("1 of 2 clusters can't upgrade", str(FLOWS), "shop/scaler", "Ready for 1.28"):
+        assert words in page
+    assert page.index("Blocked for 1.26") < page.index("Ready for 1.26")
+    assert "Blocked for 1.26" in text_of(admin_client.get("/"))
+
+
+def test_the_worklist_counts_clusters_by_caller(admin_client, east):
+    snapshot("west", audit_event(), audit_event(user="system:apiserver"))
+    assert "shop/scaler blocks 2 clusters at 1.26" in text_of(
+        admin_client.get("/removals/callers/")
+    )
+    [row] = rows_of(admin_client.get("/removals/callers/?format=csv"))
+    assert (row["caller"], row["blocks"], row["requests"]) == (APP, "east west", "5")
+
+
+@pytest.mark.parametrize(("sort", "first"), [("requests", SCALERS), ("-requests", FLOWS)])
+def test_a_clusters_findings_sort(admin_client, east, sort, first):
+    response = admin_client.get("/removals/clusters/east/", {"sort": sort})
+    assert response.context["findings"][0].api == first
+
+
+def test_requests_are_grouped_by_masked_uri_down_to_the_object(admin_client, east):
+    [row] = rows_of(admin_client.get(FINDING, {"format": "csv", "user": APP}))
+    assert row["uri"].endswith("/flowschemas/exempt?resourceVersion=*")
+    assert (row["object"], row["requests"]) == ("exempt", "3")
+    assert rows_of(admin_client.get(FINDING, {"format": "csv", "user": "kim"})) == []
+
+
+@pytest.mark.parametrize("time", ["0001-01-01", "2024-03-10T10:00Z", "9999-12-31"])
+@pytest.mark.parametrize("edge", ["since", "until"])
+def test_a_finding_can_be_zoomed_to_any_time(admin_client, east, edge, time):
+    uris = admin_client.get(FINDING, {edge: time}).context["uris"]
+    assert bool(uris) == ((time == "9999-12-31") == (edge == "until"))
+
+
+def test_the_downloads_and_the_api_agree(admin_client, east):
+    [item] = admin_client.get("/api/v1/readiness?cluster=east&target=4.13").json()["items"]
+    assert (item["target"], item["verdict"]) == ("1.26", "blocked")
+    assert item["findings"][0]["replacement"] == "flowcontrol.apiserver.k8s.io/v1beta2"
+    rows = rows_of(admin_client.get("/removals/?format=csv"))
+    assert [(row["api"], int(row["requests"])) for row in rows] == [
+        (finding["api"], finding["requests"]) for finding in item["findings"]
+    ]
+    report = text_of(admin_client.get("/removals/clusters/east/?format=md"))
+    assert report.startswith("# Upgrade of east to 1.26: blocked From a snapshot")
+
+
+@pytest.mark.parametrize("query", ["target=soon", "target=5.9", "sort=x", "colour=red"])
+@pytest.mark.parametrize("url", ["/removals/", "/removals/callers/", FINDING, "/api/v1/readiness"])
+def test_a_bad_parameter_is_a_422(admin_client, east, url, query):
+    assert admin_client.get(f"{url}?{query}").status_code == 422
+
+
+def test_text_from_a_log_stays_text(admin_client):
+    odd = '=<img src=x>"'
+    snapshot("east", audit_event(user=odd, userAgent=odd, name=odd))
+    for url in (*FLEET_URLS[:2], "/removals/clusters/east/", FINDING):
+        assert "<img src=x" not in text_of(admin_client.get(url))
+        assert f"'{odd}" in rows_of(admin_client.get(url, {"format": "csv"}))[0].values()
+
+
+def test_a_hidden_cluster_is_as_good_as_missing(client, viewer, east):
+    viewer.user_permissions.add(Permission.objects.get(codename="operate"))
+    kept = east.waivers.create(user=APP, expires_at=timezone.now() + HOUR)
+    east.groups.add(Group.objects.create(name="others"))
+    for url in FLEET_URLS:
+        assert "east" not in text_of(client.get(url))
+    for url in ("/removals/clusters/east/", FINDING, WAIVE):
+        assert client.get(url).status_code == 404
+    assert client.post(f"/removals/clusters/east/waivers/{kept.pk}/revoke/").status_code == 404
+
+
+@pytest.mark.parametrize("clusters", [0, 5])
+@pytest.mark.parametrize(
+    ("url", "queries"),
+    [
+        *zip(FLEET_URLS, (12, 12, 3, 11), strict=True),
+        ("/removals/clusters/east/", 12),
+        (FINDING, 14),
+    ],
+)
+def test_pages_make_a_fixed_number_of_queries(
+    admin_client, east, django_assert_num_queries, url, queries, clusters
+):
+    for number in range(clusters):
+        snapshot(f"c{number}", audit_event(), hours=1).waivers.create(expires_at=NOW)
+    with django_assert_num_queries(queries):
+        assert admin_client.get(url).status_code == 200
+
+
+def test_a_waiver_has_an_author_and_holds_until_it_is_revoked(admin_client, east, readiness):
+    admin_client.post(WAIVE, waiver())
+    assert readiness(east)["verdict"] == "ready"
+    assert "waived by admin until" in readiness(east)["findings"][str(FLOWS)]["callers"][0]["why"]
+    admin_client.post(f"/removals/clusters/east/waivers/{Waiver.objects.get().pk}/revoke/")
+    assert readiness(east)["verdict"] == "blocked"
+    assert "Expired" in text_of(admin_client.get("/removals/waivers/"))
+
+
+@pytest.mark.parametrize(
+    "fault", [{"reason": " "}, {"last_day": "2020-01-01"}, {"last_day": "9999-12-31"}]
+)
+def test_a_waiver_needs_a_reason_and_an_expiry_within_a_year(admin_client, east, fault):
+    assert admin_client.post(WAIVE, waiver(**fault)).status_code == 422
+    assert not Waiver.objects.exists()
+
+
+def test_a_viewer_cannot_waive(client, viewer, east):
+    assert client.post(WAIVE, waiver()).status_code == 403
+
+
+def run_readiness(*arguments):
+    output = io.StringIO()
+    try:
+        call_command("readiness", *arguments, stdout=output)
+    except SystemExit as stop:
+        return stop.code, output.getvalue()
+    return 0, output.getvalue()
+
+
+def test_the_commands_exit_code_is_that_of_the_worst_cluster(admin_client):
+    assert run_readiness()[0] == 4
+    snapshot("calm")
+    assert run_readiness()[0] == 0
+    snapshot("young", hours=2)
+    assert run_readiness()[0] == 4
+    snapshot("busy", audit_event(user="kim\x1b[2J"))
+    assert run_readiness()[0] == 3
+    assert "\x1b" not in run_readiness()[1]
+    assert run_readiness("--cluster", "calm", "--target", "4.14")[0] == 0
+    assert json.loads(run_readiness("--json")[1]) == admin_client.get("/api/v1/readiness").json()
+    with pytest.raises(CommandError, match="no cluster named"):
+        run_readiness("--cluster", "nowhere")
+
+
+def test_an_operator_goes_from_the_matrix_to_a_waiver(page):
+    snapshot("east", audit_event(name="exempt"))
+    page.goto("/removals/")
+    page.get_by_label("Upgrade to").select_option("1.29")
+    page.get_by_role("link", name="Blocked for 1.29").click()
+    expect(page.get_by_text("Two steps")).to_be_visible()
+    page.get_by_role("link", name=str(FLOWS)).click()
+    expect(page.locator(".chart canvas")).to_be_visible()
+    expect(page.get_by_text("/flowschemas/exempt")).to_be_visible()
+    page.get_by_role("link", name="Waive", exact=True).click()
+    page.get_by_label("Reason").fill("Retired with the upgrade")
+    page.get_by_role("button", name="Waive").click()
+    expect(page.get_by_role("heading", name="Ready for 1.26")).to_be_visible()
+    assert Waiver.objects.get().expires_at > timezone.now() + timedelta(days=29)
