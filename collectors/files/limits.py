@@ -11,7 +11,7 @@ MAX_UPLOAD = 10 * GIB
 MAX_UPLOAD_FILES = 100
 MAX_EXPANDED = 200 * GIB
 MAX_RATIO = 500  # logs compress about 30 to 1
-RATIO_GRACE = 256 * MIB  # small files may be as repetitive as they like
+RATIO_GRACE = 64 * MIB  # small files may be as repetitive as they like
 MAX_FILES = 1_000_000
 MAX_LAYERS = 8  # a .tar.gz is two
 
