@@ -48,6 +48,10 @@ def unreadable(name: str, head: bytes) -> str:
     return "not Kubernetes objects (as from kubectl get -o json) or an audit log"
 
 
+def has_object_keys(head: bytes) -> bool:
+    return bool(_JSON_KEY.search(head) or _YAML_KEY.search(head))
+
+
 def objects_in(stream: Stream) -> Found:
     """The objects, out of their Lists, and a `Broken` for each part that can't be read."""
     preamble = stream.read(len(_preamble(stream.head)))

@@ -76,8 +76,8 @@ def _store(survey: Survey, target: Target, progress: Progress) -> None:
     if not kept and not survey.has_log_records:
         raise _nothing_usable(summary)
     target.settle_version(summary.captured_at)
-    if summary.problems:
-        target.record_gap(summary.captured_at or registry.UNDATED, summary.problems[0])
+    if summary.first_loss:
+        target.record_gap(summary.captured_at or registry.UNDATED, summary.first_loss)
 
 
 def _registration_order(route: Route) -> int:

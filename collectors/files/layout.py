@@ -36,6 +36,10 @@ def unwanted(path: str) -> str:
     return "" if wanted else "resources that aren't used"
 
 
+def is_resource(path: str) -> bool:
+    return bool(_RESOURCE.search(path))
+
+
 def gather_time(head: bytes) -> datetime | None:
     """When gathering began: the first line of a `timestamp` file."""
     line = head.decode(errors="replace").strip().partition("\n")[0].strip()

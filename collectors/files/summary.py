@@ -27,6 +27,7 @@ class Summary:
     skipped_objects: Counter[str] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
     more_problems: int = 0
+    first_loss: str = ""  # the first problem that may have cost something that a subject wants
     captured_at: datetime | None = None
     dated_by: str = ""
 
@@ -42,12 +43,15 @@ class Summary:
             reason = "other kinds that aren't used"
         self.skipped_objects[reason] += 1
 
-    def report(self, name: str, broken: Broken) -> None:
-        if len(self.problems) >= MAX_PROBLEMS:
-            self.more_problems += 1
+    def report(self, name: str, broken: Broken, *, is_loss: bool = True) -> None:
+        line = f", line {broken.line}" if broken.line else ""
+        problem = f"{_storable(name)}{line}: {_storable(broken.cause)}"
+        if is_loss and not self.first_loss:
+            self.first_loss = problem
+        if len(self.problems) < MAX_PROBLEMS:
+            self.problems.append(problem)
         else:
-            line = f", line {broken.line}" if broken.line else ""
-            self.problems.append(f"{_storable(name)}{line}: {_storable(broken.cause)}")
+            self.more_problems += 1
 
     @property
     def rows(self) -> list[tuple[str, int, int]]:

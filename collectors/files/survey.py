@@ -52,6 +52,8 @@ class Survey:
         elif log := next((kind for kind in registry.log_kinds if kind.recognises(head)), None):
             self._log(source, name, log, stream)
         elif reason := documents.unreadable(name, head):
+            if layout.is_resource(name):
+                raise Broken(reason)
             self.summary.skip_file(name, reason)
         else:
             self._objects(source, name, stream)
@@ -60,17 +62,19 @@ class Survey:
         tally = self.read_log(kind, stream)
         self.summary.count(kind.title, tally)
         for line, cause in tally.broken_lines.items():
-            self.summary.report(name, Broken(cause, line))
+            self.summary.report(name, Broken(cause, line), is_loss=False)  # it read on
         if tally.newest:
             self.has_log_records = True
             self.dating.origin(source, name)
             self.dating.saw(source, tally.newest)
 
     def _objects(self, source: int, name: str, stream: Stream) -> None:
+        # A must-gather also has other tools' JSON, which may be an error message instead.
+        is_kubernetes = layout.is_resource(name) or documents.has_object_keys(stream.head)
         origin = item = None
         for item in documents.objects_in(stream):
             if isinstance(item, Broken):
-                self.summary.report(name, item)
+                self.summary.report(name, item, is_loss=is_kubernetes)
                 continue
             try:
                 route = self.router.route(item)

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import Count, Model
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster, State
+from collectors.clusters.models import Cluster, Gap, State
 from collectors.releases import minor_of
 from collectors.removals import models
 from collectors.removals.apis import Api
@@ -45,6 +45,7 @@ def evidence_of(clusters: Sequence[Cluster]) -> list[Evidence]:
             rows(models.Waiver, *Waiver._fields, expires_at__gt=timezone.now()).order_by("-pk"),
             hints.annotate(Count("object", distinct=True)),
             rows(models.Written, "api", "writer", trace=Trace.HELM).distinct(),
+            rows(Gap, "reason", source="files").order_by("end", "pk"),
         )
     ]
     return [_evidence(cluster, *(table[cluster.pk] for table in tables)) for cluster in clusters]
@@ -58,8 +59,10 @@ def _by_cluster(rows: Iterable[Sequence[Any]]) -> dict[int, Rows]:
 
 
 def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
-    callers, watched, fact_rows, deprecations, waivers, objects, releases = tables
+    callers, watched, fact_rows, deprecations, waivers, objects, releases, unread = tables
     facts, problems = {row[0]: row[1] for row in fact_rows}, _problems(cluster)
+    if unread and cluster.is_snapshot:
+        problems["files"] = unread[-1][0]
     openshift = minor_of(cluster.openshift_version)
     discovery = facts.get(Fact.Name.DISCOVERY, {})
     is_current = discovery.get("minor") == str(cluster.minor) and "discovery" not in problems

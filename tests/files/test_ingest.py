@@ -19,9 +19,12 @@ from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.snapshots import Target
 from collectors.registry import FileKind, LogKind, LogTally, Tally
+from dashboard.removals.api import readiness_item
+from dashboard.removals.queries import assessed
 from tests.files.builders import as_json, as_lines, as_tar, as_yaml, event, listed, write
 from tests.files.stored import stored
 from tests.lab.product import Product
+from tests.removals.made import FLOWS, NOW, PODS, request_count
 
 
 def at(hour):
@@ -173,8 +176,26 @@ def test_a_cluster_deleted_meanwhile_gets_no_more_rows(db, tmp_path):
 
 def test_the_clusters_page_tells_of_files_that_could_not_be_read(read, admin_client):
     for _ in range(2):
-        read(as_tar({"a": as_json(event()), "b.yaml": b"a: b: c"}))
+        read(as_tar({"a": as_json(event()), "b.yaml": b"kind: b: c"}))
     assert admin_client.get("/clusters/case/").text.count("b.yaml, line 1") == 1
+
+
+def test_another_tools_broken_file_is_no_gap(read):
+    cluster = read(as_tar({"a": as_json(event()), "etcd_info/health.json": b"timed out"}))
+    assert ("health.json, line 1" in cluster.printed, cluster.gaps.count()) == (True, 0)
+
+
+@pytest.mark.parametrize("broken", [False, True])
+def test_a_must_gather_that_was_read_in_part_is_never_ready(read, broken):
+    folder = "mg/cluster-scoped-resources/apiserver.openshift.io/apirequestcounts"
+    files = {
+        "mg/timestamp": NOW.isoformat().encode(),
+        f"{folder}/pods.v1.yaml": as_yaml(request_count(PODS, {})),
+        f"{folder}/{FLOWS}.yaml": b"\0\0\0" if broken else as_yaml(request_count(FLOWS, {})),
+    }
+    read(as_tar(files), cluster_version="1.25")
+    (row,) = assessed(Cluster.objects.all(), None)
+    assert readiness_item(row).verdict == ("unknown" if broken else "ready")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

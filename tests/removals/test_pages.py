@@ -131,9 +131,9 @@ def test_a_hidden_cluster_is_as_good_as_missing(client, viewer, east):
 @pytest.mark.parametrize(
     ("url", "queries"),
     [
-        *zip(FLEET_URLS, (12, 12, 3, 11), strict=True),
-        ("/removals/clusters/east/", 12),
-        (FINDING, 14),
+        *zip(FLEET_URLS, (14, 14, 4, 12), strict=True),
+        ("/removals/clusters/east/", 14),
+        (FINDING, 16),
     ],
 )
 def test_pages_make_a_fixed_number_of_queries(

@@ -114,6 +114,12 @@ def _helm(upgrade: Upgrade) -> Iterator[Reason]:
         yield Reason(Verdict.UNKNOWN, "Helm releases unread", text)
 
 
+def _files(upgrade: Upgrade) -> Iterator[Reason]:
+    if upgrade.at_risk and (cause := upgrade.evidence.problems.get("files")):
+        text = f"{cause}. Calls may be missing: read a whole copy under a new cluster name."
+        yield Reason(Verdict.UNKNOWN, "Files read in part", text)
+
+
 def _coverage(upgrade: Upgrade) -> Iterator[Reason]:
     evidence, (total, by_source) = upgrade.evidence, upgrade.coverage
     if evidence.version is None:
@@ -155,5 +161,6 @@ RULES: list[Callable[[Upgrade], Iterator[Reason]]] = [
     _version,
     _horizon,
     _helm,
+    _files,
     _coverage,
 ]
