@@ -14,7 +14,13 @@ from tests.kubelet.objects import as_text, config, node, pool
 
 OLD = config("maxPods: 500", "dense", suffix="")
 NEW = config("systemReserved: {memory: 1GB}, podPidsLimit: 8192", "reserve", suffix="1")
-PAGES = ["/kubelet/", "/kubelet/pools/", "/kubelet/pools/east/?pool=worker", "/api/v1/kubelet"]
+QUERIES = {
+    "/kubelet/": 7,
+    "/kubelet/pools/": 7,
+    "/kubelet/pools/east/?pool=worker": 7,
+    "/kubelet/check/?cluster=east&config=dense": 9,
+    "/api/v1/kubelet": 4,
+}
 
 
 @pytest.fixture
@@ -87,7 +93,7 @@ def test_a_hidden_cluster_answers_as_a_missing_one(client, django_user_model, fl
         assert client.post("/kubelet/check/", {"cluster": name, "text": "a"}).status_code == 422
 
 
-@pytest.mark.parametrize(("url", "queries"), list(zip(PAGES, [7, 7, 7, 4], strict=True)))
+@pytest.mark.parametrize(("url", "queries"), QUERIES.items())
 def test_the_queries_do_not_grow_with_the_fleet(
     admin_client, fleet, snapshot, django_assert_num_queries, url, queries
 ):
@@ -102,7 +108,7 @@ def test_the_queries_do_not_grow_with_the_fleet(
 def test_text_from_a_cluster_stays_text(admin_client, snapshot):
     odd = "<img src=x>"
     snapshot(config(name=odd, kubeletConfig={odd: 1, "podCIDR": odd}), pool(), pool(odd))
-    for url in *PAGES[:3], f"/kubelet/check/?cluster=east&config={odd}":
+    for url in *list(QUERIES)[:3], f"/kubelet/check/?cluster=east&config={odd}":
         page = admin_client.get(url).text
         assert (odd in page, html.escape(odd) in page) == (False, True)
 
