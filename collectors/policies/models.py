@@ -10,6 +10,7 @@ from django.db import models
 
 from collectors.clusters.models import Cluster
 from collectors.fields import MomentField, NameField
+from collectors.policies.records import Status
 
 # The cause of a sighting in a file that says what the one before it said. It is no event, but
 # becomes one if a file from between the two says something else.
@@ -105,6 +106,14 @@ class Template(models.Model):
 
     def __str__(self) -> str:
         return f"{self.policy}/{self.name}"
+
+    def describe(self, status: Status, holder: "Holder", version: str) -> None:
+        """Take on what this version of its holder says, which may not be the holder's newest."""
+        self.holder_id, self.version, self.gone = holder.pk, version, version != holder.version
+        self.managed_cluster, self.policy = status.managed_cluster, status.policy
+        self.name, self.kind, self.state = status.template, status.kind, status.state
+        self.severity, self.enforcing = status.severity, status.enforcing
+        self.standards, self.targets = "\n".join(status.standards), "\n".join(status.targets)
 
 
 class Holder(models.Model):

@@ -1,8 +1,10 @@
 """Polling: Policies, ManagedClusters, Subscriptions, reports and constraints."""
 
+import random
 from collections.abc import Sequence
 from datetime import datetime
 
+from django.db.models import Q
 from django.utils import timezone
 
 from collectors.clusters.errors import Forbidden, NotInstalled
@@ -25,14 +27,17 @@ def collect(poll: Poll) -> None:
     kinds = [kind for kind in KINDS if kind.source == poll.source.name]
     served = [(kind, resource) for kind in kinds for resource in kind.served(poll)]
     holders = Holder.objects.filter(cluster=poll.cluster, group__in={kind.group for kind in kinds})
+    within = Q(namespace__in=["", *poll.namespaces]) if poll.cluster.namespaces else Q()
     for _, resource in served:
-        holders = holders.exclude(group=resource.group, kind=resource.kind)
+        holders = holders.exclude(within, group=resource.group, kind=resource.kind)
+    # What is left belongs to a kind that was uninstalled, or a namespace that is no longer read.
     if holders.filter(templates__gone=False).exists():
         with poll.commit():
             mark_gone(holders, poll.source.last_success or poll.started)
     if not served:
         raise NotInstalled(f"The cluster has no {poll.source.kind.title}.")
     denials = []
+    random.shuffle(served)  # so that the same kinds aren't always last when time runs out
     for kind, resource in served:
         try:
             _follow(poll, kind, resource)

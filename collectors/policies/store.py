@@ -8,16 +8,15 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from collectors import bulk
 from collectors.clusters.follow import Change
 from collectors.clusters.models import Cluster
-from collectors.decoding import Object, text_at
-from collectors.fields import digest, to_micros
+from collectors.decoding import Object
 from collectors.policies.history import History, merge, record
+from collectors.policies.identity import Identified, identify, version_of
 from collectors.policies.models import Holder, Span, Template
 from collectors.policies.records import Origin, Reading, Status, Unusable
 from collectors.policies.texts import Texts
@@ -25,13 +24,6 @@ from collectors.policies.tracker import ABSENT, BEGINNING
 from collectors.registry import Tally
 
 Parser = Callable[[Object], Reading]
-
-
-class _Parsed(NamedTuple):
-    change: Change
-    reading: Reading
-    holder: int
-    templates: dict[int, Status]
 
 
 @dataclass
@@ -45,9 +37,9 @@ class Batch:
 
     def store(self, parse: Parser, changes: Sequence[Change]) -> Tally:
         tally, parsed = Tally(), []
-        for change in changes:
+        for change, item in changes:
             try:
-                parsed.append(self._identified(change, parse(change.object)))
+                parsed.append(identify(self.cluster.pk, change, item, parse(item)))
             except Unusable as reason:
                 tally.skipped[str(reason)] += 1
         self._load(parsed)
@@ -67,21 +59,7 @@ class Batch:
         bulk.save(Span, self.absences, unique=("template", "kind", "start"))
         return tally
 
-    def _identified(self, change: Change, reading: Reading) -> _Parsed:
-        kind = _group_and_kind(change.object)
-        # A result is the same result in whichever report it stands.
-        place = "" if reading.origin == Origin.REPORT else reading.namespace
-        templates = {
-            digest(
-                *(self.cluster.pk, reading.origin, place, each.policy, each.template),
-                each.kind if reading.origin == Origin.REPORT else "",
-            ): each
-            for each in reading.statuses
-        }
-        holder = digest(self.cluster.pk, *kind, reading.namespace, reading.name)
-        return _Parsed(change, reading, holder, templates)
-
-    def _load(self, parsed: list[_Parsed]) -> None:
+    def _load(self, parsed: list[Identified]) -> None:
         self.texts = Texts(self.cluster)
         self.absences: list[Span] = []
         self.holders = Holder.objects.in_bulk({each.holder for each in parsed})
@@ -97,70 +75,47 @@ class Batch:
         for template in templates.values():
             self.held[template.holder_id].add(template.pk)
 
-    def _apply(self, parsed: _Parsed) -> bool:
+    def _apply(self, seen: Identified) -> bool:
         """Whether this is the newest version of the object so far."""
-        change, reading, key, statuses = parsed
-        version = self._version(reading)
-        if key not in self.holders:
-            group, kind = _group_and_kind(change.object)
-            self.holders[key] = Holder(
-                id=key,
-                cluster=self.cluster,
-                group=group,
-                kind=kind,
-                namespace=reading.namespace,
-                seen_at=self.now,
-            )
-        holder = self.holders[key]
+        reading, holder = seen.reading, self._holder(seen)
+        version = version_of(reading, self.now, break_ties=not self.polled)
+        statuses = {} if seen.change == "DELETED" else seen.templates
         holder.recreated |= bool(reading.uid and holder.uid and reading.uid != holder.uid)
         holder.seen_at = max(holder.seen_at, self.now)
-        if change.type == "DELETED":
-            statuses = {}
         if newer := self.polled or version > holder.version:
             holder.version, holder.created = version, reading.created
             holder.uid = reading.uid or holder.uid
-            for template in (
-                self.histories[each].template for each in self.held[key] - statuses.keys()
-            ):
-                if template.holder_id == key and not template.gone:
+            for key in self.held[holder.pk] - statuses.keys():
+                template = self.histories[key].template
+                if template.holder_id == holder.pk and not template.gone:
                     template.gone = True
                     template.seen_at = self.now if self.polled else template.seen_at
-        for each, status in statuses.items():
-            self._describe(each, holder, reading, status, version)
-            self._add_entries(self.histories[each], status, listed=change.type == "ADDED")
+        for key, status in statuses.items():
+            history = self._history(key, reading.origin)
+            if self.polled or version > history.template.version:
+                history.template.describe(status, holder, version)
+                self.held[holder.pk].add(key)
+            self._add_entries(history, status, listed=seen.change == "ADDED")
         return newer
 
-    def _describe(
-        self, key: int, holder: Holder, reading: Reading, status: Status, version: str
-    ) -> None:
+    def _holder(self, seen: Identified) -> Holder:
+        if seen.holder not in self.holders:
+            where = {"group": seen.group, "kind": seen.kind, "namespace": seen.reading.namespace}
+            new = Holder(id=seen.holder, cluster=self.cluster, seen_at=self.now, **where)
+            self.holders[seen.holder] = new
+        return self.holders[seen.holder]
+
+    def _history(self, key: int, origin: Origin) -> History:
+        """That of a template which has just been seen."""
         if key not in self.histories:
-            new = Template(id=key, cluster=self.cluster, origin=reading.origin, seen_at=self.now)
+            new = Template(id=key, cluster=self.cluster, origin=origin, seen_at=self.now)
             self.histories[key] = History.of(new)
         template = self.histories[key].template
         if self.polled and template.gone:
-            self.absences.append(
-                Span(
-                    cluster=self.cluster,
-                    template=template,
-                    kind=ABSENT,
-                    start=template.seen_at,
-                    end=self.now,
-                )
-            )
+            away = {"kind": ABSENT, "start": template.seen_at, "end": self.now}
+            self.absences.append(Span(cluster=self.cluster, template=template, **away))
         template.seen_at = max(template.seen_at, self.now)
-        if self.polled or version > template.version:
-            self.held[holder.pk].add(key)
-            template.holder_id, template.version = holder.pk, version
-            template.gone = version != holder.version
-            template.managed_cluster, template.policy = status.managed_cluster, status.policy
-            template.name, template.kind, template.state = (
-                status.template,
-                status.kind,
-                status.state,
-            )
-            template.severity, template.enforcing = status.severity, status.enforcing
-            template.standards = "\n".join(status.standards)
-            template.targets = "\n".join(status.targets)
+        return self.histories[key]
 
     def _add_entries(self, history: History, status: Status, listed: bool) -> None:
         for index, (time, text) in enumerate(status.entries):
@@ -174,20 +129,7 @@ class Batch:
                 gap = self.read_at if self.read_at < time else BEGINNING
             merge(history.arrived, (time, said), gap)
 
-    def _version(self, reading: Reading) -> str:
-        """The object's own signs of age come before the date of the file, which may be a guess."""
-        created, newest = (
-            to_micros(each or BEGINNING) for each in (reading.created, reading.newest)
-        )
-        signs = created, reading.generation, newest, reading.revision, to_micros(self.now)
-        content = 0 if self.polled else abs(digest(reading))
-        return "".join(f"{sign:016x}" for sign in (*signs, content))
-
 
 def mark_gone(holders: QuerySet[Holder], last_seen: datetime) -> None:
     """These were deleted while nobody was watching."""
     Template.objects.filter(holder__in=holders, gone=False).update(gone=True, seen_at=last_seen)
-
-
-def _group_and_kind(item: Object) -> tuple[str, str]:
-    return text_at(item, "apiVersion").rpartition("/")[0], text_at(item, "kind")

@@ -29,6 +29,8 @@ def timeline(
             start, end = max(start, since), min(end or until, until)
             if start < end:
                 edges += [(start, 1, "" if hides else state), (end, -1, "" if hides else state)]
+    if len(edges) == 2 and edges[0][2]:  # one state throughout, as most templates have
+        return [Stretch(edges[0][0], edges[1][0], edges[0][2])]
     edges.sort()
     found: list[Stretch] = []
     active: Counter[str] = Counter()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from collectors.policies.causes import NOISE, Cause
 from collectors.policies.episodes import FLOOD
-from collectors.policies.messages.compare import Difference, compare
+from collectors.policies.messages.compare import news
 from collectors.policies.messages.meaning import count_meanings
 from collectors.policies.models import ComplianceEvent, Episode, Message
 from dashboard.policies.window import Window
@@ -30,7 +30,9 @@ class Fold:
     events: list[Event]
     previous: Event | None = None
     text: str = ""
-    news: list[Difference] = field(default_factory=list)
+    # What it says that the event before it didn't, and the reverse.
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
 
     @property
     def head(self) -> Event:
@@ -94,5 +96,4 @@ def add_texts(folds: Sequence[Fold]) -> None:
     for each in folds:
         each.text = texts.get(each.head.message, "")
         if each.previous and each.head.cause == Cause.CHANGED:
-            found = compare(texts.get(each.previous.message, ""), each.text)
-            each.news = [one for one in found if one.change in ("added", "removed", "edited")]
+            each.added, each.removed = news(texts.get(each.previous.message, ""), each.text)

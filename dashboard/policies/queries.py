@@ -56,14 +56,17 @@ def _add_events(rows: dict[int, Row], window: Window, chosen: Q) -> None:
     width = max(1, window.drawn // timedelta(microseconds=BUCKETS))
     bucket = ExpressionWrapper((window.end_in_sql() - F("time")) / width, BigIntegerField())
     events = ComplianceEvent.objects.reported().filter(chosen, window.events())
-    groups = events.annotate(bucket=bucket).values_list(
-        "template", "bucket", "cause", "message__gist", "message__rules", "message__detail"
+    said = events.values_list(
+        "template", "cause", "message__gist", "message__rules", "message__detail"
     )
-    for template, index, cause, gist, rules, detail, count in groups.annotate(count=Count("*")):
+    for template, cause, gist, rules, detail, count in said.annotate(count=Count("*")):
         if row := rows.get(template):
             row.causes[cause] += count
-            row.buckets[max(0, index)] += count
             row.said.add((gist, rules, detail))
+    buckets = events.annotate(age=bucket).values_list("template", "age")
+    for template, age, count in buckets.annotate(count=Count("*")):
+        if row := rows.get(template):
+            row.buckets[max(0, age)] += count
 
 
 def _add_states(rows: dict[int, Row], window: Window, chosen: Q) -> None:

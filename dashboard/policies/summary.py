@@ -14,11 +14,13 @@ from collectors.clusters.models import State as SourceState
 from collectors.policies.models import ComplianceEvent, Episode, Span, Template
 from collectors.policies.states import State
 from collectors.policies.tracker import OVERFLOW
-from dashboard.clusters.queries import source_of
+from dashboard.clusters.queries import sources_of
 from dashboard.policies.queries import ongoing
 from dashboard.policies.silence import SOURCES, Silence
 from dashboard.policies.window import Window
 from dashboard.summary import Summary, Tone
+
+_SOURCES = {*SOURCES.values(), "managedclusters"}
 
 
 def summaries(clusters: Sequence[Cluster]) -> dict[int, Summary]:
@@ -55,10 +57,11 @@ def _summary(cluster: Cluster, counts: Counter[str], events: int, incomplete: bo
     ):
         if counts[state]:
             return Summary(tone, f"{intcomma(counts[state])} {words}", url, detail, events)
-    for source in filter(
-        None, (source_of(cluster, name) for name in (*SOURCES.values(), "managedclusters"))
-    ):
-        if source.state not in (SourceState.OK, SourceState.NOT_INSTALLED):
+    for source in sources_of(cluster):
+        if source.name in _SOURCES and source.state not in (
+            SourceState.OK,
+            SourceState.NOT_INSTALLED,
+        ):
             return Summary(
                 Tone.UNKNOWN, "Unknown", url, f"{source.kind.title}: {source.state.label}"
             )

@@ -55,12 +55,13 @@ def table(request: HttpRequest) -> HttpResponseBase:
     episodes = [(row, each) for row in rows for each in row.ongoing]
     episodes.sort(key=lambda pair: -pair[1].count)
     clusters = list(window.clusters.values())
+    fed = {row.cluster.pk for row in everything}
     context = {
         "visible": visible,
         "ranges": RANGES,
         "params": params,
         "sort": params.sort,
-        "clusters": clusters,
+        "clusters": [each for each in clusters if each.pk in fed or not each.is_snapshot],
         "menus": _menus(params, visible, everything),
         "page": Paginator(policies, PAGE).get_page(params.page),
         "total": Policy("", "", rows),
@@ -73,7 +74,7 @@ def table(request: HttpRequest) -> HttpResponseBase:
         "diagnosed": diagnosed(episodes[:DIAGNOSED]),
         "episodes": len(episodes),
         "faults": faults(rows),
-        "any_stored": bool(everything),
+        "filtered_out": bool(everything) or not clusters,
         "outcomes": {
             source.outcome for each in clusters if (source := source_of(each, "policies"))
         },

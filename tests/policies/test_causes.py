@@ -167,7 +167,9 @@ def test_a_value_that_only_marks_the_observation_is_volatile(lead, text, one, ot
 ONE_VALUE = [
     ("certificate expires at {}", *TIMES),
     ("certificate expiry time: {}", *TIMES),
-    ("the licence runs out ({}), renew it", *TIMES),
+    ("the licence runs out ({})", *TIMES),
+    ("not ready, and the licence runs out at {}", *TIMES),
+    ("{} is the last day of support", *TIMES),
     ("valid until {}", *TIMES),
     ("notAfter={}", *TIMES),
     ("token revoked at {}", *TIMES),

@@ -255,7 +255,7 @@ def test_any_two_messages_can_be_compared(fleet, words):
     events = list(ComplianceEvent.objects.filter(time__gte=at(3500)).order_by("time"))
     text = words("/policies/compare/", event=[events[41].pk, events[0].pk])
     assert "The same OLM conflict, explained by another rule" in text
-    assert re.search(r"equivalent .*originate from package ledger .*provide Ledger", text)
+    assert re.search(r"equivalent .*originate from package ledger: .*provide Ledger", text)
 
 
 def test_a_hidden_cluster_answers_like_a_missing_one(fleet, client, django_user_model):
@@ -270,7 +270,7 @@ def test_a_hidden_cluster_answers_like_a_missing_one(fleet, client, django_user_
 
 @pytest.mark.parametrize(
     ("path", "queries"),
-    [("/policies/", 15), (f"{PAGE}?policy=ops.flood", 19), ("/api/v1/policies", 10)],
+    [("/policies/", 16), (f"{PAGE}?policy=ops.flood", 20), ("/api/v1/policies", 11)],
 )
 def test_a_page_makes_as_many_queries_for_many_clusters_as_for_one(
     fleet, snapshot, read, admin_client, path, queries

@@ -7,6 +7,7 @@ import yaml
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from collectors.clusters.models import Cluster
 from collectors.policies.models import Episode, Message
 from tests.lab.processes import wait_for
 from tests.lab.programs import sample
@@ -163,6 +164,15 @@ def test_policies_are_unknown_while_their_cluster_is_unavailable_or_gone(kube, l
     poll(lab, "policies")
     states = [state_when(status) for status in ("True", "Unknown", "True", None)]
     assert states == ["Compliant", "Unknown", "Compliant", "Unknown"]
+
+
+def test_a_namespace_that_is_no_longer_read_stops_counting_as_compliant(kube, lab, poll, items):
+    write(kube, lab, lately([GOOD]))
+    poll(lab, "policies")
+    assert items()[0]["state"] == "Compliant"
+    Cluster.objects.update(namespaces=["default"])
+    poll(lab, "policies")
+    assert items()[0]["state"] == "Unknown"
 
 
 def test_a_denied_source_names_the_permission(kube, lab, connect, poll):

@@ -32,6 +32,8 @@ class Clause(NamedTuple):
     @property
     def pieces(self) -> list[tuple[str, tuple[str, ...]]]:
         """Each stretch of words with the list that follows it, for display."""
+        if self.rule:
+            return [(f"all of these{self.frame.removeprefix(SLOT)}:", self.lists[0])]
         return list(zip(self.frame.split(SLOT), [*self.lists, ()], strict=False))
 
 

@@ -57,6 +57,19 @@ def compare(before: str, after: str) -> list[Difference]:
     return [Difference("removed", clause, None) for clause in old.values()] + differences
 
 
+def news(before: str, after: str) -> tuple[list[str], list[str]]:
+    """What was added and what was removed: list items where only they changed, else clauses."""
+    added, removed = [], []
+    for each in compare(before, after):
+        if each.items_added or each.items_removed:
+            added += each.items_added
+            removed += each.items_removed
+        elif each.change in ("added", "removed", "edited"):
+            added += [each.after.text] if each.after else []
+            removed += [each.before.text] if each.before else []
+    return list(dict.fromkeys(added)), list(dict.fromkeys(removed))
+
+
 def _longest_rising(places: list[int]) -> set[int]:
     """The most clauses that kept their order; the rest moved. difflib would be quadratic."""
     tails: list[int] = []

@@ -29,74 +29,101 @@ _LASTING = (
     r"pending|waiting|waited|ready|available|unavailable|unreachable|unhealthy|degraded|failing"
     r"|failed|down|stuck|running|missing|progressing|terminating|noncompliant"
 )
+_FOUND = (
+    r"failed|failure|error|occurred|refused|denied|exceeded|timed out|check|found|missing"
+    r"|as specified|not ready|unavailable|unreachable|unhealthy|degraded|is down"
+)
+_PLACE = r"(?: (?:in namespace|on node) [\w.-]{1,253})?"
 # A time or a duration beside one of these is a fact about the object, or a requirement.
 _FIXED = re.compile(
     r"expir|\bvalid(?:ity)?\b|until|deadline|\bdue\b|renew|rotat|schedul|not ?after|not ?before"
     r"|maint|window|next|\bwill\b|\bmust\b|should|\bmay\b|allow|requir|expect"
     r"|\bmax|\bmin(?:imum)?\b|limit|thresh|creat|delet|start|\bend|backup|snapshot|reboot|upgrade"
-    r"|cut-?off|sunset|retire|\beol\b",
-    re.IGNORECASE,
+    r"|cut-?off|sunset|retire|\beol\b"
 )
 
 
-class Mask(NamedTuple):
-    name: str
-    pattern: re.Pattern[str]
-    # The cue is weak, so it counts only in a clause with no word from `_FIXED`.
-    wary: bool
+class Cue(NamedTuple):
+    """The words before and after a value that show it to be volatile."""
+
+    before: str
+    after: str = ""
+    # It is weak, so it counts only in a clause with no word from `_FIXED`.
+    wary: bool = False
 
 
-def _mask(name: str, before: str, value: str, after: str = "", wary: bool = False) -> Mask:
-    return Mask(name, re.compile(f"({before}){value}(?={after})", re.IGNORECASE), wary)
+class Kind:
+    def __init__(self, name: str, hint: str, value: str, *cues: Cue) -> None:
+        """`hint` is a quick test, on lower case, that spares most clauses the cues."""
+        self.name, self.hint = name, re.compile(hint)
+        self.patterns = [
+            (re.compile(f"({cue.before}){value}(?={cue.after})", re.IGNORECASE), cue.wary)
+            for cue in cues
+        ]
 
 
-_MASKS = [
-    _mask("time", rf"\b(?:last ?)?(?:{_OBSERVED})(?: ?at| on)?{_IS}", _TIME),
-    _mask("time", rf"(?:^|[(\[,] ?|\b(?=ts))(?:time|timestamp|ts){_IS}", _TIME, wary=True),
-    _mask("time", r"^\[?|\s[\[(]", _TIME, wary=True),
-    # "at" after a verb dates what that verb says: "revoked at", "opens at".
-    _mask(
+_KINDS = [
+    Kind(
         "time",
-        r"(?:(?<!ed)(?<!en)(?<!s)|failed|occurred|refused|denied|specified)\b\W{1,3}at ",
+        r":\d\d:",
         _TIME,
-        wary=True,
+        Cue(rf"\b(?:last ?)?(?:{_OBSERVED})(?: ?at| on)?{_IS}"),
+        Cue(rf"\b(?:{_FOUND}){_PLACE}\W{{1,3}}at ", wary=True),
+        Cue(rf"(?:^|- |[(\[,] ?)(?:time|timestamp|ts){_IS}", wary=True),
+        Cue(r"(?:^|- )\[", r"\]", wary=True),
+        Cue(r"^", r":| (?:error|warn|info)", wary=True),
     ),
-    _mask("duration", rf"\b(?:took|elapsed(?: time)?|latency|age){_IS}", _DURATION, wary=True),
-    _mask("duration", r"(?<![\w.])", _DURATION, r" (?:ago|elapsed)\b", wary=True),
-    _mask("duration", rf"\b(?:{_LASTING}|timed out|gave up) (?:for|after) ", _DURATION, wary=True),
-    _mask("duration", r"\b(?:completed|finished|responded|evaluated) in ", _DURATION, wary=True),
-    _mask("UID", rf"\bu?uid(?: in precondition| in object meta)?{_IS}", _UUID),
-    _mask("UID", r"\w\(", _UUID, r"\)"),
-    _mask(
+    Kind(
+        "duration",
+        r"\d(?:[nuµm]?s\b|[mhd]\b| (?:mil|sec|min|hour|day))",
+        _DURATION,
+        Cue(rf"\b(?:took|elapsed(?: time)?|latency|age){_IS}", wary=True),
+        Cue(r"(?<![\w.])", r" (?:ago|elapsed)\b", wary=True),
+        Cue(rf"\b(?:{_LASTING}|timed out|gave up) (?:for|after) ", wary=True),
+        Cue(r"\b(?:completed|finished|responded|evaluated) in ", wary=True),
+    ),
+    Kind(
+        "UID",
+        r"-[0-9a-f]{4}-",
+        _UUID,
+        Cue(rf"\bu?uid(?: in precondition| in object meta)?{_IS}"),
+        Cue(r"\w\(", r"\)"),
+    ),
+    Kind(
         "resource version",
-        rf"\b(?:resource[ _]?version|rv){_IS}",
+        r"r(?:esource[ _]?version|v\b)",
         r"\d++(?: \(\d++\))?",
-        r"(?![\w.]\w)",
+        Cue(rf"\b(?:resource[ _]?version|rv){_IS}", r"(?![\w.]\w)"),
     ),
-    _mask("port", _ADDRESS, _HIGH_PORT, r" ?->"),
-    _mask("port", rf"\b(?:connection|request|error) from {_ADDRESS}", _HIGH_PORT),
-    _mask(
+    Kind(
+        "port",
+        r":\d{5}",
+        _HIGH_PORT,
+        Cue(_ADDRESS, r" ?->"),
+        Cue(rf"\b(?:connection|request|error) from {_ADDRESS}"),
+    ),
+    Kind(
         "request ID",
-        rf"\b(?:request|req|trace|correlation)[-_ ]?id{_IS}",
+        r"id\W",
         r"(?=[a-z-]{0,64}\d)[\w-]{4,128}+",
+        Cue(rf"\b(?:request|req|trace|correlation)[-_ ]?id{_IS}"),
     ),
 ]
-# Most clauses hold none of these, and are spared the rules.
-_WORTH_A_LOOK = re.compile(
-    r":\d\d|\d(?:[nuµm]?s|[mhd])\b|\d (?:mil|sec|min|hour|day)|-[0-9a-f]{4}-"
-    r"|(?:request|req|trace|correlation)[-_ ]?id|resource[ _]?version|\brv\b"
-)
+_DIGIT = re.compile(r"\d")
 
 
 def masked(text: str) -> tuple[str, set[str]]:
     """The text with each volatile value blanked, and the kinds of value that it held."""
     found: set[str] = set()
-    if not _WORTH_A_LOOK.search(text.lower()):
+    if not _DIGIT.search(text):
         return text, found
-    fixed = _FIXED.search(text)
-    for mask in _MASKS:
-        if not (mask.wary and fixed):
-            text, count = mask.pattern.subn(f"\\1\0{mask.name}\0", text)
-            if count:
-                found.add(mask.name)
+    lower = text.lower()
+    likely = [kind for kind in _KINDS if kind.hint.search(lower)]
+    fixed = likely and _FIXED.search(lower)
+    for kind in likely:
+        for pattern, wary in kind.patterns:
+            if not (wary and fixed):
+                text, count = pattern.subn(f"\\1\0{kind.name}\0", text)
+                if count:
+                    found.add(kind.name)
     return text, found

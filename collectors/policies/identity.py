@@ -1,0 +1,38 @@
+"""Which stored rows an object is about, and which of two versions of it is the newer."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from collectors.decoding import Object, text_at
+from collectors.fields import digest, to_micros
+from collectors.policies.records import Origin, Reading, Status
+from collectors.policies.tracker import BEGINNING
+
+
+class Identified(NamedTuple):
+    change: str
+    reading: Reading
+    group: str
+    kind: str
+    holder: int
+    templates: dict[int, Status]
+
+
+def identify(cluster: int, change: str, item: Object, reading: Reading) -> Identified:
+    def key_of(status: Status) -> int:
+        # An engine's result is the same result in whichever report it stands.
+        scope = status.kind if reading.origin == Origin.REPORT else reading.namespace
+        return digest(cluster, reading.origin, scope, status.policy, status.template)
+
+    group, kind = text_at(item, "apiVersion").rpartition("/")[0], text_at(item, "kind")
+    holder = digest(cluster, group, kind, reading.namespace, reading.name)
+    templates = {key_of(status): status for status in reading.statuses}
+    return Identified(change, reading, group, kind, holder, templates)
+
+
+def version_of(reading: Reading, read_at: datetime, break_ties: bool) -> str:
+    """The object's own signs of age come before the date of its file, which may be a guess."""
+    created, newest = (to_micros(each or BEGINNING) for each in (reading.created, reading.newest))
+    signs = created, reading.generation, newest, reading.revision, to_micros(read_at)
+    content = abs(digest(reading)) if break_ties else 0
+    return ("{:016x}" * 6).format(*signs, content)
