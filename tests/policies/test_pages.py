@@ -255,7 +255,7 @@ def test_any_two_messages_can_be_compared(fleet, words):
     events = list(ComplianceEvent.objects.filter(time__gte=at(3500)).order_by("time"))
     text = words("/policies/compare/", event=[events[41].pk, events[0].pk])
     assert "The same OLM conflict, explained by another rule" in text
-    assert re.search(r"equivalent .*originate from package ledger: .*provide Ledger", text)
+    assert re.search(r"equivalent .*originate from package ledger:.*provide Ledger", text)
 
 
 def test_a_hidden_cluster_answers_like_a_missing_one(fleet, client, django_user_model):
