@@ -37,7 +37,13 @@ class ComplianceEvent(models.Model):
         constraints = [
             models.UniqueConstraint("template", "time", "message", name="one_compliance_event")
         ]
-        indexes = [models.Index("cluster", "time", name="compliance_event_time")]
+        # With every column that the churn table counts by, so that it needn't read the rows.
+        indexes = [
+            models.Index(
+                fields=["cluster", "time", "template", "cause", "message"],
+                name="compliance_event_time",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.cause} at {self.time}"

@@ -73,10 +73,12 @@ def _result_status(engine: str, policy: str, template: str, results: list[Object
 
 
 def _result_time(result: Object) -> datetime | None:
-    seconds, nanos = dig(result, "timestamp", "seconds"), dig(result, "timestamp", "nanos")
-    if not isinstance(seconds, int) or not 0 < seconds < 2**33:
+    seconds, nanos = (
+        records.whole_number(dig(result, "timestamp", unit)) for unit in ("seconds", "nanos")
+    )
+    if not seconds or seconds >= 2**33:
         return None
-    micros = nanos // 1000 if isinstance(nanos, int) and 0 < nanos < 10**9 else 0
+    micros = nanos // 1000 if nanos and nanos < 10**9 else 0
     return datetime.fromtimestamp(seconds, UTC) + timedelta(microseconds=micros)
 
 
@@ -96,7 +98,7 @@ def parse_constraint(item: Object) -> Reading:
 
 
 def _audit(item: Object) -> tuple[State, str]:
-    total = dig(item, "status", "totalViolations")
+    total = records.whole_number(dig(item, "status", "totalViolations"))
     # Sorted, because Gatekeeper before 3.16 lists them in any order, and only changes are kept.
     listed = sorted(
         f"{text_at(each, 'enforcementAction') or 'deny'} - {text_at(each, 'message')} "
@@ -108,7 +110,7 @@ def _audit(item: Object) -> tuple[State, str]:
         for pod in objects_at(item, "status", "byPod")
         for error in objects_at(pod, "errors")
     }
-    if isinstance(total, int) and total > len(listed):
+    if total and total > len(listed):
         return State.NONCOMPLIANT, "; ".join([*listed, f"{total} violations in all{TRUNCATED}"])
     if listed:
         return State.NONCOMPLIANT, "; ".join(listed)

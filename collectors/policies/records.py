@@ -75,8 +75,8 @@ def reading(origin: Origin, item: Object, statuses: list[Status]) -> Reading:
         name=name_of(item),
         uid=text_at(item, "metadata", "uid"),
         created=moment(dig(item, "metadata", "creationTimestamp")),
-        generation=_number(dig(item, "metadata", "generation")),
-        revision=_number(dig(item, "metadata", "resourceVersion")),
+        generation=whole_number(dig(item, "metadata", "generation")) or 0,
+        revision=whole_number(dig(item, "metadata", "resourceVersion")) or 0,
         statuses=tuple(statuses),
     )
 
@@ -105,6 +105,7 @@ def object_name(kind: str, namespace: str, name: str) -> str:
     return f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"
 
 
-def _number(value: object) -> int:
-    digits = str(value)
-    return int(digits) if digits.isdecimal() and len(digits) < 20 else 0
+def whole_number(value: object) -> int | None:
+    """Converters write one as 12, 12.0 or "12"."""
+    digits = str(value).removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else None

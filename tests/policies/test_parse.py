@@ -119,6 +119,14 @@ def test_a_report_has_a_status_for_each_rule_that_applies():
     assert statuses[1].entries == ((T0, "NonCompliant; fail - rule fail: fail"),)
 
 
+@pytest.mark.parametrize("spelt", [str, float])
+def test_numbers_are_read_however_a_converter_spelt_them(spelt):
+    report = objects.report({"a": "fail"})
+    report["results"][0]["timestamp"] = {"seconds": spelt(int(T0.timestamp()))}
+    assert only(parse_report(report)).entries[0].time == T0
+    assert only(parse_constraint(objects.constraint(total=spelt(3)))).state == "NonCompliant"
+
+
 def test_results_for_one_rule_and_resource_are_as_bad_as_the_worst():
     item = objects.report({"a": "fail"})
     item["results"] += objects.report({"a": "pass"})["results"]
