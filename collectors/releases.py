@@ -20,6 +20,10 @@ class Minor(NamedTuple):
         return Minor(self.major, self.minor + 1)
 
 
+class InOpenShift(Minor):
+    """A Kubernetes minor that was named by the OpenShift release that ships it."""
+
+
 # OpenShift skipped Kubernetes 1.15, and 4.23 and 5.0 both ship 1.36.
 _KUBERNETES_IN = {
     Minor(4, 1): Minor(1, 13),
@@ -57,4 +61,4 @@ def parse_release(version: str) -> Minor:
             f"It isn't known which Kubernetes OpenShift {minor} ships. "
             "Give the Kubernetes version instead."
         )
-    return kubernetes
+    return kubernetes if minor.major == 1 else InOpenShift(*kubernetes)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from collectors.manifests.findings import Effect, Finding, Report
 from collectors.manifests.manifest import Manifest
-from collectors.releases import Minor, openshift_with
+from collectors.releases import InOpenShift, Minor, openshift_with
 from collectors.removals.advice import advise
-from collectors.removals.table import BY_KIND, KNOWN_UNTIL, Removal
+from collectors.removals.table import BY_KIND, KNOWN_UNTIL, Removal, removed_in
 
 
 def check_apis(manifests: Sequence[Manifest], release: Minor | None) -> Report:
@@ -23,7 +23,8 @@ def check_apis(manifests: Sequence[Manifest], release: Minor | None) -> Report:
 
 
 def _finding(manifest: Manifest, removal: Removal, release: Minor) -> Finding | None:
-    what, gone = f"{manifest.api_version} {manifest.kind}", removal.removed_in
+    what, openshift = f"{manifest.api_version} {manifest.kind}", isinstance(release, InOpenShift)
+    gone = removed_in(removal.api, openshift=openshift)
     if gone and gone <= release:
         rule, effect = "removed-api", Effect.REMOVED
         message = f"{what} is removed in {_dates(removal, gone)}."
@@ -33,10 +34,10 @@ def _finding(manifest: Manifest, removal: Removal, release: Minor) -> Finding | 
         message = f"{what} is deprecated since Kubernetes {removal.deprecated_in}{goes}."
     else:
         return None
-    fix = advise(removal.api, release, max(release, gone or release)).text
+    fix = advise(removal.api, release, max(release, gone or release), openshift=openshift).text
     return manifest.finding(("apiVersion",), rule, effect, message, fix)
 
 
 def _dates(removal: Removal, gone: Minor) -> str:
     openshift = openshift_with(removal.openshift_removed_in or gone)
-    return f"Kubernetes {gone}" + (f" (OpenShift {openshift})" if openshift else "")
+    return f"Kubernetes {removal.removed_in}" + (f" (OpenShift {openshift})" if openshift else "")

@@ -81,6 +81,14 @@ def test_lint_warns_from_deprecation_and_fails_from_removal(release, expected):
     assert all((found.field, found.fix) == ("apiVersion", "Use batch/v1.") for found in findings)
 
 
+@pytest.mark.parametrize(("release", "severity"), [("1.33", "warning"), ("4.20", "error")])
+def test_lint_knows_where_openshift_differs(release, severity):
+    text = f"apiVersion: {POLICIES.api_version}\nkind: ValidatingAdmissionPolicy\n".encode()
+    [found] = check_apis(list(read_manifests(text, "-")), parse_release(release)).findings
+    assert found.severity == severity
+    assert "Kubernetes 1.34 (OpenShift 4.20)" in found.message
+
+
 def test_lint_does_not_vouch_for_a_release_beyond_the_table():
     manifests = list(read_manifests(b"apiVersion: v1\nkind: Pod\n", "pod.yaml"))
     assert check_apis(manifests, Minor(1, 50)).not_checked

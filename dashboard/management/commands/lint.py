@@ -1,6 +1,6 @@
 import json
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import BaseCommand
@@ -8,8 +8,9 @@ from django.core.management import BaseCommand
 from collectors.kubelet.linting import check_kubelets
 from collectors.manifests.findings import Finding, Report, Severity
 from collectors.manifests.linting import Check, lint, read_paths
-from collectors.releases import Minor, parse_release
+from collectors.releases import Minor
 from collectors.removals.lint import check_apis
+from dashboard.management.arguments import release_argument
 from dashboard.terminal import printable
 
 CHECKS: list[Check] = [check_kubelets, check_apis]
@@ -27,7 +28,10 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or -")
         parser.add_argument(
-            "--release", type=_release, metavar="V", help="1.26 or 4.13; default: the newest known"
+            "--release",
+            type=release_argument,
+            metavar="V",
+            help="1.26 or 4.13; default: the newest known",
         )
         parser.add_argument("--strict", action="store_true", help="exit 3 on a warning too")
         parser.add_argument("--json", action="store_true", help="print the findings as JSON")
@@ -62,13 +66,6 @@ class Command(BaseCommand):
         self.stdout.write(f"{place} {paint(f'{finding.severity} ({finding.effect}):')} {what}")
         for line in finding.message, f"Fix: {finding.advice}":
             self.stdout.write(f"    {printable(line)}")
-
-
-def _release(text: str) -> Minor:
-    try:
-        return parse_release(text)
-    except ValueError as error:
-        raise ArgumentTypeError(str(error)) from None
 
 
 def _totals(report: Report, objects: int, unreadable: int) -> str:

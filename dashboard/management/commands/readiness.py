@@ -1,14 +1,14 @@
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
 from django.core.management import CommandError
 
 from collectors.clusters.models import Cluster
-from collectors.releases import Minor, parse_release
 from collectors.removals.readiness.rules import Verdict
 from collectors.removals.readiness.wording import counted
+from dashboard.management.arguments import release_argument
 from dashboard.management.base import DataCommand
 from dashboard.paging import Page
 from dashboard.removals.api import ReadinessItem, readiness_item
@@ -23,7 +23,9 @@ class Command(DataCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--cluster", help="default: every cluster")
-        parser.add_argument("--target", type=_release, help="1.26 or 4.13; default: the next minor")
+        parser.add_argument(
+            "--target", type=release_argument, help="1.26 or 4.13; default: the next minor"
+        )
         parser.add_argument("--json", action="store_true", help="print the API's readiness list")
 
     def handle(self, *args: Any, cluster: str | None, **options: Any) -> None:
@@ -44,13 +46,6 @@ class Command(DataCommand):
         verdicts = (row.readiness.verdict for row in rows)
         if code := EXIT_CODES[min(verdicts, key=lambda it: it.rank, default=Verdict.UNKNOWN)]:
             sys.exit(code)
-
-
-def _release(text: str) -> Minor:
-    try:
-        return parse_release(text)
-    except ValueError as error:
-        raise ArgumentTypeError(str(error)) from None
 
 
 def _lines(row: Assessed) -> Iterator[str]:
