@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 from django.conf import settings
-from django.db.models import Count, Model
+from django.db.models import Count, Model, Q
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Gap, State
@@ -20,10 +20,11 @@ from collectors.removals.readiness.activity import Activity
 from collectors.removals.readiness.evidence import Evidence, Waiver, Watch, Writers
 from collectors.removals.spans import Span
 from collectors.removals.usage import Witness, moment_at
-from dashboard.clusters.queries import sources_of
 
 Rows = list[list[Any]]
 
+# The sources whose trouble can change a verdict.
+_DECIDING = {"version", "discovery", "clusterversion", "helmreleases", *Witness}
 _activities = msgspec.json.Decoder(list[Activity]).decode
 
 
@@ -34,12 +35,13 @@ def evidence_of(clusters: Sequence[Cluster]) -> list[Evidence]:
         mine = model._default_manager.filter(cluster__in=[it.pk for it in clusters], **filters)
         return mine.values_list("cluster", *columns)
 
+    in_window = Q(end__gte=timezone.now() - settings.LOOK_BACK) | Q(cluster__access="snapshot")
     hints = rows(models.Written, "api").exclude(trace=Trace.HELM)
     tables = [
         _by_cluster(query)
         for query in (
             rows(models.Callers, "activities"),
-            rows(models.Watched, "source", "start", "end", "api"),
+            rows(models.Watched, "source", "start", "end", "api").filter(in_window),
             rows(Fact, "name", "value"),
             rows(models.Deprecation, "api", "removed_in", "advice"),
             rows(models.Waiver, *Waiver._fields, expires_at__gt=timezone.now()).order_by("-pk"),
@@ -101,7 +103,7 @@ def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
 
 def _problems(cluster: Cluster) -> dict[str, str]:
     problems = {}
-    for source in sources_of(cluster):
+    for source in (it for it in cluster.sources.all() if it.name in _DECIDING):
         state = source.state
         if source.name == "helmreleases":
             if not cluster.read_helm_releases:

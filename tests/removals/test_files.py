@@ -169,6 +169,15 @@ def test_a_day_of_unfiltered_log_is_enough_and_a_filtered_one_is_not(read, readi
     assert (item["verdict"], item["coverage_hours"]) == ("ready", {"audit": 21})
 
 
+def test_records_from_the_future_are_skipped_and_cover_nothing(read, readiness):
+    future = NOW.replace(year=9999)
+    odd = [audit_event(api, at=future - n * HOUR) for n in range(30) for api in (PODS, FLOWS)]
+    cluster = read(lines([audit_event(), audit_event(PODS), *odd]), cluster_version="1.25")
+    item = readiness(cluster)
+    assert (item["findings"][str(FLOWS)]["requests"], item["coverage_hours"]) == (1, {"audit": 0})
+    assert "dated in the future" in cluster.printed
+
+
 def test_a_later_dump_of_an_object_replaces_its_hints(read, readiness):
     def job(version):
         metadata = {"name": "report", "managedFields": [{"manager": "ci", "apiVersion": version}]}

@@ -29,7 +29,17 @@ class RequestCount:
     api: Api
     removed_in: Minor | None
     counting_since: datetime
-    usage: list[Usage]
+    slots: dict[int, Object]
+
+    @property
+    def usage(self) -> list[Usage]:
+        """Worked out on demand: most objects are about APIs that nobody asks after."""
+        return [
+            Usage(self.api, Witness.REQUEST_COUNTS, *key, hour * 3600, hour * 3600 + 3599, requests)
+            for hour, slot in self.slots.items()
+            for key, requests in _requests(slot).items()
+            if requests
+        ]
 
 
 def parse_request_count(item: Object, captured_at: datetime) -> RequestCount:
@@ -38,17 +48,13 @@ def parse_request_count(item: Object, captured_at: datetime) -> RequestCount:
     api = Api.named(name)
     if not (api.resource and api.version) or len(name) > NAME_LENGTH:
         raise ValueError("its name is not resource.version.group")
-    usage = [
-        Usage(api, Witness.REQUEST_COUNTS, *key, hour * 3600, hour * 3600 + 3599, requests)
-        for hour, slot in _dated_slots(item, hour_of(captured_at)).items()
-        for key, requests in _requests(slot).items()
-        if requests
-    ]
+    slots = _dated_slots(item, hour_of(captured_at))
+    busy = (hour for hour, slot in slots.items() if _count(slot))
     # A young cluster has all 24 slots too, so they don't show how long it has been counting.
     created = parse_time(dig(item, "metadata", "creationTimestamp")) or captured_at
-    since = min([created, captured_at, *(moment_at(row.last) for row in usage)])
+    since = min([created, captured_at, *(moment_at(hour * 3600 + 3599) for hour in busy)])
     removed_in = reported_release(text_at(item, "status", "removedInRelease"))
-    return RequestCount(api, removed_in, max(since, captured_at - MEMORY), usage)
+    return RequestCount(api, removed_in, max(since, captured_at - MEMORY), slots)
 
 
 def last_written(item: Object) -> datetime | None:

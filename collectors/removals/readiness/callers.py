@@ -70,8 +70,15 @@ def judge(evidence: Evidence, activity: Activity) -> Caller:
     for standing, rule in _RULES:
         if why := rule(case):
             return Caller(activity, owner, requests, last_call, standing, why)
-    why = "still calling" if owner else "no source names them; an audit log would"
+    why = _habit(case) if owner else "no source names them; an audit log would"
     return Caller(activity, owner, requests, last_call, Standing.BLOCKS, why)
+
+
+def _habit(case: _Case) -> str:
+    gap = case.activity.usual_gap
+    if case.activity.active_hours < QUIET_AFTER_ACTIVE_HOURS:
+        return f"called in the last {duration(case.evidence.look_back)}"
+    return f"called about every {'hour' if gap == 1 else duration(timedelta(hours=gap))}"
 
 
 def _harmless(case: _Case) -> str | None:
@@ -100,8 +107,7 @@ def _quiet(case: _Case) -> str | None:
     silence = watched_since(case.evidence, activity.api, activity.last_call)
     if silence < needed:
         return None
-    every = "hour" if activity.usual_gap == 1 else duration(timedelta(hours=activity.usual_gap))
-    return f"called about every {every}; quiet for {duration(silence)}"
+    return f"{_habit(case)}; quiet for {duration(silence)}"
 
 
 def _version_unknown(case: _Case) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from collectors.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.readiness.evidence import Evidence, Watch
 from collectors.removals.spans import Span, joined, length_since
-from collectors.removals.table import REMOVALS
+from collectors.removals.table import DOOMED, removed_in
 from collectors.removals.usage import Witness
 
 # From OpenShift 4.18, APIRequestCount records only the few APIs on a built-in list.
@@ -26,8 +27,16 @@ class Coverage(NamedTuple):
 
 def at_risk(evidence: Evidence, target: Minor) -> list[Api]:
     """What the target removes, of all that the cluster could be serving."""
-    tabled = (api for api in REMOVALS if _could_serve(evidence, api))
-    return sorted(api for api in {*tabled, *evidence.reported} if evidence.goes_by(api, target))
+    tabled = _tabled(evidence.version, target, evidence.is_openshift)
+    served = [api for api in tabled if _could_serve(evidence, api)]
+    return sorted(api for api in {*served, *evidence.reported} if evidence.goes_by(api, target))
+
+
+@lru_cache(maxsize=256)
+def _tabled(version: Minor | None, target: Minor, openshift: bool) -> list[Api]:
+    """A fleet has few versions, so this is worked out once for each."""
+    dates = ((api, removed_in(api, openshift=openshift)) for api in DOOMED)
+    return [api for api, gone in dates if gone and (version or ()) < gone <= target]
 
 
 def coverage_of(evidence: Evidence, apis: Iterable[Api]) -> Coverage:

@@ -139,7 +139,9 @@ def _coverage(upgrade: Upgrade) -> Iterator[Reason]:
             Verdict.UNKNOWN, "Undated calls", f"{called}. Keep polling, or add an audit log."
         )
     elif by_source:
-        more = f"It takes {duration(evidence.min_coverage)}: keep polling, or add audit logs"
+        more = (
+            f"It takes {duration(evidence.min_coverage)}, from further polls, dumps or audit logs"
+        )
         text = f"Calls have been watched only through {seen}. {more}."
         yield Reason(Verdict.UNKNOWN, f"Watched for only {duration(total)}", text)
     else:

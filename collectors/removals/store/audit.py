@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import BinaryIO
 
 from django.db import transaction
 from django.db.models import Count, F, Max, Min
+from django.utils import timezone
 
 from collectors import bulk
 from collectors.clusters.models import Cluster
@@ -21,6 +23,7 @@ from collectors.removals.store.traffic import add_usage, add_watched, refresh_ca
 from collectors.removals.usage import Usage, Witness, hour_of, short_agent
 
 BATCH = 2000
+CLOCK_SKEW = timedelta(days=1)
 
 
 def store_audit_log(cluster: Cluster, stream: BinaryIO) -> LogTally:
@@ -37,12 +40,16 @@ def store_audit_log(cluster: Cluster, stream: BinaryIO) -> LogTally:
 class _Import:
     cluster: Cluster
     tally: LogTally = field(default_factory=LogTally)
+    horizon: datetime = field(default_factory=lambda: timezone.now() + CLOCK_SKEW)
     batch: dict[int, Call] = field(default_factory=dict)
     hours: dict[Api, set[int]] = field(default_factory=dict)
     reported: dict[Api, Minor | None] = field(default_factory=dict)
 
     def add(self, call: Call) -> None:
         """The latest stage wins: the first knows neither an impersonation nor a created name."""
+        if call.at > self.horizon:
+            self.tally.skipped["audit records dated in the future"] += 1
+            return
         key = digest(call.audit_id)
         if key not in self.batch or call.stage > self.batch[key].stage:
             self.batch[key] = call
@@ -66,7 +73,8 @@ class _Import:
 
     def finish(self, log: AuditLog) -> None:
         self.flush()
-        newest = max((span.end for span in log.spans), default=None)
+        spans = [span for span in log.spans if span.end <= self.horizon]
+        newest = max((span.end for span in spans), default=None)
         for api, hours in self.hours.items():
             with transaction.atomic():
                 self.cluster.lock()
@@ -77,7 +85,7 @@ class _Import:
             if newest:
                 note_reported(self.cluster, self.reported, newest)
             if log.has_reads:
-                add_watched(self.cluster, Witness.AUDIT, log.spans, across=LONGEST_SILENCE)
+                add_watched(self.cluster, Witness.AUDIT, spans, across=LONGEST_SILENCE)
         self.tally.newest = newest
         self.tally.broken_lines = dict.fromkeys(log.damage.lines, "not valid JSON")
         self.tally.skipped.update({why: count for why, count in _losses(log) if count})

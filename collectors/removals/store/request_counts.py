@@ -6,10 +6,11 @@ from collectors.decoding import Object
 from collectors.registry import Tally
 from collectors.removals.apis import Api
 from collectors.removals.parse.request_counts import RequestCount, parse_request_count
+from collectors.removals.readiness.coverage import COUNTS_FEW_FROM
 from collectors.removals.spans import Span
 from collectors.removals.store.facts import deprecated_apis, note_reported
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
-from collectors.removals.table import DOOMED
+from collectors.removals.table import DOOMED, removed_in
 from collectors.removals.usage import Witness
 
 
@@ -29,7 +30,9 @@ def store_request_counts(cluster: Cluster, objects: Sequence[Object], read_at: d
     changed = add_usage(cluster, (row for count in kept for row in count.usage))
     refresh_callers(cluster, changed)
     for count in kept:
-        if count.api in deprecated:
+        # Only an API that outlives the counting of everything needs a record of its own.
+        gone = removed_in(count.api, openshift=True, reported=count.removed_in)
+        if gone and gone > COUNTS_FEW_FROM:
             add_watched(cluster, Witness.REQUEST_COUNTS, [_span(count, read_at)], count.api)
     longer = add_watched(cluster, Witness.REQUEST_COUNTS, [_span(it, read_at) for it in counts])
     tally.stored = len(counts) if longer else sum(count.api in changed for count in counts)
