@@ -89,7 +89,7 @@ class LogKind:
 
     `recognises` sees up to 64 KiB from the start of a file, and `read` gets all of it: both
     decompressed, in UTF-8 and without a byte-order mark. `read` makes its own short
-    transactions. Reading raises if the file is damaged or past a limit; let that through.
+    transactions. A damaged file just ends early. Reading raises past a limit; let that through.
     """
 
     title: str

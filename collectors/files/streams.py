@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from collectors.files.limits import Broken
@@ -35,9 +36,17 @@ class Stream(io.BufferedReader):
     """Chunks as a file, with its first 64 KiB in `head`."""
 
     def __init__(self, chunks: Iterable[bytes]) -> None:
-        source = _Source(iter(chunks))
+        self._source = source = _Source(iter(chunks))
         self.head = bytes(source.pending[:HEAD])
         super().__init__(source, HEAD)
+
+    @contextmanager
+    def ending_at_damage(self) -> Iterator[None]:
+        """In this block damage reads as the end of the file, and it is raised afterwards."""
+        self._source.holds_damage = True
+        yield
+        if self._source.damage:
+            raise self._source.damage
 
     def in_utf8(self) -> "Stream":
         """The same text without a byte-order mark. PowerShell's `>` writes UTF-16."""
@@ -51,6 +60,7 @@ class _Source(io.RawIOBase):
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self.chunks = chunks
         self.damage: Broken | None = None
+        self.holds_damage = False
         start = bytearray()
         try:
             while len(start) < HEAD and (chunk := next(chunks, b"")):
@@ -65,10 +75,13 @@ class _Source(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if not self.pending:
-            if self.damage:
-                raise self.damage
-            self.pending = memoryview(next(self.chunks, b""))
+        if not self.pending and not self.damage:
+            try:
+                self.pending = memoryview(next(self.chunks, b""))
+            except Broken as damage:
+                self.damage = damage
+        if not self.pending and self.damage and not self.holds_damage:
+            raise self.damage
         size = min(len(buffer), len(self.pending))
         buffer[:size] = self.pending[:size]
         self.pending = self.pending[size:]

@@ -50,7 +50,8 @@ class Survey:
         if name.endswith("/timestamp") and (time := layout.gather_time(head)):
             self.dating.stamp(source, name, time)
         elif log := next((kind for kind in registry.log_kinds if kind.recognises(head)), None):
-            self._log(source, name, log, stream)
+            with stream.ending_at_damage():
+                self._log(source, name, log, stream)
         elif reason := documents.unreadable(name, head):
             if layout.is_resource(name):
                 raise Broken(reason)

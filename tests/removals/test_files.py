@@ -178,6 +178,13 @@ def test_records_from_the_future_are_skipped_and_cover_nothing(read, readiness):
     assert "dated in the future" in cluster.printed
 
 
+def test_a_gzip_file_that_is_cut_short_keeps_what_came_before(read, readiness):
+    packed = gzip.compress(lines(audit_event() for _ in range(400)))
+    cluster = read(packed[:-200], cluster_version="1.25")
+    assert 300 < readiness(cluster)["findings"][str(FLOWS)]["requests"] < 400
+    assert "cut short" in cluster.printed
+
+
 def test_a_later_dump_of_an_object_replaces_its_hints(read, readiness):
     def job(version):
         metadata = {"name": "report", "managedFields": [{"manager": "ci", "apiVersion": version}]}

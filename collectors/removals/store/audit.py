@@ -31,7 +31,7 @@ def store_audit_log(cluster: Cluster, stream: BinaryIO) -> LogTally:
     try:
         for call in log:
             reading.add(call)
-    finally:  # what came before a damaged part of the file is kept
+    finally:  # the requests that were stored must be counted, even if the rest is refused
         reading.finish(log)
     return reading.tally
 
