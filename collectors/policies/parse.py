@@ -107,7 +107,7 @@ def _targets(spec: Object | None) -> tuple[str, ...]:
 
 
 def parse_managed_cluster(item: Object) -> Presence:
-    name = records.name_of(item)
+    name = records.name_of(item)[:253]  # all that the API allows, and the column holds
     for condition in objects_at(item, "status", "conditions"):
         if condition.get("type") == "ManagedClusterConditionAvailable":
             since = records.moment(condition.get("lastTransitionTime"))
