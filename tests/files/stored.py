@@ -1,6 +1,8 @@
 """What is stored for a cluster, without row IDs, so that two clusters can be compared."""
 
 from collectors.events.models import Event, HourTotal, Observation
+from collectors.policies.models import ComplianceEvent
+from collectors.removals.models import Traffic
 
 EVENT = ("namespace", "name", "first_seen", "last_seen", "count", "type", "reason", "kind")
 TABLES = {
@@ -13,6 +15,12 @@ TABLES = {
     "hours": lambda cluster: HourTotal.objects.filter(
         cluster=cluster, occurrences__gt=0
     ).values_list("hour", "type", "occurrences"),
+    "requests": lambda cluster: Traffic.objects.filter(cluster=cluster).values_list(
+        "api", "source", "user", "agent", "verb", "first", "last", "requests"
+    ),
+    "compliance": lambda cluster: ComplianceEvent.objects.filter(cluster=cluster).values_list(
+        "template__policy", "template__name", "time", "message__text", "cause", "template__state"
+    ),
 }
 
 

@@ -2,14 +2,19 @@
 
 import os
 import subprocess
+from datetime import timedelta
 
 import pytest
+import yaml
 from django.core.management import CommandError
+from django.utils import timezone
 
 from tests.events.fixtures import at, event
 from tests.files.stored import stored
 from tests.lab.kubernetes import ADMIN_TOKEN, CURRENT
-from tests.lab.programs import program
+from tests.lab.programs import program, sample
+from tests.policies.objects import BAD, GOOD, policy
+from tests.removals.made import APP, CVO, FLOWS, request_count, slot
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +70,26 @@ def test_a_dump_of_events_gives_the_rows_of_a_poll(
     poll(polled, "events")
     assert polled.events.count() == events
     assert stored(read(kubectl(command))) == stored(polled)
+
+
+def test_a_dump_of_request_counts_and_policies_gives_the_rows_of_a_poll(
+    kube, kubectl, connect, poll, read
+):
+    for name in ("apirequestcounts", "policies"):
+        kube.apply(*filter(None, yaml.safe_load_all(sample(f"crds/{name}.yaml").read_text())))
+    now = timezone.now()
+    history = [(now - timedelta(seconds=9 - n), text) for n, text in enumerate([GOOD, BAD, BAD])]
+    kube.apply(
+        request_count(FLOWS, {1: slot({APP: 5}, unnamed=2), 20: slot({CVO: 1})}, now),
+        policy(history, on=kube.namespace("east")),
+    )
+    polled = connect(kube)
+    for source in ("apirequestcounts", "policies"):
+        poll(polled, source)
+    dump = kubectl("get apirequestcounts,policies -A -o yaml")
+    assert stored(read(dump, at=timezone.now().isoformat())) == (rows := stored(polled))
+    assert {(APP, 5), (CVO, 1)} <= {(row[2], row[-1]) for row in rows["requests"]}
+    assert len(rows["compliance"]) == 3
 
 
 @pytest.mark.parametrize("command", ["get events", "get events -A -o wide", "events -A"])
