@@ -1,12 +1,13 @@
 import hashlib
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import AbstractUser
 from django.contrib.sessions.models import Session
-from django.db import models
+from django.db import OperationalError, models
 from django.db.models import Q
 from django.utils import timezone
 
@@ -64,7 +65,8 @@ class Token(models.Model):
             return None
         # Coarse, so that reading the API seldom waits for SQLite's write lock.
         if not token.last_used_at or now - token.last_used_at > timedelta(hours=1):
-            cls.objects.filter(pk=token.pk).update(last_used_at=now)
+            with suppress(OperationalError):  # a full disk must not stop reads, or monitoring
+                cls.objects.filter(pk=token.pk).update(last_used_at=now)
         return token.user
 
 
