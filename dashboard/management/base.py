@@ -27,9 +27,9 @@ class DataCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             prepare()
+            return super().execute(*args, **options)
         except OperationalError as error:
             raise CommandError(f"The database can't be used: {error}") from None
-        return super().execute(*args, **options)
 
 
 def prepare() -> None:
