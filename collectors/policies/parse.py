@@ -39,7 +39,7 @@ def parse_policy(item: Object) -> Reading:
     for name in definitions | reported:
         definition = dig(definitions.get(name), "objectDefinition")
         history = objects_at(reported.get(name), "history")
-        entries = _entries(history)
+        entries = _entries(history, records.moment(dig(item, "metadata", "creationTimestamp")))
         statuses.append(
             Status(
                 policy=root or records.name_of(item),
@@ -61,12 +61,17 @@ def parse_policy(item: Object) -> Reading:
     return records.reading(Origin.POLICY, item, statuses)
 
 
-def _entries(history: list[Object]) -> list[Entry]:
-    return [
-        Entry(time, text_at(entry, "message"))
-        for entry in history
-        if (time := entry_time(text_at(entry, "eventName"), text_at(entry, "lastTimestamp")))
-    ]
+def _entries(history: list[Object], created: datetime | None) -> list[Entry]:
+    """One with no usable time goes just after the one before it, or the policy's creation.
+
+    Where what came before it has left the history, it is dropped: its place would move.
+    """
+    entries, time = [], created if len(history) < HISTORY_LENGTH else None
+    for entry in reversed(history):
+        own = entry_time(text_at(entry, "eventName"), text_at(entry, "lastTimestamp"))
+        if time := own or (time and time + timedelta(microseconds=1)):
+            entries.append(Entry(time, text_at(entry, "message")))
+    return entries
 
 
 @lru_cache(maxsize=32_768)  # an entry comes back in each of the next nine statuses

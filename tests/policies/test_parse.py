@@ -83,8 +83,18 @@ def test_a_full_history_or_an_entry_without_a_usable_time_may_hide_events():
     assert only(parse_policy(policy(history))).overflowed
     item = policy(history[:9])
     assert not only(parse_policy(item)).overflowed
-    item["status"]["details"][0]["history"][0] = {"lastTimestamp": "9999-12-31T23:59:59Z"}
+    item["status"]["details"][0]["history"][-1] = {"lastTimestamp": "9999-12-31T23:59:59Z"}
     assert only(parse_policy(item)).overflowed
+
+
+def test_an_entry_without_a_usable_time_follows_the_one_before_it_or_the_creation():
+    item = policy([(at(5), BAD)], metadata={"creationTimestamp": stamp(T0)})
+    history, tick = item["status"]["details"][0]["history"], timedelta(microseconds=1)
+    history.insert(0, {"lastTimestamp": "9999-12-31T23:59:59Z", "message": "late"})
+    history.append({"lastTimestamp": "0001-01-01T00:00:01Z", "message": "early"})
+    status = only(parse_policy(item))
+    assert status.entries == ((T0 + tick, "early"), (at(5), BAD), (at(5) + tick, "late"))
+    assert not status.overflowed
 
 
 @pytest.mark.parametrize(
