@@ -1,6 +1,8 @@
 """A real etcd and kube-apiserver. Create no webhook or APIService: it would dial out."""
 
 import json
+import shutil
+import signal
 from pathlib import Path
 
 import urllib3
@@ -74,6 +76,9 @@ class Kubernetes:
             *self.flags,
         )
         self.wait_until_ready()
+        self.grant_role()
+
+    def grant_role(self):
         self.apply(*yaml.safe_load_all(ROLE.read_text()))
         self.reader_token = self.account_token("watchkeeper", "watchkeeper")
         wait_for(lambda: self.request("GET", "/metrics", token=self.reader_token).status == 200)
@@ -170,8 +175,26 @@ class Kubernetes:
             == 200
         )
 
-    def kubeconfig(self, token=None, name="lab"):
-        cluster = {"server": self.url, "certificate-authority": str(self.ca_file)}
+    def back_up(self, target):
+        self.etcd.child.send_signal(signal.SIGSTOP)
+        try:
+            shutil.copytree(self.folder / "etcd", target)
+        finally:
+            self.etcd.child.send_signal(signal.SIGCONT)
+
+    def restore(self, backup):
+        """Start again at the same address from a backup, or with None from an empty etcd."""
+        self.apiserver.stop()
+        self.etcd.stop()
+        shutil.rmtree(self.folder / "etcd")
+        if backup:
+            shutil.copytree(backup, self.folder / "etcd")
+        self.etcd.start()
+        self.apiserver.start()
+        self.wait_until_ready()
+
+    def kubeconfig(self, token=None, name="lab", url=None):
+        cluster = {"server": url or self.url, "certificate-authority": str(self.ca_file)}
         document = {
             "apiVersion": "v1",
             "kind": "Config",

@@ -39,7 +39,7 @@ class Writer:
 
     def __init__(self, kube, namespace, pause=0.1):
         self.kube, self.namespace, self.pause = kube, kube.namespace(namespace), pause
-        self.counts, self.history = {}, []
+        self.counts, self.changed_at, self.history = {}, {}, []
         self.began, self.done = datetime.now(UTC), threading.Event()
 
     def __enter__(self):
@@ -49,6 +49,9 @@ class Writer:
         return self
 
     def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
         self.done.set()
         self.thread.join()
 
@@ -62,7 +65,7 @@ class Writer:
         name = f"written-{turn // 12 * 4 + turn % 4}"
         count = self.counts.get(name, 0) + 1
         self._put("/api/v1", "events", event(name, self.namespace, self.began, now, count))
-        self.counts[name] = count
+        self.counts[name], self.changed_at[name] = count, now
         entry = now, (GOOD, BAD)[turn % 2]
         replica = policy([*self.history[-9:], entry], on=self.namespace)
         self._put(f"/apis/{GROUP}/v1", "policies", replica)
