@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from collectors.clusters import errors, transport
 from collectors.clusters.connection import Connection
@@ -12,7 +13,9 @@ from collectors.decoding import Object, decode_json, dig, objects_at, text_at
 PAGE_SIZE = 1000
 QUICK_SECONDS = 15  # for discovery or one object
 SLOW_SECONDS = 65  # for a page, a watch or /metrics; the API server itself gives up after 60
+WATCH_SECONDS = 1
 MAX_REPLY_BYTES = 512 * 2**20
+MAX_PAGE_BYTES = 64 * 2**20  # then fewer objects are asked for at a time
 
 
 class Client:
@@ -22,6 +25,7 @@ class Client:
         self.connection = connection
         self.deadline = time.monotonic() + seconds
         self._served: dict[tuple[str, str], list[Resource]] = {}
+        self._page_sizes: dict[Resource, int] = {}
 
     @property
     def out_of_time(self) -> bool:
@@ -61,20 +65,31 @@ class Client:
         return _decode(self.body(path, seconds=seconds, **query), path)
 
     def body(self, path: str, *, seconds: float = SLOW_SECONDS, **query: object) -> bytes:
+        return self._read(path, query, seconds, MAX_REPLY_BYTES)
+
+    def _read(self, path: str, query: dict[str, object], seconds: float, most: int) -> bytes:
         with transport.get(self.connection, path, query, self._allow(seconds)) as response:
             chunks, size = [], 0
             for chunk in response.stream(2**20, decode_content=True):
                 chunks.append(chunk)
-                if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-                    raise errors.PollError(f"GET {path} gave over {MAX_REPLY_BYTES >> 20} MiB.")
+                if (size := size + len(chunk)) > most:
+                    raise errors.TooLarge(f"GET {path} gave over {most >> 20} MiB.")
         return b"".join(chunks)
 
-    def page(self, resource: Resource, namespace: str = "", **query: object) -> Object:
+    def page(self, resource: Resource, namespace: str = "", **query: Any) -> Object:
         """One page of a list. Its items are given their `apiVersion` and `kind`."""
-        query = {key: value for key, value in {"limit": PAGE_SIZE, **query}.items() if value}
-        seconds = QUICK_SECONDS if query["limit"] == 1 else SLOW_SECONDS
+        query = {key: value for key, value in query.items() if value}
+        limit = min(query.get("limit", PAGE_SIZE), self._page_sizes.get(resource, PAGE_SIZE))
+        seconds = QUICK_SECONDS if query.get("limit") == 1 else SLOW_SECONDS
         path = resource.path(namespace)
-        page = _decode(self.body(path, seconds=seconds, **query), path)
+        try:
+            most = MAX_PAGE_BYTES if limit > 1 else MAX_REPLY_BYTES
+            page = _decode(self._read(path, {**query, "limit": limit}, seconds, most), path)
+        except errors.TooLarge:
+            if limit == 1:
+                raise
+            self._page_sizes[resource] = max(1, limit // 8)
+            return self.page(resource, namespace, **query)
         if "items" not in page:
             raise errors.PollError(f"GET {path} gave something other than a list.")
         page["items"] = objects_at(page, "items")
@@ -96,19 +111,24 @@ class Client:
         query: dict[str, object] = {
             "watch": "true",
             "resourceVersion": version,
-            "timeoutSeconds": 1,
+            "timeoutSeconds": WATCH_SECONDS,
             "allowWatchBookmarks": "true",
         }
+        began, is_empty = time.monotonic(), True
         with transport.get(self.connection, path, query, self._allow(SLOW_SECONDS)) as response:
             rest = b""
             for chunk in response.stream(2**16, decode_content=True):
                 *lines, rest = (rest + chunk).split(b"\n")
                 for line in filter(bytes.strip, lines):
+                    is_empty = False
                     yield self._checked(_decode(line, path), path)
                 if len(rest) > MAX_REPLY_BYTES >> 4:
                     raise errors.PollError(f"The watch of {resource} sent an endless line.")
         if rest.strip():
             raise errors.PollError(f"The watch of {resource} was cut short.")
+        if is_empty and time.monotonic() - began < 0.9 * WATCH_SECONDS:
+            # Only a watch that ran its course shows that nothing has changed.
+            raise errors.Expired(f"The watch of {resource} ended at once.")
 
     def _checked(self, line: Object, path: str) -> Object:
         if line.get("type") == "ERROR":

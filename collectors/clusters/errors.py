@@ -10,6 +10,11 @@ class PollError(Exception):
         super().__init__(message)
         self.retry_after = retry_after
 
+    @property
+    def is_cluster_wide(self) -> bool:
+        """Whether a request for something else would be wasted, or unwelcome."""
+        return self.state in (State.UNAUTHORIZED, State.UNREACHABLE) or self.retry_after > 0
+
 
 class NotInstalled(PollError):
     state = State.NOT_INSTALLED
@@ -32,7 +37,11 @@ class NotFound(PollError):
 
 
 class Expired(PollError):
-    """HTTP 410: the server no longer has that resourceVersion or continue token."""
+    """That resourceVersion or continue token is of no more use, as after HTTP 410."""
+
+
+class TooLarge(PollError):
+    """The reply passed the limit on its size."""
 
 
 class OutOfTime(PollError):

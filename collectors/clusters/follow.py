@@ -7,33 +7,27 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from django.utils import timezone
+from msgspec.structs import replace
 
-from collectors.clusters.errors import Expired, Forbidden, NotFound, OutOfTime, PollError
-from collectors.clusters.models import State
+from collectors.clusters import errors
+from collectors.clusters.cursor import Cursor, has_reached, is_before
 from collectors.clusters.polling import Poll
 from collectors.clusters.resources import Resource
 from collectors.decoding import Object, text_at
 
 BATCH = 500
 RELIST_AFTER_FAILURES = 3
+REWRITTEN = "The cluster was rebuilt, or its etcd was restored."
+EXPIRED = "Nothing was read until after these had expired."
 
 
 class Change(NamedTuple):
     type: Literal["ADDED", "MODIFIED", "DELETED"]  # a listed object is ADDED
     object: Object
-
-
-class Cursor(msgspec.Struct, omit_defaults=True):
-    version: str = ""  # every change up to this resourceVersion is stored
-    cluster_uid: str = ""
-    read_at: datetime | None = None  # when the stored data was last known to be complete
-    relist: bool = False  # list afresh once the watch has caught up
-    next_page: str = ""  # of a list that isn't finished, and began at `listing_since`
-    listing_since: datetime | None = None
 
 
 @dataclass
@@ -50,28 +44,29 @@ class Follower:
     lifetime: timedelta | None = None
 
     def follow(self) -> None:
-        """A namespace that is denied fails the source, but only after the others are read."""
+        """A namespace that fails fails the source, but only after the others are read."""
         namespaces = self.poll.namespaces if self.resource.namespaced else [""]
         scopes = [_Scope(self, namespace) for namespace in namespaces]
-        denials = []
+        failures = []
         for scope in sorted(scopes, key=lambda scope: scope.last_read):
             try:
                 scope.catch_up()
-            except Forbidden as denial:
-                denials.append(denial)
-            except OutOfTime:
+            except errors.OutOfTime:
                 self.poll.behind = True
-        if denials:
-            raise denials[0]
+            except errors.PollError as failure:
+                if failure.is_cluster_wide:
+                    raise
+                failures.append(failure)
+        if failures:
+            raise failures[0]
 
     @cached_property
     def cluster_uid(self) -> str:
         try:
-            return text_at(
-                self.poll.client.get("/api/v1/namespaces/kube-system"), "metadata", "uid"
-            )
-        except (Forbidden, NotFound):
+            namespace = self.poll.client.get("/api/v1/namespaces/kube-system")
+        except (errors.Forbidden, errors.NotFound):
             return ""
+        return text_at(namespace, "metadata", "uid")
 
 
 class _Scope:
@@ -81,50 +76,58 @@ class _Scope:
         self.follower, self.poll, self.namespace = follower, follower.poll, namespace
         self.key = f"{follower.resource}/{namespace}"
         self.cursor = msgspec.convert(self.poll.source.cursor.get(self.key, {}), Cursor)
+        self.inherited = self.cursor
 
     @property
     def last_read(self) -> float:
         return self.cursor.read_at.timestamp() if self.cursor.read_at else 0
 
-    def catch_up(self) -> None:
-        page = self.poll.client.page(self.follower.resource, self.namespace, limit=1)
-        head = text_at(page, "metadata", "resourceVersion")
-        self.check_for_gaps(head)
-        if self.cursor.version and not self.cursor.next_page:
-            source = self.poll.source
-            was_out = source.is_overdue or (source.failures and source.outcome != State.FORBIDDEN)
-            self.cursor.relist = self.cursor.relist or bool(was_out)
-            if self.watch_to(head) and not self.cursor.relist:
-                self.save(read_at=self.poll.started)
-                return
-        self.list_afresh()
+    @property
+    def keeps_failing(self) -> bool:
+        return self.poll.source.failures + 1 >= RELIST_AFTER_FAILURES
 
-    def check_for_gaps(self, head: str) -> None:
-        cursor, uid, now = self.cursor, self.follower.cluster_uid, self.poll.started
-        replaced = bool(uid and cursor.cluster_uid and uid != cursor.cluster_uid)
-        gap = None
-        if replaced or _is_before(head, cursor.version):
-            gap = now, "The cluster was rebuilt, or its etcd was restored."
-            self.cursor = Cursor(read_at=cursor.read_at)
-        elif self.follower.lifetime:
-            gap = now - self.follower.lifetime, "Nothing was read until after these had expired."
-        self.cursor.cluster_uid = uid or cursor.cluster_uid
-        if gap and cursor.read_at and cursor.read_at < gap[0]:
+    def catch_up(self) -> None:
+        first = self.poll.client.page(self.follower.resource, self.namespace, limit=1)
+        head = text_at(first, "metadata", "resourceVersion")
+        self.check_for_gaps(head, first["items"])
+        if self.cursor.next_page:
+            self.list_afresh()  # it shows an earlier poll's revision, so the watch follows
+        elif self.poll.source.was_out_since(self.cursor.read_at):
+            self.cursor = replace(self.cursor, relist=True)
+        if self.cursor.version and self.watch_to(head) and not self.cursor.relist:
+            self.save(read_at=self.poll.started)
+        else:
+            self.list_afresh()
+
+    def check_for_gaps(self, head: str, sample: list[Object]) -> None:
+        cursor, lifetime = self.cursor, self.follower.lifetime
+        uid = self.follower.cluster_uid or cursor.cluster_uid
+        replaced = cursor.cluster_uid not in ("", uid)
+        if replaced or is_before(head, cursor.version) or cursor.is_contradicted_by(sample):
+            self.cursor = self.inherited = Cursor(cluster_uid=uid, read_at=cursor.read_at)
+            self.record_gap(self.poll.started, REWRITTEN)
+        else:
+            self.cursor = replace(cursor, cluster_uid=uid)
+            if lifetime:
+                self.record_gap(self.poll.started - lifetime, EXPIRED)
+
+    def record_gap(self, end: datetime, reason: str) -> None:
+        if (start := self.inherited.read_at) and start < end:
             with self.poll.commit(**{self.key: msgspec.to_builtins(self.cursor)}):
-                self.poll.record_gap(cursor.read_at, *gap)
+                self.poll.record_gap(start, end, reason)
 
     def watch_to(self, head: str) -> bool:
         """False if the watch can't be resumed."""
         try:
-            while head != self.cursor.version and not _is_before(head, self.cursor.version):
-                if not self.watch_round(head):
-                    break
-        except Expired:
+            while not has_reached(self.cursor.version, head) and self.watch_round(head):
+                pass
+        except errors.Expired:
             return False
-        except OutOfTime:
+        except errors.Forbidden:
+            self.list_afresh()  # a role may allow that much, and the state names what it lacks
             raise
-        except PollError as error:
-            if self.poll.source.failures + 1 < RELIST_AFTER_FAILURES or error.retry_after:
+        except errors.PollError as error:
+            if isinstance(error, errors.OutOfTime) or error.retry_after or not self.keeps_failing:
                 raise
             return False
         return True
@@ -142,9 +145,9 @@ class _Scope:
                 if len(changes) == BATCH:
                     self.save(changes, version=version)
                     changes = []
-                if version == head or _is_before(head, version):
+                if has_reached(version, head):
                     break
-        except PollError:
+        except errors.PollError:
             # The complete lines are good, and after a 410 they can't be had again.
             self.save(changes, version=version)
             raise
@@ -155,7 +158,11 @@ class _Scope:
     def list_afresh(self) -> None:
         try:
             self.list_pages()
-        except Expired:
+        except errors.PollError as error:
+            # A token from before a restore names a future revision, which is no 410.
+            stuck = self.keeps_failing and type(error) is errors.PollError and not error.retry_after
+            if not self.cursor.next_page or not (stuck or isinstance(error, errors.Expired)):
+                raise
             self.save(next_page="")
             self.list_pages()
 
@@ -165,27 +172,24 @@ class _Scope:
         while True:
             query = {"continue": self.cursor.next_page}
             page = self.poll.client.page(self.follower.resource, self.namespace, **query)
+            if self.inherited.is_contradicted_by(page["items"]):
+                self.record_gap(self.poll.started, REWRITTEN)
             changes = [Change("ADDED", item) for item in page["items"]]
-            if token := text_at(page, "metadata", "continue"):
-                self.save(changes, next_page=token, listing_since=since, relist=True)
-                continue
-            version = text_at(page, "metadata", "resourceVersion")
-            self.cursor = Cursor(version, self.cursor.cluster_uid, read_at=since)
-            self.save(changes, list_began=since)
-            return
+            if not (token := text_at(page, "metadata", "continue")):
+                break
+            self.save(changes, next_page=token, listing_since=since, relist=True)
+        version = text_at(page, "metadata", "resourceVersion")
+        self.cursor = Cursor(version, self.cursor.cluster_uid, since, self.cursor.newest)
+        self.save(changes, list_began=since)
 
     def save(
-        self, changes: Sequence[Change] = (), list_began: datetime | None = None, **moves: object
+        self, changes: Sequence[Change] = (), list_began: datetime | None = None, **moves: Any
     ) -> None:
-        cursor = msgspec.structs.replace(self.cursor, **moves)
+        newest = self.cursor.newest_with(change.object for change in changes)
+        cursor = replace(self.cursor, newest=newest, **moves)
         with self.poll.commit(**{self.key: msgspec.to_builtins(cursor)}):
             if changes:
                 self.follower.store(changes)
             if list_began:
                 self.follower.listed(self.namespace, list_began)
         self.cursor = cursor
-
-
-def _is_before(version: str, other: str) -> bool:
-    """resourceVersions are etcd's revisions, unless another store is behind the server."""
-    return version.isdecimal() and other.isdecimal() and int(version) < int(other)

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from collectors.clusters.errors import PollError
@@ -36,6 +36,7 @@ class Poll:
         self.cluster = source.cluster
         self.started = timezone.now()
         self.behind = False
+        self.has_stored = False
 
     @cached_property
     def client(self) -> "Client":
@@ -58,6 +59,7 @@ class Poll:
                 self.source.save_held(cursor={**before, **cursor})
                 self.cluster.lock()
                 yield
+                self.has_stored = True
         except BaseException:
             self.source.cursor = before
             raise
@@ -79,12 +81,11 @@ def poll_source(source: Source) -> None:
         log.warning("%s: %s: %s", source, result.state, result.message)
     elif before != result.state:
         log.info("%s: %s", source, result.state)
-    behind = poll.behind and not failures
     source.finish(
-        timezone.now() if behind else _next_due(poll, failures, result.retry_after),
+        _next_due(poll, failures, result.retry_after),
         outcome=result.state,
         error=result.message,
-        behind=behind,
+        behind=poll.behind or (source.behind and failures > 0),
         failures=failures,
         last_attempt=poll.started,
         last_success=poll.started if result.state == State.OK else source.last_success,
@@ -135,6 +136,8 @@ def _outcome_of(job: Source | ConnectionTest) -> Iterator[_Result]:
             from collectors.clusters.connection import forget
 
             forget(job.cluster)
+    except OperationalError as error:
+        result.state, result.message = State.ERROR, f"Watchkeeper's own database failed: {error}"
     except Exception as error:
         log.exception("%s: failed unexpectedly", job)
         result.state = State.ERROR
@@ -143,8 +146,9 @@ def _outcome_of(job: Source | ConnectionTest) -> Iterator[_Result]:
 
 def _next_due(poll: Poll, failures: int, retry_after: float) -> datetime:
     interval = poll.source.interval
-    if not failures:
-        return poll.started + interval
+    # What is permitted keeps its pace when a namespace or a kind beside it is denied.
+    if not failures or (poll.source.outcome == State.FORBIDDEN and poll.has_stored):
+        return timezone.now() if poll.behind else poll.started + interval
     # A blip is retried soon, before a watch's cursor is lost. The jitter spreads a fleet out.
     backoff = min(timedelta(seconds=10) * 2 ** min(failures - 1, 10), MAX_BACKOFF, 10 * interval)
     asked = timedelta(seconds=min(retry_after, MAX_RETRY_AFTER.total_seconds()))

@@ -17,22 +17,26 @@ from collectors.decoding import decode_json, text_at
 CONNECT_SECONDS = 5
 SHORT_WAIT_SECONDS = 5  # a longer Retry-After is left to the schedule, to free the thread
 _ATTEMPTS = 3
+_KINDS = {403: errors.Forbidden, 404: errors.NotFound, 410: errors.Expired}
 
 
 @contextmanager
 def get(
     connection: Connection, path: str, query: dict[str, object], seconds: float
 ) -> Iterator[BaseHTTPResponse]:
-    """A 200 response to stream from. The request and the reading take at most `seconds`."""
+    """A 200 response to stream from. All attempts and the reading take at most `seconds`."""
     url = connection.context.server + path + (f"?{urlencode(query)}" if query else "")
     headers = {**connection.headers, "Accept-Encoding": "gzip"}
+    ends = time.monotonic() + seconds
     for attempt in range(1, _ATTEMPTS + 1):
         with _exchange(connection, url, headers, seconds) as response:
             if response.status == 200:
                 yield response
                 return
             error = _refusal(connection, path, response)
-        if attempt == _ATTEMPTS or not 0 < error.retry_after <= SHORT_WAIT_SECONDS:
+        seconds = ends - time.monotonic() - error.retry_after
+        is_short = 0 < error.retry_after <= SHORT_WAIT_SECONDS
+        if attempt == _ATTEMPTS or not is_short or seconds < CONNECT_SECONDS:
             raise error
         time.sleep(error.retry_after)
 
@@ -58,6 +62,8 @@ def _exchange(
             slow if time.monotonic() >= ends else _describe(connection, error)
         ) from None
     except ApiException as error:  # the library's wrapping of a TLS failure
+        if time.monotonic() >= ends:
+            raise errors.Unreachable(slow) from None
         raise errors.Unreachable(
             f"TLS to {connection.context.server} failed. Check the CA certificate and the host "
             f"name. ({' '.join(str(error.reason).split())})"
@@ -89,7 +95,7 @@ def _refusal(connection: Connection, path: str, response: BaseHTTPResponse) -> e
         said = ""
     try:
         retry_after = Retry().get_retry_after(response) or 0
-    except exceptions.InvalidHeader:
+    except (exceptions.InvalidHeader, ValueError, OverflowError):
         retry_after = 0
     return error_for(response.status, connection.redact(said), path, retry_after)
 
@@ -99,14 +105,13 @@ def error_for(status: int, said: str, path: str, retry_after: float = 0) -> erro
     said = said[:500].rstrip(".")
     if status == 401:
         return errors.Unauthorized("The cluster refused the credentials. Have they expired?")
-    if status == 403:
-        denial = said or f"GET {path} is forbidden"
-        return errors.Forbidden(f"{denial}. deploy/rbac.yaml has the role that Watchkeeper needs.")
+    if status == 403 and said:
+        return errors.Forbidden(f"{said}. deploy/rbac.yaml has the role that Watchkeeper needs.")
     if 300 <= status < 400:
         return errors.PollError(
             f"GET {path} was redirected (HTTP {status}), and redirects aren't followed. "
             "Use the API server's own URL."
         )
-    kind = {404: errors.NotFound, 410: errors.Expired}.get(status, errors.PollError)
+    kind = _KINDS.get(status, errors.PollError)
     detail = said or "the answer isn't the API server's; is a proxy in between?"
     return kind(f"GET {path} gave HTTP {status}: {detail}", retry_after)

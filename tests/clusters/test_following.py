@@ -7,9 +7,12 @@ import pytest
 from django.utils import timezone
 
 from collectors.clusters import client, follow
-from collectors.clusters.models import Cluster, Source
+from collectors.clusters.models import Source
+from collectors.events.models import HourTotal
 from tests.events.fixtures import at, event
-from tests.lab.kubernetes import Kubernetes
+from tests.lab import proxy as faults
+from tests.lab.processes import wait_for
+from tests.lab.proxy import Proxy
 
 _numbers = count()
 
@@ -36,6 +39,22 @@ def requests(monkeypatch):
 
     monkeypatch.setattr(client.transport, "get", get)
     return made
+
+
+@pytest.fixture
+def proxy(kube):
+    with Proxy(kube) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def proxied(kube, proxy, connect, namespace, poll):
+    """A cluster behind the proxy, with three events written since its first poll."""
+    cluster = connect(proxy, namespaces=[namespace])
+    poll(cluster, "events")
+    kube.apply(*(event(name, namespace) for name in "abc"))
+    proxy.seen.clear()
+    return cluster
 
 
 def counts(cluster):
@@ -156,7 +175,7 @@ def test_after_an_outage_it_catches_up_and_then_lists(kube, cluster, namespace, 
     poll(cluster, "events")
     kube.apply(gone := event("gone", namespace))
     kube.call("DELETE", kube.path_of(gone))
-    cluster.sources.update(failures=5, outcome="unreachable")
+    cluster.sources.update(failures=5, outcome="unreachable", last_attempt=timezone.now())
     requests.clear()
     assert poll(cluster, "events").failures == 0
     assert (requests[1], requests[-1]) == ("watch", "list")
@@ -197,32 +216,38 @@ def test_a_head_below_the_cursor_lists_afresh_and_is_a_gap(kube, cluster, namesp
     assert "restored" in cluster.gaps.get().reason
 
 
-def test_a_rebuilt_cluster_is_told_by_its_uid(kube, connect, poll, tmp_path):
-    with Kubernetes(tmp_path) as first:
-        cluster = connect(first)
-        first.apply(event("old"))
-        version = int(cursor_of(poll(cluster, "events"))["version"])
-    kube.apply(event("new"))
-    while int(kube.call("GET", "/api/v1/events?limit=1")["metadata"]["resourceVersion"]) < version:
-        kube.apply(event(f"filler-{next(_numbers)}"))
-    rebuilt = Cluster.objects.filter(pk=connect(kube, "rebuilt").pk)
-    Cluster.objects.update(**rebuilt.values("url", "ca_certificate", "sealed_secrets").get())
+def test_a_rebuilt_cluster_is_told_by_its_uid(kube, cluster, namespace, poll, requests):
+    source = poll(cluster, "events")
+    cursor = source.cursor[f"events/{namespace}"]
+    uid = kube.call("GET", "/api/v1/namespaces/kube-system")["metadata"]["uid"]
+    assert cursor["cluster_uid"] == uid
+    cursor["cluster_uid"] = "the one before"
+    source.save()
+    requests.clear()
     poll(cluster, "events")
-    assert {"old", "new"} <= counts(cluster).keys()
+    assert requests == ["head", "list"]
     assert "rebuilt" in cluster.gaps.get().reason
 
 
-def test_a_user_limited_to_some_namespaces_gets_their_events(kube, connect, namespace, poll):
-    token = kube.account_token(namespace, "tenant")
-    rbac = "rbac.authorization.k8s.io"
+def tenant_token(kube, namespace, *verbs):
+    token, rbac = kube.account_token(namespace, "tenant"), "rbac.authorization.k8s.io"
+    named = {"apiVersion": f"{rbac}/v1", "metadata": {"name": "tenant", "namespace": namespace}}
+    rules = [{"apiGroups": [""], "resources": ["events"], "verbs": verbs}]
     binding = {
-        "apiVersion": f"{rbac}/v1",
-        "kind": "RoleBinding",
-        "metadata": {"name": "tenant", "namespace": namespace},
-        "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": "watchkeeper"},
+        "roleRef": {"apiGroup": rbac, "kind": "Role", "name": "tenant"},
         "subjects": [{"kind": "ServiceAccount", "name": "tenant", "namespace": namespace}],
     }
-    kube.apply(binding, event("mine", namespace))
+    kube.apply(
+        {**named, "kind": "Role", "rules": rules}, {**named, "kind": "RoleBinding", **binding}
+    )
+    path = f"/api/v1/namespaces/{namespace}/events"
+    wait_for(lambda: kube.request("GET", path, token=token).status == 200)
+    return token
+
+
+def test_a_user_limited_to_some_namespaces_gets_their_events(kube, connect, namespace, poll):
+    token = tenant_token(kube, namespace, "list", "watch")
+    kube.apply(event("mine", namespace))
 
     denied = poll(connect(kube, "whole", token), "events")
     assert denied.state == "forbidden"
@@ -247,3 +272,108 @@ def test_a_list_large_enough_to_be_compressed_is_read(kube, cluster, namespace, 
     kube.apply(*(event(f"e{n}", namespace=namespace, message="x" * 50_000) for n in range(4)))
     assert poll(cluster, "events").state == "ok"
     assert len(counts(cluster)) == 4
+
+
+def test_a_denied_namespace_costs_the_others_neither_their_pace_nor_a_list(
+    kube, connect, namespace, poll, requests
+):
+    token = tenant_token(kube, namespace, "list", "watch")
+    cluster = connect(kube, token=token, namespaces=["default", namespace])
+    poll(cluster, "events")
+    cluster.sources.update(failures=9, last_success=timezone.now() - timedelta(days=1))
+    requests.clear()
+    source = poll(cluster, "events")
+    assert (source.state, "list" in requests) == ("forbidden", False)
+    assert source.due_at - source.last_attempt == timedelta(minutes=1)
+
+
+def test_a_role_that_cannot_watch_gets_its_events_and_is_told(kube, connect, namespace, poll):
+    cluster = connect(kube, token=tenant_token(kube, namespace, "list"), namespaces=[namespace])
+    poll(cluster, "events")
+    for turn in range(4):
+        kube.apply(event(f"e{turn}", namespace))
+        assert 'cannot watch resource "events"' in poll(cluster, "events").error
+        assert len(counts(cluster)) == turn + 1
+
+
+def test_a_namespace_that_fails_starves_no_other(kube, proxy, connect, namespace, poll):
+    cluster = connect(proxy, namespaces=["default", namespace])
+    kube.apply(event("e", namespace))
+    with proxy.showing(faults.refusal(500, "corrupt object"), on="list events", times=1):
+        assert poll(cluster, "events").error.endswith("corrupt object")
+    assert counts(cluster) == {"e": 1}
+
+
+def test_a_deletion_adds_no_occurrence(kube, cluster, namespace, poll):
+    def stored():
+        rows = cluster.events.values_list("count", "last_seen", "observations__total")
+        return list(rows), list(HourTotal.objects.values_list("hour", "occurrences"))
+
+    kube.apply(repeated := event("e", namespace, last=at(9), count=4))
+    version, before = cursor_of(poll(cluster, "events"))["version"], stored()
+    kube.call("DELETE", kube.path_of(repeated))
+    assert cursor_of(poll(cluster, "events"))["version"] != version
+    assert stored() == before
+
+
+@pytest.mark.parametrize("fault", [faults.cut_short, faults.rewritten(faults.first_half)])
+def test_only_a_complete_line_moves_the_cursor(kube, proxy, proxied, namespace, poll, fault):
+    with proxy.showing(fault, on="watch"):
+        source = poll(proxied, "events")
+    first = kube.call("GET", kube.path_of(event("a", namespace)))["metadata"]["resourceVersion"]
+    assert "cut short" in source.error
+    assert (cursor_of(source)["version"], counts(proxied)) == (first, {"a": 1})
+
+
+def test_a_watch_that_drips_keeps_its_cursor(proxy, proxied, poll, monkeypatch):
+    monkeypatch.setattr(client, "SLOW_SECONDS", 1)
+    before = cursor_of(proxied.sources.get(name="events"))
+    with proxy.showing(faults.drip, on="watch"):
+        source = poll(proxied, "events")
+    assert (source.state, cursor_of(source)) == ("unreachable", before)
+
+
+def test_a_watch_that_keeps_failing_gives_way_to_a_list(proxy, proxied, poll):
+    with proxy.showing(faults.refusal(500, "no watches here"), on="watch"):
+        states = [poll(proxied, "events").state for _ in range(3)]
+    assert (states, proxy.seen.count("list events")) == (["error", "error", "ok"], 1)
+    assert (len(counts(proxied)), proxied.gaps.count()) == (3, 0)
+
+
+def test_a_throttled_watch_never_gives_way_to_a_list(proxy, proxied, poll):
+    with proxy.showing(faults.refusal(429, "Busy", {"Retry-After": 30}), on="watch"):
+        assert {poll(proxied, "events").state for _ in range(4)} == {"error"}
+    assert "list events" not in proxy.seen
+
+
+def test_a_watch_that_ends_at_once_is_not_taken_for_silence(proxy, proxied, poll, monkeypatch):
+    monkeypatch.setattr(client, "WATCH_SECONDS", 30)  # "at once", even on a busy machine
+    with proxy.showing(faults.answer(200), on="watch"):
+        assert poll(proxied, "events").state == "ok"
+    assert len(counts(proxied)) == 3
+
+
+def test_a_continue_token_that_keeps_failing_is_dropped(proxy, proxied, poll):
+    proxied.sources.update(cursor={})
+    proxy.page_size = 2
+    with proxy.showing(faults.refusal(504, "Too large resource version"), on="continue", times=3):
+        assert [poll(proxied, "events").state for _ in range(3)] == ["error", "error", "ok"]
+    assert (len(counts(proxied)), proxy.seen.count("list events")) == (3, 2)
+
+
+def test_a_list_that_was_carried_on_is_followed_by_a_watch(kube, proxy, proxied, namespace, poll):
+    proxied.sources.update(cursor={})
+    proxy.page_size = 2
+    with proxy.showing(faults.cut_short, on="continue"):
+        poll(proxied, "events")
+    kube.apply(event("a", namespace, last=at(9), count=2))
+    assert poll(proxied, "events").state == "ok"
+    assert (counts(proxied), proxy.seen.count("list events")) == ({"a": 2, "b": 1, "c": 1}, 1)
+
+
+def test_a_page_of_huge_objects_is_read_in_smaller_ones(
+    kube, cluster, namespace, poll, monkeypatch
+):
+    monkeypatch.setattr(client, "MAX_PAGE_BYTES", 250_000)
+    kube.apply(*(event(f"e{n}", namespace, message="word " * 20_000) for n in range(5)))
+    assert (poll(cluster, "events").state, len(counts(cluster))) == ("ok", 5)

@@ -1,7 +1,7 @@
 """The jobs that keep clusters' data fresh. What each does is imported late, as it needs models."""
 
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.db import models
@@ -67,8 +67,17 @@ class Source(Job):
 
     @property
     def is_overdue(self) -> bool:
-        allowed = 3 * self.interval + timedelta(minutes=2)
-        return self.last_success is not None and timezone.now() - self.last_success > allowed
+        return self.last_success is not None and self._is_long_ago(self.last_success)
+
+    def was_out_since(self, read_at: datetime | None) -> bool:
+        """Whether a part that was last read then has missed polls, by failure or by silence."""
+        if read_at is None:
+            return False
+        failed = self.failures > 0 and self.last_attempt is not None and read_at < self.last_attempt
+        return failed or self._is_long_ago(read_at)
+
+    def _is_long_ago(self, time: datetime) -> bool:
+        return timezone.now() - time > 3 * self.interval + timedelta(minutes=2)
 
     @property
     def state(self) -> State:
@@ -97,20 +106,25 @@ class Source(Job):
     def to_enqueue(cls) -> list[int]:
         """A cluster gets a few worker threads, and just one until it is known to answer.
 
-        So clusters that hang can't take every thread from those that don't.
+        So clusters that hang can't take every thread from those that don't. Sources that last
+        got no answer share one thread of their own, so they can't hold up the others either.
         """
         waiting = cls.due().filter(queued_at=None).order_by("due_at", "pk")
-        candidates = list(waiting.values_list("pk", "cluster"))
+        candidates = list(waiting.values_list("pk", "cluster", "outcome"))
         if not candidates:
             return []
         running = cls.objects.filter(Q(queued_at__isnull=False) | Q(lease_until__gt=timezone.now()))
-        taken = Counter(running.values_list("cluster", flat=True))
+        taken = Counter(
+            (cluster, outcome == State.UNREACHABLE)
+            for cluster, outcome in running.values_list("cluster", "outcome")
+        )
         silent = cls.objects.filter(name="version", outcome__in=[State.PENDING, State.UNREACHABLE])
         doubted = set(silent.values_list("cluster", flat=True))
         chosen = []
-        for pk, cluster in candidates:
-            if taken[cluster] < (1 if cluster in doubted else POLLS_AT_ONCE):
-                taken[cluster] += 1
+        for pk, cluster, outcome in candidates:
+            hung = outcome == State.UNREACHABLE
+            if taken[cluster, hung] < (1 if hung or cluster in doubted else POLLS_AT_ONCE):
+                taken[cluster, hung] += 1
                 chosen.append(pk)
         return chosen
 

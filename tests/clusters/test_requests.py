@@ -1,0 +1,225 @@
+"""What is asked of a cluster, and what each kind of answer does to a source."""
+
+import json
+import logging
+import socket
+import threading
+from contextlib import suppress
+from email.utils import formatdate
+from importlib.metadata import version
+from time import sleep, time
+
+import pytest
+import yaml
+
+from collectors import registry
+from collectors.clusters import client
+from tests.events.fixtures import event
+from tests.lab import proxy as faults
+from tests.lab.kubernetes import OLD, Kubernetes
+from tests.lab.processes import free_port, wait_for
+from tests.lab.product import Product
+from tests.lab.programs import sample
+from tests.lab.proxy import Proxy
+from tests.lab.writer import POLICY_CRD, Writer
+
+
+@pytest.fixture(scope="module")
+def kube(tmp_path_factory):
+    """A release that still serves many deprecated versions, and logs every request."""
+    folder = tmp_path_factory.mktemp("kube")
+    rules = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "Metadata"}]}
+    (folder / "audit.json").write_text(json.dumps(rules))
+    flags = [f"--audit-policy-file={folder}/audit.json", f"--audit-log-path={folder}/audit.log"]
+    with Kubernetes(folder, OLD, flags) as server:
+        yield server
+
+
+@pytest.fixture
+def proxy(kube):
+    with Proxy(kube) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def cluster(proxy, connect):
+    return connect(proxy)
+
+
+def test_it_only_reads_preferred_undeprecated_versions_under_its_own_name(kube, connect, poll):
+    def logged():
+        lines = (kube.folder / "audit.log").read_text().split("\n")[:-1]
+        return [json.loads(line) for line in lines]
+
+    (current,) = POLICY_CRD["spec"]["versions"]
+    older = {**current, "name": "v1beta1", "storage": False, "deprecated": True}
+    kube.apply({**POLICY_CRD, "spec": {**POLICY_CRD["spec"], "versions": [older, current]}})
+    cluster, writer, start = connect(kube), Writer(kube, "audited"), len(logged())
+    for _ in range(2):
+        writer.step()
+        assert {poll(cluster, name).state for name in registry.sources} == {"ok", "not_installed"}
+
+    ours = [it for it in logged()[start:] if it["user"]["username"].endswith(":watchkeeper")]
+    assert {it["userAgent"] for it in ours} == {f"watchkeeper/{version('watchkeeper')}"}
+    assert {it["verb"] for it in ours} == {"get", "list", "watch"}
+    assert not [it["requestURI"] for it in ours if "k8s.io/deprecated" in it.get("annotations", {})]
+    groups = kube.call("GET", "/apis")["groups"]
+    preferred = {("", "v1"), *((it["name"], it["preferredVersion"]["version"]) for it in groups)}
+    read = [it["objectRef"] for it in ours if "objectRef" in it]
+    assert {(it.get("apiGroup", ""), it["apiVersion"]) for it in read} <= preferred
+    assert {"events", "policies"} <= {it["resource"] for it in read}
+
+
+def test_openshift_s_version_is_the_last_finished_and_its_upgrades_are_kept(kube, connect, poll):
+    def history(*entries):
+        status = [
+            {"version": name, "state": state, "startedTime": f"2024-0{month}-01T00:00:00Z"}
+            | {"completionTime": None, "image": "release", "verified": True}
+            for name, state, month in entries
+        ]
+        patch = [{"op": "add", "path": "/status", "value": {**rest, "history": status}}]
+        headers = {"Content-Type": "application/json-patch+json"}
+        kube.call("PATCH", f"{kube.path_of(item)}/status", patch, headers=headers)
+        assert poll(cluster, "version").state == "ok"
+        cluster.refresh_from_db()
+        upgrades = cluster.upgrades.order_by("at")
+        return cluster.openshift_version, [(it.version, it.at.month) for it in upgrades]
+
+    kube.apply(yaml.safe_load(sample("crds/clusterversions.yaml").read_text()))
+    cluster = connect(kube)
+    assert poll(cluster, "version").state == "ok"
+    cluster.refresh_from_db()
+    assert (cluster.kubernetes_version, cluster.openshift_version) == (f"v{OLD}", "")
+
+    item = {"apiVersion": "config.openshift.io/v1", "kind": "ClusterVersion"}
+    item |= {"metadata": {"name": "version"}, "spec": {"clusterID": "lab"}}
+    rest = {"availableUpdates": None, "observedGeneration": 1, "versionHash": "lab"}
+    rest["desired"] = {"version": "4.12.9", "image": "release"}
+    kube.apply(item)
+    installed, upgrade = ("4.11.2", "Completed", 1), [("OpenShift 4.12.9", 3)]
+    assert history(installed) == ("4.11.2", [])
+    assert history(("4.12.9", "Partial", 3), installed) == ("4.11.2", upgrade)
+    assert history(("4.12.9", "Completed", 3), installed) == ("4.12.9", upgrade)
+    kube.call("DELETE", kube.path_of(item))
+
+
+def test_replicas_that_answer_old_and_new_by_turns_are_one_upgrade(proxy, cluster, poll):
+    for name in ("v1.9.3", "v1.10.0", "v1.9.3", "v1.10.0"):
+        with proxy.showing(faults.answer(200, json.dumps({"gitVersion": name})), on="version$"):
+            poll(cluster, "version")
+    assert [upgrade.version for upgrade in cluster.upgrades.all()] == ["Kubernetes v1.10.0"]
+
+
+def test_a_denial_names_the_permission_and_a_missing_api_is_not_installed(kube, connect, poll):
+    cluster = connect(kube, token=kube.account_token("default", "nobody"))
+    denied, absent = poll(cluster, "events"), poll(cluster, "kubeletconfigs")
+    assert (denied.state, absent.state) == ("forbidden", "not_installed")
+    assert 'cannot list resource "events" in API group "" at the cluster scope' in denied.error
+    assert absent.error == "The cluster has no kubeletconfigs.machineconfiguration.openshift.io."
+
+
+def test_a_wrong_token_and_a_closed_port_are_told_apart(kube, connect, poll):
+    assert poll(connect(kube, token="wrong"), "events").state == "unauthorized"
+    closed = poll(connect(kube, "closed", url=f"https://127.0.0.1:{free_port()}"), "events")
+    assert closed.state == "unreachable"
+    assert closed.error.endswith("Connection refused.")
+
+
+ANSWERS = {
+    "a login page": (faults.html_page(200), "error", "Is a proxy in between?"),
+    "a gateway's denial": (faults.html_page(403), "forbidden", "is a proxy in between?"),
+    "a gateway's error": (faults.html_page(504), "error", "HTTP 504"),
+    "other JSON": (faults.answer(200, "{}"), "error", "other than a list"),
+    "half a page": (faults.cut_short, "unreachable", "cut short"),
+    "half a page, ended well": (faults.rewritten(faults.first_half), "error", "no JSON object"),
+    "bad gzip": (faults.answer(200, "{}", {"Content-Encoding": "gzip"}), "unreachable", "cut"),
+    "no answer": (faults.hang, "unreachable", "no complete answer in 1 s"),
+    "a drip": (faults.drip, "unreachable", "no complete answer in 1 s"),
+    "a drip of headers": (faults.drip_headers, "unreachable", "no complete answer in 1 s"),
+}
+
+
+@pytest.mark.parametrize(("fault", "state", "words"), ANSWERS.values(), ids=ANSWERS)
+def test_a_bad_answer_is_a_readable_failure(proxy, cluster, poll, monkeypatch, fault, state, words):
+    if "1 s" in words:
+        monkeypatch.setattr(client, "QUICK_SECONDS", 1)
+    with proxy.showing(fault):
+        source = poll(cluster, "events")
+    assert (source.state, source.cursor, proxy.seen) == (state, {}, ["head events"])
+    assert words in source.error
+
+
+def test_a_forward_proxy_that_drips_its_answer_is_cut_off(kube, connect, poll, monkeypatch):
+    def drip():
+        with suppress(OSError), listener.accept()[0] as peer:
+            peer.sendall(b"HTTP/1.1 200 ")
+            while peer.send(b"."):
+                sleep(0.1)
+
+    monkeypatch.setattr(client, "QUICK_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        threading.Thread(target=drip, daemon=True).start()
+        source = poll(connect(kube, proxy_url=address), "events")
+    assert "no complete answer in 1 s" in source.error
+
+
+def test_a_redirect_is_not_followed(kube, proxy, cluster, poll):
+    with Proxy(kube) as target, proxy.showing(faults.answer(302, "", {"Location": target.url})):
+        source = poll(cluster, "events")
+    assert "redirects aren't followed" in source.error
+    assert (proxy.seen, target.seen) == (["head events"], [])
+
+
+def test_a_short_retry_after_is_waited_out_in_the_poll(proxy, cluster, poll):
+    with proxy.showing(faults.refusal(429, "Busy", {"Retry-After": 1}), times=1):
+        source = poll(cluster, "events")
+    assert (source.state, proxy.seen[:2]) == ("ok", ["head events"] * 2)
+    assert source.seconds_taken >= 1
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [(lambda: 900, 900), (lambda: formatdate(time() + 900), 899), (lambda: "9" * 5000, 10)],
+    ids=["seconds", "a date", "nonsense"],
+)
+def test_a_long_retry_after_is_left_to_the_schedule(proxy, connect, poll, header, seconds):
+    cluster = connect(proxy, namespaces=["default", "kube-system"])
+    with proxy.showing(faults.refusal(429, "Busy", {"Retry-After": header()})):
+        source = poll(cluster, "events")
+    assert seconds <= (source.due_at - source.last_attempt).total_seconds() < seconds + 30
+    assert source.error.endswith("HTTP 429: Busy")
+    assert len(proxy.seen) == (1 if seconds > 10 else 2)
+
+
+@pytest.mark.parametrize("status", [200, 401, 403, 500])
+def test_an_echoed_token_is_in_no_error_or_log(kube, proxy, cluster, poll, caplog, status):
+    caplog.set_level(logging.DEBUG)
+    token = kube.reader_token
+    said = {"message": f"Bearer {token} is unwelcome", "code": 500}
+    body = {"type": "ERROR", "object": said} if status == 200 else said
+    poll(cluster, "events")
+    kube.apply(event(f"echo-{status}"))
+    with proxy.showing(faults.answer(status, json.dumps(body) + "\n"), on="watch"):
+        source = poll(cluster, "events")
+    assert status == 401 or "Bearer [token] is unwelcome" in source.error
+    assert source.error in caplog.text
+    assert token[:100] not in caplog.text
+
+
+def test_hanging_clusters_and_a_hanging_source_delay_no_other(kube, proxy, tmp_path):
+    def states(*clusters):
+        found = (item for item in product.items("clusters") if item["name"] in clusters)
+        return [source["state"] for item in found for source in item["sources"]]
+
+    product = Product(tmp_path, WATCHKEEPER_WORKER_THREADS="6")
+    with Proxy(kube) as dead, dead.showing(faults.hang), proxy.showing(faults.hang, on="metrics"):
+        urls = {"dead-1": dead.url, "dead-2": dead.url, "live": proxy.url}
+        files = (str(kube.kubeconfig(name=name, url=url)) for name, url in urls.items())
+        product.run("connect", "--all", "--kubeconfig", ":".join(files))
+        with product.serving():
+            wait_for(lambda: states("live").count("pending") == 1)
+            assert {"ok", "pending"} <= set(states("live")) <= {"ok", "pending", "not_installed"}
+            # Taken in order, nearly all of theirs would have timed out first.
+            hung = states("dead-1", "dead-2")
+            assert hung.count("pending") > len(hung) / 2
