@@ -1,0 +1,106 @@
+"""`watchkeeper serve`, polling a lab server through a proxy, and a judge of what it has stored."""
+
+import sqlite3
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from http.cookiejar import CookieJar
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+from collectors.fields import to_micros
+from tests.lab.processes import wait_for
+from tests.lab.product import PASSWORD
+
+WATCHED = "name IN ('events', 'policies') AND cluster_id = 1"
+
+
+class Rig:
+    def __init__(self, kube, proxy, product, server):
+        self.kube, self.proxy, self.product, self.server = kube, proxy, product, server
+        self.cookies = CookieJar()
+        self.browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies))
+        self.submit("/login/", username="admin", password=PASSWORD)
+
+    def page(self, path, data=None):
+        with self.browser.open(self.product.url + path, data, timeout=90) as response:
+            return response.read().decode()
+
+    def submit(self, path, **fields):
+        self.page(path)
+        token = next(cookie.value for cookie in self.cookies if cookie.name.endswith("csrftoken"))
+        return self.page(path, urlencode({"csrfmiddlewaretoken": token, **fields}).encode())
+
+    def sql(self, statement, *values):
+        file = self.product.folder / "data" / "watchkeeper.sqlite3"
+        with closing(sqlite3.connect(file, timeout=60, isolation_level=None)) as database:
+            return database.execute(statement, values).fetchall()
+
+    def ask(self):
+        """What "Poll now" does, for the two sources only, so that no test waits for a back-off."""
+        now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
+        self.sql(f"UPDATE clusters_source SET due_at = ? WHERE {WATCHED}", now)
+        return now
+
+    def poll(self):
+        """The outcomes of a poll of events and of policies that begins from now on."""
+        asked = self.ask()
+        query = f"SELECT outcome FROM clusters_source WHERE {WATCHED} AND last_attempt >= ?"
+        self.server.wait_until(lambda: len(self.sql(query, asked)) == 2)
+        return {outcome for (outcome,) in self.sql(query, asked)}
+
+    def errors(self):
+        sources = self.product.items("clusters")[0]["sources"]
+        return [each["error"] for each in sources if each["name"] in ("events", "policies")]
+
+    @contextmanager
+    def paused(self):
+        self.sql("UPDATE clusters_cluster SET paused = 1")
+        wait_for(
+            lambda: not self.sql(f"SELECT 1 FROM clusters_source WHERE {WATCHED} AND lease>''")
+        )
+        try:
+            yield
+        finally:
+            self.sql("UPDATE clusters_cluster SET paused = 0")
+
+    def expire_leases(self):
+        """Skips a wait of 20 s, which the test of a killed worker sits through."""
+        self.sql("UPDATE clusters_source SET lease = '', lease_until = NULL, queued_at = NULL")
+
+    def gaps(self):
+        return {source for (source,) in self.sql("SELECT source FROM clusters_gap")}
+
+    def lost(self, writer):
+        """Stop the writer and catch up. Which sources lack something? It must lie in a gap."""
+        writer.stop()
+        wait_for(lambda: self.poll() == {"ok"})
+        missing = {"events": self._lost_events(writer), "policies": self._lost_entries(writer)}
+        for source, times in missing.items():
+            gaps = self.sql('SELECT start, "end" FROM clusters_gap WHERE source = ?', source)
+            silent = [time for time in times if not any(a <= time <= b for a, b in gaps)]
+            assert not silent, f"{source} lost {len(silent)} changes outside any gap"
+        if not any(missing.values()):
+            assert writer.stored_in(self.product) == writer.written
+        return {source for source, times in missing.items() if times}
+
+    def _lost_events(self, writer):
+        items = self.product.items("events", cluster="lab", namespace=writer.namespace)
+        stored = {item["name"]: item["count"] for item in items}
+        assert len(stored) == len(items), "an event is stored twice"
+        assert all(count <= writer.counts[name] for name, count in stored.items())
+        rolled_up = self.sql("SELECT sum(occurrences) FROM events_hourtotal WHERE cluster_id = 1")
+        assert rolled_up == self.sql("SELECT sum(count) FROM events_event WHERE cluster_id = 1")
+        short = [name for name, count in writer.counts.items() if stored.get(name) != count]
+        return [to_micros(writer.changed_at[name]) for name in short]
+
+    def _lost_entries(self, writer):
+        stored = self.sql(
+            "SELECT time, text FROM policies_complianceevent AS event"
+            " JOIN policies_template AS template ON template.id = template_id"
+            " JOIN policies_message AS message ON message.id = event.message_id"
+            " WHERE managed_cluster = ? AND event.cluster_id = 1",
+            writer.namespace,
+        )
+        written = {(to_micros(time), text) for time, text in writer.history}
+        assert len(stored) == len(set(stored) & written), "an entry is doubled or made up"
+        return [time for time, _ in written - set(stored)]

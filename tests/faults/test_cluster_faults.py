@@ -1,0 +1,106 @@
+"""The cluster, or the way to it, fails while a writer keeps changing events and policies."""
+
+import pytest
+
+from tests.lab import proxy as faults
+from tests.lab.processes import wait_for
+from tests.lab.writer import POLICY_CRD
+
+WATCHES = "watch (events|policies)"
+HEADS = "head (events|policies)"
+
+
+def test_a_compacted_cursor_and_an_expired_continue_token_lose_nothing(kube, proxy, rig, writer):
+    def compact_first(exchange):
+        kube.compact()
+        statuses.append((reply := exchange.upstream())[0])
+        exchange.reply(*reply)
+
+    statuses = []
+    with proxy.showing(compact_first, on="continue events", times=1):
+        with rig.paused():
+            writer.advance()
+            kube.compact()
+        assert rig.poll() == {"ok"}
+    assert statuses == [410]
+    assert (rig.lost(writer), rig.gaps()) == (set(), set())
+
+
+REPLIES = {
+    "429": (faults.refusal(429, "Slow down", {"Retry-After": 30}), "error", "HTTP 429: Slow down"),
+    "cut short": (faults.cut_short, "unreachable", "cut short"),
+    "HTML": (faults.html_page(502), "error", "is a proxy in between?"),
+}
+
+
+@pytest.mark.parametrize(("fault", "state", "words"), REPLIES.values(), ids=REPLIES)
+def test_a_bad_reply_is_named_and_loses_nothing(proxy, rig, writer, fault, state, words):
+    with proxy.showing(fault, on=WATCHES):
+        writer.advance()
+        assert rig.poll() == {state}
+        assert [words in error for error in rig.errors()] == [True, True]
+    assert (rig.lost(writer), rig.gaps()) == (set(), set())
+
+
+def test_a_reply_that_drips_for_ever_is_cut_off_and_loses_nothing(proxy, rig, writer):
+    writer.pause = 0.3
+    with proxy.showing(faults.drip, on=HEADS):
+        assert rig.poll() == {"unreachable"}
+        assert ["no complete answer" in error for error in rig.errors()] == [True, True]
+    assert (rig.lost(writer), rig.gaps()) == (set(), set())
+
+
+def test_a_revoked_token_is_named_and_its_successor_loses_nothing(kube, proxy, rig, writer):
+    writer.pause = 0.3
+    kube.call("DELETE", "/api/v1/namespaces/watchkeeper/serviceaccounts/watchkeeper")
+    # The server remembers a good token for ten seconds.
+    wait_for(lambda: kube.request("GET", "/api", token=kube.reader_token).status == 401)
+    assert rig.poll() == {"unauthorized"}
+    kube.grant_role()
+    kube.kubeconfig(url=proxy.url)
+    assert (rig.lost(writer), rig.gaps()) == (set(), set())
+
+
+def test_a_restart_of_the_api_server_loses_only_what_a_gap_shows(kube, rig, writer):
+    """It forgets the policy's past versions, and a history holds ten entries."""
+    assert rig.poll() == {"ok"}
+    with rig.paused():
+        writer.advance()
+        kube.apiserver.stop()
+    assert rig.poll() == {"unreachable"}
+    kube.apiserver.start()
+    kube.wait_until_ready()
+    writer.advance()
+    assert (rig.lost(writer), rig.gaps()) == ({"policies"}, {"policies"})
+    assert "Latest gaps in collection" in rig.page("/clusters/lab/")
+
+
+def test_a_restored_etcd_is_a_gap_even_once_it_has_passed_the_cursor(kube, rig, writer, tmp_path):
+    kube.back_up(tmp_path / "etcd")
+    writer.advance(40)
+    assert rig.poll() == {"ok"}
+    with rig.paused():
+        writer.advance(25)
+        kube.apiserver.stop()
+    assert rig.poll() == {"unreachable"}
+    with rig.paused():
+        kube.restore(tmp_path / "etcd")
+        writer.advance(70)
+    assert rig.lost(writer) == {"events", "policies"}
+    assert "etcd was restored" in rig.page("/clusters/lab/")
+
+
+def test_a_cluster_rebuilt_at_the_same_address_is_a_gap(kube, proxy, rig, writer):
+    assert rig.poll() == {"ok"}
+    with rig.paused():
+        writer.advance(25)
+        writer.stop()
+        kube.restore(None)
+        kube.grant_role()
+        kube.kubeconfig(url=proxy.url)
+        kube.apply(POLICY_CRD)
+        kube.namespace(writer.namespace)
+    with writer:
+        writer.advance()
+        assert rig.lost(writer) == {"events", "policies"}
+    assert "The cluster was rebuilt" in rig.page("/clusters/lab/")

@@ -1,0 +1,138 @@
+"""Watchkeeper is killed, out of disk or fed odd values while a writer keeps changing things."""
+
+import os
+import resource
+import signal
+from datetime import UTC, datetime
+
+from tests.events.fixtures import event
+from tests.lab import proxy as faults
+from tests.lab.processes import wait_for
+from tests.policies.objects import BAD, policy
+from tests.test_serve import is_running, worker_of
+
+
+def test_a_worker_killed_mid_page_loses_nothing(kube, proxy, rig, writer):
+    with proxy.showing(faults.stall, on="continue events") as stalled:
+        with rig.paused():
+            writer.advance()
+            kube.compact()  # so the next poll lists
+        rig.ask()
+        stalled.wait_until_hit()
+        os.kill(worker_of(rig.server), signal.SIGKILL)
+    writer.pause = 0.3
+    proxy.seen.clear()
+    wait_for(lambda: "watch events" in proxy.seen, what="the next worker to carry on, unasked")
+    assert "list events" not in proxy.seen
+    assert (rig.lost(writer), rig.gaps()) == (set(), set())
+
+
+def test_serve_killed_mid_watch_loses_nothing(proxy, rig, writer):
+    worker = worker_of(rig.server)
+    with proxy.showing(faults.stall, on="watch (events|policies)") as stalled:
+        rig.ask()
+        wait_for(lambda: stalled.hits == 2)
+        rig.server.stop()
+        wait_for(lambda: not is_running(worker))
+    writer.advance()
+    writer.pause = 0.3
+    rig.expire_leases()
+    rig.server.start()
+    rig.server.wait_until(rig.product.is_up)
+    assert (rig.lost(writer), rig.gaps()) == (set(), set())
+    assert rig.sql("PRAGMA integrity_check") == [("ok",)]
+
+
+def limit_files(pid, size):
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def test_a_full_disk_leaves_pages_readable_and_loses_nothing(proxy, rig, writer):
+    processes = rig.server.child.pid, worker_of(rig.server)
+    try:
+        with proxy.showing(faults.stall, on="watch (events|policies)") as stalled:
+            rig.ask()
+            wait_for(lambda: stalled.hits == 2)
+            before = rig.product.items("events", namespace=writer.namespace)
+            rig.sql("UPDATE dashboard_token SET last_used_at = NULL")  # so its use is noted again
+            for pid in processes:
+                limit_files(pid, 0)
+        writer.advance(30)
+        writer.pause = 0.3
+        assert rig.product.items("events", namespace=writer.namespace) == before
+        assert "lab" in rig.page("/")
+        done = rig.product.run("poll", code=1, preexec_fn=lambda: limit_files(0, 0))
+        assert "database" in done.stderr
+        assert "Traceback" not in done.stderr
+    finally:
+        for pid in processes:
+            limit_files(pid, resource.RLIM_INFINITY)
+    rig.expire_leases()
+    assert (rig.lost(writer), rig.gaps()) == (set(), set())
+    assert rig.sql("PRAGMA integrity_check") == [("ok",)]
+
+
+def test_a_cluster_deleted_mid_poll_leaves_no_row_and_harms_no_other(kube, proxy, rig, writer):
+    def rows():
+        tables = rig.sql(
+            "SELECT tables.name FROM sqlite_master AS tables, pragma_table_info(tables.name) AS its"
+            " WHERE tables.type = 'table' AND its.name = 'cluster_id'"
+        )
+        return [t for (t,) in tables if rig.sql(f"SELECT 1 FROM {t} WHERE cluster_id = ?", doomed)]
+
+    assert rig.poll() == {"ok"}
+    with proxy.showing(faults.stall, on="continue events") as stalled:
+        file = kube.kubeconfig(name="doomed", url=proxy.url)
+        rig.product.run("connect", "--kubeconfig", file)
+        ((doomed,),) = rig.sql("SELECT id FROM clusters_cluster WHERE name = 'doomed'")
+        stalled.wait_until_hit()
+        assert "events_event" in rows()
+        rig.submit(f"/admin/clusters/cluster/{doomed}/delete/", post="yes")
+        assert [each["name"] for each in rig.product.items("clusters")] == ["lab"]
+        wait_for(lambda: not rig.sql("SELECT 1 FROM clusters_cluster WHERE id = ?", doomed))
+    wait_for(lambda: "source=events: stopped, as it was deleted" in rig.server.output)
+    assert rows() == []
+    assert (rig.lost(writer), rig.gaps()) == (set(), set())
+
+
+MESSAGES = {"nul": "a\0b", "surrogate": "a<surrogate>b", "megabyte": "many words " * 100_000}
+YEARS = {"year-1": "0001-01-01T00:00:01Z", "year-9999": "9999-12-31T23:59:59Z"}
+
+
+def odd_objects(namespace):
+    now = datetime.now(UTC)
+    for name, text in MESSAGES.items():
+        yield event(name, namespace, now, message=text)
+        yield policy([(now, f"{BAD} {text}")], f"odd.{name}", namespace)
+    for name, time in YEARS.items():
+        yield event(name, namespace, firstTimestamp=time, lastTimestamp=time, count=3)
+        replica = policy([(now, BAD)], f"odd.{name}", namespace)
+        replica["status"]["details"][0]["history"][0].update(lastTimestamp=time, eventName=name)
+        yield replica
+
+
+def test_odd_texts_and_times_are_stored_and_lose_nothing_beside_them(kube, proxy, rig, writer):
+    """Go mends a lone surrogate as it decodes one, so only the proxy can send it."""
+    mangle = faults.rewritten(lambda body: body.replace(rb"\u003csurrogate\u003e", rb"\ud800"))
+    began, namespace = datetime.now(UTC), kube.namespace("odd")
+    with proxy.showing(mangle, on="(watch|list|continue) (events|policies)"):
+        for item in odd_objects(namespace):
+            kube.call("POST", kube.path_of(item).rpartition("/")[0], item)
+        assert rig.lost(writer) == set()
+        watched = rig.product.items("events", namespace=namespace)
+        rig.sql("UPDATE clusters_source SET cursor = '{}'")
+        assert rig.lost(writer) == set()
+    assert rig.product.items("events", namespace=namespace) == watched
+
+    events = {item["name"]: item for item in watched}
+    assert events["nul"]["message"] == events["surrogate"]["message"] == "a\ufffdb"
+    assert events["megabyte"]["message"].endswith("[cut from 1,100,000 characters]")
+    for name in YEARS:
+        seen = datetime.fromisoformat(events[name]["last_seen"])
+        assert began.replace(microsecond=0) <= seen <= datetime.now(UTC)
+    policies = [it for it in rig.product.items("policies") if it["managed_cluster"] == namespace]
+    assert {it["policy"]: it["events"] for it in policies} == {f"odd.{name}": 1 for name in events}
+    assert "year-9999" in rig.page("/policies/")
+    assert "a\ufffdb" in rig.page("/events/?namespace=odd")
+    for item in odd_objects(namespace):
+        kube.call("DELETE", kube.path_of(item))
