@@ -1,5 +1,8 @@
+import re
+
 import pytest
 from django.db.models import Sum
+from django.utils.html import strip_tags
 
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event
@@ -44,3 +47,18 @@ def test_serve_with_sample_can_be_repeated(tmp_path):
             seen.append(product.items("clusters"))
     assert seen[0] == seen[1]
     assert {it["name"]: it["kubernetes_version"] for it in seen[0]}[PROD_EAST.name] == "1.25"
+
+
+def test_every_subjects_page_marks_a_snapshot_with_its_capture_time(admin_client):
+    loading.load()
+    captured = f"{Cluster.objects.first().captured_at:%F %H:%M}"
+    for page in (
+        "",
+        f"clusters/{PROD_EAST.name}/",
+        "events/",
+        "removals/",
+        "policies/",
+        "kubelet/",
+    ):
+        words = strip_tags(admin_client.get(f"/{page}").text)
+        assert re.search(rf"sample-[\w-]+ sample\b.*{captured}", words, re.DOTALL), page
