@@ -8,8 +8,14 @@ from itertools import islice
 
 from collectors.decoding import Object
 
-_TEAMS = "shop payments search media billing identity ledger fraud mail maps chat ads".split()
-_APPS = "api web worker cache gateway indexer scheduler exporter proxy sync queue store".split()
+_TEAMS = [
+    *("shop", "payments", "search", "media", "billing", "identity"),
+    *("ledger", "fraud", "mail", "maps", "chat", "ads"),
+]
+_APPS = [
+    *("api", "web", "worker", "cache", "gateway", "indexer"),
+    *("scheduler", "exporter", "proxy", "sync", "queue", "store"),
+]
 _LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 
 # The chance that a pod has it, its type, reason, kind and source, whether it repeats, its message.
@@ -27,7 +33,8 @@ _LIFE = [
     (0.7, "Normal AddedInterface Pod multus", False, "Add eth0 [{address}/23] from ovn-kubernetes"),
     (0.5, "Normal Pulling Pod kubelet", False, 'Pulling image "{image}"'),
     (0.5, "Normal Pulled Pod kubelet", False, 'Successfully pulled image "{image}" in {seconds}s'),
-    (0.6, "Normal Pulled Pod kubelet", False, 'Container image "{image}" already present on machine'),
+    (0.6, "Normal Pulled Pod kubelet", False,
+     'Container image "{image}" already present on machine'),
     (1.0, "Normal Created Pod kubelet", False, "Created container {app}"),
     (1.0, "Normal Started Pod kubelet", False, "Started container {app}"),
     (0.4, "Warning Unhealthy Pod kubelet", True,
@@ -53,7 +60,9 @@ def namespaces() -> list[str]:
     return [f"{team}-{stage}" for team in _TEAMS for stage in ("prod", "staging", "jobs", "data")]
 
 
-def _endless(rng: random.Random, end: datetime, span: timedelta, step: timedelta) -> Iterator[Object]:
+def _endless(
+    rng: random.Random, end: datetime, span: timedelta, step: timedelta
+) -> Iterator[Object]:
     time, places = end - span, namespaces()
     while True:
         words = _pod(rng, places[int(rng.triangular(0, len(places), 0))])
@@ -85,7 +94,11 @@ def _pod(rng: random.Random, namespace: str) -> dict[str, str]:
 
 
 def _event(
-    what: list[str], words: dict[str, str], message: str, seen: tuple[datetime, datetime], count: int
+    what: list[str],
+    words: dict[str, str],
+    message: str,
+    seen: tuple[datetime, datetime],
+    count: int,
 ) -> Object:
     type, reason, kind, source = what
     name = words[{"Pod": "pod", "ReplicaSet": "set", "Deployment": "app"}[kind]]

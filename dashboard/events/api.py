@@ -53,6 +53,6 @@ class EventListParams(ListParams, EventFilters):
 def list_events(request: HttpRequest, params: Query[EventListParams]) -> Page[EventItem]:
     """Every stored event. Filters are exact, and repeating one means OR."""
     filters = PageFilters(**params.model_dump(exclude={"limit"}))
-    events = Selection.of(request.user, filters).events(few_rows=True)
+    events = Selection.of(request.user, filters).events()
     rows = table.page(events, params.sort, params.cursor, params.limit)
     return Page(items=[EventItem.of(event) for event in rows.events], next=rows.next)

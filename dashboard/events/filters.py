@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event, Pattern
 from dashboard.clusters.queries import with_sources
+from dashboard.events.plan import events_where
 from dashboard.events.search import Search
 from dashboard.events.table import SORTS
 from dashboard.params import BadParameters, Params, Time
@@ -108,23 +109,31 @@ class Selection:
                 found[f"not_{column}"] = ~Q(**{f"{column}__in": unwanted})
         return found
 
-    def at_any_time(self, *, few_rows: bool = False) -> QuerySet[Event]:
-        events = Event.objects.filter(*self.column_filters.values(), cluster__in=self.clusters)
-        if self.search:
-            events = events.filter(self.search.condition(few_rows=few_rows))
-        if self.pattern and self.filters.pattern is not None:
-            return events.filter(pattern=self.pattern)
-        if it := self.pattern:
-            return events.filter(reason=it.reason, kind=it.kind, pattern__problem=it.problem)
-        return events
-
-    def events(self, *, few_rows: bool = False) -> QuerySet[Event]:
-        events, until = self.at_any_time(few_rows=few_rows), self.filters.until
-        if self.since:
-            events = events.filter(last_seen__gte=self.since)
+    def events(self) -> QuerySet[Event]:
+        """For the table, which reads a page of them at a time."""
+        until, times = self.filters.until, Q(last_seen__gte=self.since) if self.since else Q()
         if until and self.filters.ongoing:
-            return events.filter(first_seen__lt=until)
-        return events.filter(last_seen__lt=until) if until else events
+            return self._where(times, Q(first_seen__lt=until), few_rows=True)
+        return self._where(times & Q(last_seen__lt=until) if until else times, few_rows=True)
+
+    def during(self, low: int, high: int) -> QuerySet[Event]:
+        """For counting: all that may have an occurrence in this time, in microseconds."""
+        return self._where(Q(last_seen__gte=low), Q(first_seen__lt=high), few_rows=False)
+
+    def _where(self, *times: Q, few_rows: bool) -> QuerySet[Event]:
+        indexed, others = [Q(cluster__in=self.clusters), *filter(None, times)], []
+        for name, condition in self.column_filters.items():
+            (others if name.startswith("not_") else indexed).append(condition)
+        if self.search:
+            is_rare = self.search.rare_texts is not None
+            (indexed if is_rare else others).append(self.search.condition(few_rows=few_rows))
+        if self.pattern and self.filters.pattern is not None:
+            indexed.append(Q(pattern=self.pattern))
+        elif it := self.pattern:
+            alike = Pattern.objects.filter(reason=it.reason, kind=it.kind, problem=it.problem)
+            indexed.append(Q(reason=it.reason))
+            others.append(Q(pattern__in=alike))
+        return events_where(indexed, others)
 
 
 def now_of(clusters: list[Cluster]) -> datetime:

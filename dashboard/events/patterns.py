@@ -68,7 +68,7 @@ def patterns(selection: Selection) -> list[Fold]:
 def _fold(selection: Selection, by: Sequence[str]) -> list[Fold]:
     """Problems first, and then the most frequent."""
     axis = axis_of(selection, most=36)
-    events = selection.at_any_time().filter(last_seen__gte=axis.low, first_seen__lt=axis.high)
+    events = selection.during(axis.low, axis.high)
     buckets = occurrences(events, axis, by)
     folds: dict[Any, Fold] = {}
     weights = dict(events.values_list("pattern").annotate(Sum("count")))

@@ -15,7 +15,7 @@ def suggest(selection: Selection, field: str, typed: str) -> list[str]:
     elif field == "label":
         seen = Counter(label for cluster in selection.clusters for label in cluster.label_list)
     else:
-        values = selection.events(few_rows=True).values_list(field, flat=True)
+        values = selection.events().values_list(field, flat=True)
         seen = Counter(values.order_by("-last_seen", "-pk")[:_RECENT])
         if typed:
             starting = {f"{field}__gte": typed, f"{field}__lt": typed + "\U0010ffff"}

@@ -67,7 +67,6 @@ def axis_of(selection: Selection, most: int) -> Axis:
 def occurrences(events: QuerySet[Event], axis: Axis, by: Sequence[str]) -> dict[Any, list[int]]:
     """Counts for each bucket, for each combination of these fields. They add up exactly."""
     counts: dict[Any, list[int]] = defaultdict(axis.zeros)
-    events = events.filter(last_seen__gte=axis.low, first_seen__lt=axis.high)
     firsts = events.filter(first_seen__gte=axis.low).values_list(_bucket("first_seen", axis), *by)
     for index, *group, total in firsts.annotate(Count("pk")):
         counts[tuple(group)][index] += total
@@ -95,7 +94,7 @@ def histogram(selection: Selection) -> Chart:
     if _rollup_can_answer(selection, axis):
         by_type = _from_rollup(selection, axis)
     else:
-        by_type = occurrences(selection.at_any_time(), axis, ["type"])
+        by_type = occurrences(selection.during(axis.low, axis.high), axis, ["type"])
     warning, normal = (by_type.pop((type,), axis.zeros()) for type in ("Warning", "Normal"))
     series = [Series("Warning", "warn", warning), Series("Normal", "quiet", normal)]
     if by_type:

@@ -49,7 +49,7 @@ def explorer(request: HttpRequest) -> HttpResponseBase:
 
 def _rows(selection: Selection) -> dict[str, Any]:
     filters = selection.filters
-    rows = table.page(selection.events(few_rows=True), filters.sort, filters.cursor, ROWS)
+    rows = table.page(selection.events(), filters.sort, filters.cursor, ROWS)
     polled = any(not cluster.is_snapshot for cluster in selection.clusters)
     return {"rows": rows, "live": polled and not filters.cursor and not filters.until}
 
@@ -67,7 +67,7 @@ def _folded(selection: Selection, links: Links) -> dict[str, Any]:
 
 
 def _export(selection: Selection) -> HttpResponseBase:
-    events = table.every_event(selection.events(few_rows=True), selection.filters.sort)
+    events = table.every_event(selection.events(), selection.filters.sort)
     items = map(EventItem.of, events)
     if selection.filters.format == "csv":
         rows = ([value for _, value in item] for item in items)

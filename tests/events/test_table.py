@@ -19,7 +19,7 @@ ALL_SORTS = [sign + name for name in table.SORTS for sign in ("", "-")]
 def walk(user, sort, limit, between_pages=lambda: None):
     cursor, seen = None, []
     while True:
-        events = Selection.of(user, PageFilters()).events(few_rows=True)
+        events = Selection.of(user, PageFilters()).events()
         rows = table.page(events, sort, cursor, limit)
         seen += [it.pk for it in rows.events]
         if not (cursor := rows.next):

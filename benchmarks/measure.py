@@ -1,0 +1,53 @@
+"""Timing whole processes and HTTP requests, and printing the results against their targets."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+RUNS = int(os.environ.get("RUNS", "3"))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+
+
+def cost_of(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Cost:
+    """Through GNU time: a child of this process would start with this one's peak memory."""
+    with tempfile.NamedTemporaryFile("r") as figures:
+        timed = ["/usr/bin/time", "-f", "%e %U %S %M", "-o", figures.name, *command]
+        subprocess.run(timed, env=environment, stdout=subprocess.DEVNULL, check=True)
+        seconds, user, system, kilobytes = map(float, figures.read().split())
+    return Cost(seconds, user + system, kilobytes / 1000)
+
+
+def middle(costs: Sequence[Cost]) -> Cost:
+    return Cost(*map(median, zip(*costs, strict=True)))
+
+
+def seconds_of(action: Callable[[], object], runs: int = RUNS) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return median(times)
+
+
+def report(work: str, measured: float, limit: float, unit: str, target: str = "") -> None:
+    """A row of a Markdown table."""
+    verdict = "met" if measured <= limit else "**missed**"
+    allowed = f"{target} = " * bool(target) + _amount(limit, unit)
+    print(f"| {work} | {_amount(measured, unit)} | {allowed} | {verdict} |", flush=True)
+
+
+def _amount(value: float, unit: str) -> str:
+    if unit == "s" and value < 1:
+        value, unit = 1000 * value, "ms"
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"

@@ -1,0 +1,114 @@
+"""The explorer over HTTP, with a long history stored."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from statistics import quantiles
+
+import urllib3
+
+from benchmarks.measure import Cost, report, seconds_of
+from tests.lab.postgres import Postgres
+from tests.lab.product import PASSWORD, Product
+
+Timer = Callable[[str], float]
+
+SORTS = "last_seen first_seen count cluster namespace type reason kind object source node".split()
+FILTERS = [
+    *("cluster=cluster-3", "label=zone=a", "namespace=shop-prod", "type=Warning", "kind=Pod"),
+    *("reason=Evicted", "reason=Pulled&reason=Pulling", "not_type=Normal", "source=kubelet"),
+    *("object=api-web", "node=ip-10-0-1-7.ec2.internal", "namespace=no-such"),
+    *("type=Warning&namespace=ads-data", "type=Normal&reason=BackOff"),
+]
+SEARCHES = ["q=10.129.77.1", "q=x2x9", "q=connection+refused", "q=cache-sync", "q=no+such+text", "q=zq"]
+TABLES = [
+    *(f"sort={sign}{sort}" for sort in SORTS for sign in ("", "-")),
+    *FILTERS,
+    *SEARCHES,
+    *(f"{narrowed}&sort={SORTS[n % 10 + 1]}" for n, narrowed in enumerate(FILTERS + SEARCHES)),
+]
+
+
+def filled(folder: Path, events: int, **environment: str) -> Product:
+    product = Product(folder, **environment)
+    if not (folder / "filled").exists():
+        product.run("token", "admin")
+        command = [sys.executable, "-m", "benchmarks.fill", str(events)]
+        subprocess.run(command, env=product.environment, check=True)
+        (folder / "filled").touch()
+    return product
+
+
+@contextmanager
+def browsing(product: Product, *arguments: str) -> Iterator[Callable[[str], str]]:
+    """Fetches pages as a signed-in admin."""
+    with product.serving(*arguments):
+        http = urllib3.PoolManager(retries=False)
+        csrf = _cookie(http.request("GET", f"{product.url}/login/"), "csrftoken")
+        fields = {"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": csrf}
+        answer = http.request("POST", f"{product.url}/login/", fields=fields, headers={"Cookie": f"csrftoken={csrf}"})
+        cookies = {"Cookie": f"sessionid={_cookie(answer, 'sessionid')}"}
+
+        def get(path: str) -> str:
+            response = http.request("GET", product.url + path, headers=cookies)
+            assert response.status == 200, path
+            return response.data.decode()
+
+        yield get
+
+
+def on_sqlite(k: Cost, folder: Path) -> None:
+    with browsing(filled(folder / "100k", 100_000), "--no-worker") as get:
+        small = _default_and_deep(get)
+    with browsing(filled(folder / "1m", 1_000_000), "--no-worker") as get:
+        slowest = _default_and_deep(get)
+        report("Default view or deep page, 1 million", slowest, k.seconds / 150, "s", "K/150")
+        report("The same, against 100,000", slowest, 2 * small, "s", "twice")
+        _tables(get, "1 million", k.seconds / 30, "K/30")
+        whole = _timer(get)("/events/chart/")
+        report("Unfiltered histogram", whole, k.seconds / 30, "s", "K/30")
+        for title, path in (("Filtered histogram", "chart/?"), ("Patterns", "?view=patterns&")):
+            queries = ["type=Warning", "namespace=shop-prod", "kind=Pod", "q=connection+refused"]
+            times = {it: _timer(get)(f"/events/{path}{it}") for it in ["", *queries]}
+            worst = max(times, key=lambda query: times[query])
+            report(f"{title}, slowest (`{worst or 'no filter'}`)", times[worst], k.seconds / 5, "s", "K/5")
+    size = (folder / "1m" / "data" / "watchkeeper.sqlite3").stat().st_size
+    report("Storage for an event, with indexes", size / 1_000_000, 1200, "bytes")
+
+
+def on_postgresql(k: Cost, folder: Path) -> None:
+    with closing(Postgres()) as server:
+        product = filled(folder / server.folder.name, 5_000_000, DATABASE_URL=server.url)
+        subprocess.run([server.bin / "psql", "-qc", "VACUUM ANALYZE", server.url], check=True)
+        with browsing(product, "--no-worker") as get:
+            _tables(get, "5 million on PostgreSQL", k.seconds / 20, "K/20")
+
+
+def _default_and_deep(get: Callable[[str], str]) -> float:
+    """The slower of the first page and one near the far end."""
+    near_end = re.search(r'id="event-(\d+)" data-stamp="\d+ (\S+)', get("/events/?sort=last_seen")[-20_000:])
+    assert near_end
+    link = re.search(r'cursor=([\w-]+)', get(f"/events/?until={near_end[2][:10]}T23:59:59Z"))
+    assert link
+    return max(seconds_of(lambda path=path: get(path), runs=15) for path in ("/events/", f"/events/?cursor={link[1]}"))
+
+
+def _tables(get: Callable[[str], str], size: str, limit: float, target: str) -> None:
+    times = {query: _timer(get)(f"/events/?{query}") for query in TABLES}
+    worst = max(times, key=lambda query: times[query])
+    work = f"{len(times)} sorts, filters and searches, {size}, 95th percentile"
+    slowest = f"(slowest: `{worst}`, {times[worst]:.2f} s)"
+    report(f"{work} {slowest}", quantiles(times.values(), n=20)[-1], limit, "s", target)
+
+
+def _timer(get: Callable[[str], str]) -> Timer:
+    return lambda path: seconds_of(lambda: get(path))
+
+
+def _cookie(response: urllib3.BaseHTTPResponse, name: str) -> str:
+    found = re.search(f"{name}=([^;]+)", response.headers["Set-Cookie"])
+    assert found
+    return found[1]

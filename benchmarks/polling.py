@@ -1,0 +1,118 @@
+"""The yardstick K, and polls of the same 50,000 events."""
+
+import socket
+import socketserver
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+
+from benchmarks.events import events, namespaces
+from benchmarks.measure import RUNS, Cost, cost_of, middle, report
+from tests.lab.kubernetes import CURRENT, Kubernetes
+from tests.lab.product import Product
+from tests.lab.programs import program
+
+EVENTS = 50_000
+
+# What a worker spends on a poll: its modules are loaded already.
+_POLL_EVENTS = """
+import time, django; django.setup()
+import collectors.clusters.client
+from collectors.clusters.models import Source
+from collectors.clusters.polling import poll_now
+source, start = Source.objects.get(name="events"), time.process_time()
+assert poll_now(source).state == "ok"
+print(time.process_time() - start)
+"""
+
+
+@contextmanager
+def full_server(folder: Path) -> Iterator[Kubernetes]:
+    with Kubernetes(folder, flags=["--event-ttl=24h"]) as kube, ThreadPoolExecutor(8) as pool:
+        for namespace in namespaces():
+            kube.namespace(namespace)
+        made = events(EVENTS, datetime.now(UTC), timedelta(hours=1))
+        path = "/api/v1/namespaces/{namespace}/events".format_map
+        for _ in pool.map(lambda it: kube.call("POST", path(it["metadata"]), it), made):
+            pass
+        yield kube
+
+
+def yardstick(kube: Kubernetes) -> Cost:
+    kubectl = program(f"kubernetes-client={CURRENT}", "kubectl")
+    options = [f"--kubeconfig={kube.kubeconfig()}", f"--cache-dir={kube.folder}/cache"]
+    command = [kubectl, *options, "get", "events", "-A", "--sort-by=.lastTimestamp"]
+    return middle([cost_of(command) for _ in range(RUNS)])
+
+
+def first_poll(kube: Kubernetes, k: Cost, folder: Path) -> None:
+    costs = []
+    for run in range(RUNS):
+        product = Product(folder / f"first-{run}")
+        product.run("connect", "--kubeconfig", kube.kubeconfig())
+        costs.append(cost_of([product.program, "poll"], product.environment))
+    with product.serving("--no-worker"):
+        assert product.items("events", q="low on resource")
+    cost = middle(costs)
+    report("First poll, time", cost.seconds, 0.75 * k.seconds, "s", "0.75 K")
+    report("First poll, memory", cost.megabytes, 0.3 * k.megabytes, "MB", "0.3 K")
+
+
+def later_poll(kube: Kubernetes, folder: Path) -> None:
+    product = Product(folder / "later", DJANGO_SETTINGS_MODULE="dashboard.settings")
+    with _Relay(kube.port) as relay:
+        threading.Thread(target=relay.serve_forever, daemon=True).start()
+        config = folder / "relayed.kubeconfig"
+        ports = (f":{kube.port}", f":{relay.server_address[1]}")
+        config.write_text(kube.kubeconfig().read_text().replace(*ports))
+        product.run("connect", "--kubeconfig", config)
+
+        def poll() -> tuple[float, float]:
+            relay.received = 0
+            script = [sys.executable, "-c", _POLL_EVENTS]
+            cpu = float(subprocess.check_output(script, env=product.environment))
+            return relay.received, cpu
+
+        first, later = poll(), []
+        changing = kube.call("GET", "/api/v1/events?limit=100&fieldSelector=reason=BackOff")["items"]
+        for run in range(RUNS):
+            for item in changing:
+                path = "/api/v1/namespaces/{namespace}/events/{name}".format_map(item["metadata"])
+                now = f"{datetime.now(UTC):%FT%TZ}"
+                kube.call("PATCH", path, {"count": item["count"] + run + 1, "lastTimestamp": now})
+            later.append(poll())
+        relay.shutdown()
+    received, cpu = map(median, zip(*later, strict=True))
+    report("A later poll of events, bytes", received / 1000, first[0] / 50_000, "kB", "2%")
+    report("A later poll of events, CPU", cpu, first[1] / 20, "s", "5%")
+
+
+class _Relay(socketserver.ThreadingTCPServer):
+    """Counts the bytes that come from the API server."""
+
+    daemon_threads = True
+    received = 0
+
+    def __init__(self, port: int) -> None:
+        super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
+        self.port = port
+
+    def finish_request(self, client: socket.socket, _: object) -> None:
+        with socket.create_connection(("127.0.0.1", self.port)) as server, suppress(OSError):
+            threading.Thread(target=_copy, args=[client, server], daemon=True).start()
+            while data := server.recv(2**16):
+                self.received += len(data)
+                client.sendall(data)
+
+
+def _copy(source: socket.socket, target: socket.socket) -> None:
+    with suppress(OSError):
+        while data := source.recv(2**16):
+            target.sendall(data)
+        target.shutdown(socket.SHUT_RDWR)
