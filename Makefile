@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Checks load the settings, and must not touch the data of whoever runs them.
 SCRATCH := WATCHKEEPER_DATA=.venv/scratch DATABASE_URL=
 
-.PHONY: run test quick check format
+.PHONY: run test quick check format bench
 
 run: .venv/installed
 	@exec $(BIN)/watchkeeper serve $(ARGS)
@@ -21,6 +21,9 @@ check: .venv/installed
 	$(SCRATCH) $(BIN)/mypy
 	$(BIN)/lint-imports
 	$(SCRATCH) $(BIN)/watchkeeper makemigrations --check --dry-run
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(ARGS)
 
 format: .venv/installed
 	$(BIN)/ruff format .

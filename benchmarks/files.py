@@ -22,12 +22,20 @@ STATUS_CHANGES = 150_000
 def many_events(folder: Path) -> None:
     now = datetime.now(UTC)
     small, large = (
-        _ingest(_write(folder / "events.jsonl", events(number, now, timedelta(hours=number / 50_000))))
+        _ingest(
+            _write(folder / "events.jsonl", events(number, now, timedelta(hours=number / 50_000)))
+        )
         for number in (50_000, 500_000)
     )
     each = large.seconds / 500_000 * 10**6, small.seconds / 50_000 * 10**6
-    report("Ingest of 500,000 events, time for each", each[0], 1.5 * each[1], "µs", "1.5 × 50,000's")
-    report("The same, memory", large.megabytes, 1.25 * small.megabytes, "MB", "1.25 × 50,000's")
+    report(
+        "Ingest of 500,000 events, time for each",
+        each[0],
+        1.5 * each[1],
+        "µs",
+        "1.5 times 50,000's",
+    )
+    report("The same, memory", large.megabytes, 1.25 * small.megabytes, "MB", "1.25 times 50,000's")
 
 
 def audit_log(folder: Path) -> None:
@@ -35,7 +43,7 @@ def audit_log(folder: Path) -> None:
     users = [f"system:serviceaccount:{namespace}:app" for namespace in namespaces()]
     allowed = {
         "authorization.k8s.io/decision": "allow",
-        "authorization.k8s.io/reason": 'RBAC: allowed by ClusterRoleBinding "app" of ClusterRole "app"',
+        "authorization.k8s.io/reason": 'RBAC: allowed by RoleBinding "app" of Role "app"',
     }
     doomed = {**allowed, "k8s.io/deprecated": "true", "k8s.io/removed-release": "1.26"}
     with file.open("w") as log:
@@ -43,30 +51,35 @@ def audit_log(folder: Path) -> None:
             at = start + timedelta(days=size / AUDIT_BYTES)
             for number in range(100):
                 api, notes = (made.PODS, allowed) if number else (made.FLOWS, doomed)
-                line = made.audit_event(api, rng.choice(users), at, name=f"item-{rng.randrange(40)}")
+                line = made.audit_event(
+                    api, rng.choice(users), at, name=f"item-{rng.randrange(40)}"
+                )
                 line |= {"auditID": str(uuid.UUID(int=rng.getrandbits(128))), "annotations": notes}
                 line |= {"sourceIPs": ["10.0.0.7"], "responseStatus": {"metadata": {}, "code": 200}}
                 print(json.dumps(line, separators=(",", ":")), file=log)
-    pipeline = (
-        "grep -F k8s.io/removed-release \"$0\" | jq -r '[.user.username, .verb, .requestURI] | @tsv'"
-        " | sort | uniq -c"
-    )
+    fields = "[.user.username, .verb, .requestURI] | @tsv"
+    pipeline = f"grep -F k8s.io/removed-release \"$0\" | jq -r '{fields}' | sort | uniq -c"
     by_hand = middle([cost_of(["sh", "-c", pipeline, file]) for _ in range(RUNS)])
     cost = _ingest(file)
-    report("A 2 GB audit log, time", cost.seconds, 3 * by_hand.seconds, "s", "3 × grep and jq")
+    report("A 2 GB audit log, time", cost.seconds, 3 * by_hand.seconds, "s", "3 times grep and jq")
     report("The same, memory", cost.megabytes, 250, "MB")
 
 
 def policy_flood(k: Cost, folder: Path) -> None:
     """500 replicas by turns: a third flood with one conflict, a third flip, a third say news."""
-    rounds, messages = STATUS_CHANGES // 500, [
-        lambda turn: policies.conflict(turn, version=f"v1.{4 + turn // 100}.0"),
-        lambda turn: (policies.GOOD, policies.BAD, policies.FIXED)[turn % 3],
-        lambda turn: f"NonCompliant; violation - pods [job-{turn}] not found in namespace shop",
-    ]
+    rounds, messages = (
+        STATUS_CHANGES // 500,
+        [
+            lambda turn: policies.conflict(turn, version=f"v1.{4 + turn // 100}.0"),
+            lambda turn: (policies.GOOD, policies.BAD, policies.FIXED)[turn % 3],
+            lambda turn: f"NonCompliant; violation - pods [job-{turn}] not found in namespace shop",
+        ],
+    )
     histories = [[(policies.at(7 * turn), say(turn)) for turn in range(rounds)] for say in messages]
     statuses = (
-        policies.policy(histories[n % 3][max(0, turn - 9) : turn + 1], f"ops.p{n % 25}", f"c{n // 25}")
+        policies.policy(
+            histories[n % 3][max(0, turn - 9) : turn + 1], f"ops.p{n % 25}", f"c{n // 25}"
+        )
         for turn in range(rounds)
         for n in range(500)
     )

@@ -37,19 +37,28 @@ def many_clusters(k: Cost, folder: Path) -> None:
                 for cluster in product.items("clusters"):
                     source = next(it for it in cluster["sources"] if it["name"] == "events")
                     if source["last_success"]:
-                        polls[cluster["name"]].add(datetime.fromisoformat(source["last_success"]).timestamp())
+                        polls[cluster["name"]].add(
+                            datetime.fromisoformat(source["last_success"]).timestamp()
+                        )
                 time.sleep(10)
     assert len(polls) == CLUSTERS - HANGING
-    longest = max(b - a for times in polls.values() for a, b in pairwise([start, *sorted(times), now]))
+    longest = max(
+        b - a for times in polls.values() for a, b in pairwise([start, *sorted(times), now])
+    )
     report("200 clusters, the longest wait for a healthy one's events", longest, 90, "s")
     report("The fleet page meanwhile", median(page_times), k.seconds / 50, "s", "K/50")
 
 
 def _kubeconfig(kube: Kubernetes, silent_port: int) -> Path:
     document = yaml.safe_load(kube.kubeconfig().read_text())
-    document["clusters"].append({"name": "silent", "cluster": {"server": f"https://127.0.0.1:{silent_port}"}})
+    document["clusters"].append(
+        {"name": "silent", "cluster": {"server": f"https://127.0.0.1:{silent_port}"}}
+    )
     document["contexts"] = [
-        {"name": f"c{n}", "context": {"cluster": "lab" if n % (CLUSTERS // HANGING) else "silent", "user": "lab"}}
+        {
+            "name": f"c{n}",
+            "context": {"cluster": "lab" if n % (CLUSTERS // HANGING) else "silent", "user": "lab"},
+        }
         for n in range(CLUSTERS)
     ]
     file = kube.folder / "fleet.kubeconfig"

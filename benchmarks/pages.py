@@ -16,14 +16,24 @@ from tests.lab.product import PASSWORD, Product
 
 Timer = Callable[[str], float]
 
-SORTS = "last_seen first_seen count cluster namespace type reason kind object source node".split()
+SORTS = [
+    *("last_seen", "first_seen", "count", "cluster", "namespace", "type"),
+    *("reason", "kind", "object", "source", "node"),
+]
 FILTERS = [
     *("cluster=cluster-3", "label=zone=a", "namespace=shop-prod", "type=Warning", "kind=Pod"),
     *("reason=Evicted", "reason=Pulled&reason=Pulling", "not_type=Normal", "source=kubelet"),
     *("object=api-web", "node=ip-10-0-1-7.ec2.internal", "namespace=no-such"),
     *("type=Warning&namespace=ads-data", "type=Normal&reason=BackOff"),
 ]
-SEARCHES = ["q=10.129.77.1", "q=x2x9", "q=connection+refused", "q=cache-sync", "q=no+such+text", "q=zq"]
+SEARCHES = [
+    "q=10.129.77.1",
+    "q=x2x9",
+    "q=connection+refused",
+    "q=cache-sync",
+    "q=no+such+text",
+    "q=zq",
+]
 TABLES = [
     *(f"sort={sign}{sort}" for sort in SORTS for sign in ("", "-")),
     *FILTERS,
@@ -49,7 +59,9 @@ def browsing(product: Product, *arguments: str) -> Iterator[Callable[[str], str]
         http = urllib3.PoolManager(retries=False)
         csrf = _cookie(http.request("GET", f"{product.url}/login/"), "csrftoken")
         fields = {"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": csrf}
-        answer = http.request("POST", f"{product.url}/login/", fields=fields, headers={"Cookie": f"csrftoken={csrf}"})
+        answer = http.request(
+            "POST", f"{product.url}/login/", fields=fields, headers={"Cookie": f"csrftoken={csrf}"}
+        )
         cookies = {"Cookie": f"sessionid={_cookie(answer, 'sessionid')}"}
 
         def get(path: str) -> str:
@@ -74,7 +86,13 @@ def on_sqlite(k: Cost, folder: Path) -> None:
             queries = ["type=Warning", "namespace=shop-prod", "kind=Pod", "q=connection+refused"]
             times = {it: _timer(get)(f"/events/{path}{it}") for it in ["", *queries]}
             worst = max(times, key=lambda query: times[query])
-            report(f"{title}, slowest (`{worst or 'no filter'}`)", times[worst], k.seconds / 5, "s", "K/5")
+            report(
+                f"{title}, slowest (`{worst or 'no filter'}`)",
+                times[worst],
+                k.seconds / 5,
+                "s",
+                "K/5",
+            )
     size = (folder / "1m" / "data" / "watchkeeper.sqlite3").stat().st_size
     report("Storage for an event, with indexes", size / 1_000_000, 1200, "bytes")
 
@@ -89,11 +107,16 @@ def on_postgresql(k: Cost, folder: Path) -> None:
 
 def _default_and_deep(get: Callable[[str], str]) -> float:
     """The slower of the first page and one near the far end."""
-    near_end = re.search(r'id="event-(\d+)" data-stamp="\d+ (\S+)', get("/events/?sort=last_seen")[-20_000:])
+    near_end = re.search(
+        r'id="event-(\d+)" data-stamp="\d+ (\S+)', get("/events/?sort=last_seen")[-20_000:]
+    )
     assert near_end
-    link = re.search(r'cursor=([\w-]+)', get(f"/events/?until={near_end[2][:10]}T23:59:59Z"))
+    link = re.search(r"cursor=([\w-]+)", get(f"/events/?until={near_end[2][:10]}T23:59:59Z"))
     assert link
-    return max(seconds_of(lambda path=path: get(path), runs=15) for path in ("/events/", f"/events/?cursor={link[1]}"))
+    return max(
+        seconds_of(lambda path=path: get(path), runs=15)
+        for path in ("/events/", f"/events/?cursor={link[1]}")
+    )
 
 
 def _tables(get: Callable[[str], str], size: str, limit: float, target: str) -> None:

@@ -80,7 +80,9 @@ def later_poll(kube: Kubernetes, folder: Path) -> None:
             return relay.received, cpu
 
         first, later = poll(), []
-        changing = kube.call("GET", "/api/v1/events?limit=100&fieldSelector=reason=BackOff")["items"]
+        changing = kube.call("GET", "/api/v1/events?limit=100&fieldSelector=reason=BackOff")[
+            "items"
+        ]
         for run in range(RUNS):
             for item in changing:
                 path = "/api/v1/namespaces/{namespace}/events/{name}".format_map(item["metadata"])

@@ -1,12 +1,27 @@
 """The JSON API, put together from each subject's router."""
 
+from typing import Any
+
+import msgspec
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
+from ninja.renderers import BaseRenderer
 
 from dashboard.access.guards import API_AUTH, api_login_required
 from dashboard.params import BadParameters, checking_query
 
+
+class ExactJSON(BaseRenderer):
+    """Django's encoder cuts times to milliseconds, so one wouldn't match itself as `until`."""
+
+    media_type = "application/json"
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return msgspec.json.encode(data, enc_hook=str)
+
+
 api = NinjaAPI(
+    renderer=ExactJSON(),
     title="Watchkeeper",
     version="1",
     description="Send `Authorization: Bearer <token>`. `watchkeeper token USER` makes one.",

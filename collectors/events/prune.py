@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import models, transaction
 from django.db.models import Exists, Max, OuterRef
 
+from collectors.bulk import chunks
 from collectors.clusters.models import Cluster
 from collectors.clusters.upkeep import BATCH, delete_batch
 from collectors.events import sql
@@ -72,10 +73,10 @@ def _sweep(unused: models.QuerySet[Any]) -> Iterator[None]:
         ids = unused.model._base_manager.filter(pk__gt=start).order_by("pk").values_list("pk")
         end = next(iter(ids[_SWEEP_STEP : _SWEEP_STEP + 1]), [highest])[0]
         found = list(unused.filter(pk__gt=start, pk__lte=end).values_list("pk", flat=True))
-        for first in range(0, len(found), BATCH):
+        for batch in chunks(found, BATCH):
             with transaction.atomic():
                 sql.lock_shared_rows(to_delete=True)
-                unused.filter(pk__in=found[first : first + BATCH]).delete()
+                unused.filter(pk__in=batch).delete()
             yield
         start = end
 

@@ -10,6 +10,8 @@ from typing import Any
 
 from django.db import connection
 
+from collectors.bulk import chunks
+
 Row = Sequence[Any]
 
 _ROWS_AT_ONCE = 1000  # SQLite takes 32,766 parameters
@@ -61,7 +63,7 @@ def move_first_seen(event: int, first_seen: int) -> None:
 
 def observations_from(starts: Sequence[tuple[int, int]]) -> Iterator[Any]:
     """For each (event, time), its observations from that time on: id, event, then the span."""
-    for batch in _batches(starts):
+    for batch in chunks(starts, _ROWS_AT_ONCE):
         yield from _run(
             f"WITH wanted (event, start) AS (VALUES {_placeholders(batch)}) "
             'SELECT id, event_id, since, "before", seen, total FROM wanted '
@@ -104,19 +106,15 @@ def _insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str
     """Many rows to a statement: SQLite's text index writes a new segment at the end of each."""
     names = ", ".join(f'"{column}"' for column in columns)
     returned = []
-    for batch in _batches(rows):
+    for batch in chunks(rows, _ROWS_AT_ONCE):
         statement = f"INSERT INTO {table} ({names}) VALUES {_placeholders(batch)} {ending}"
         returned += _run(statement, list(chain.from_iterable(batch)))
     return returned
 
 
 def _select(statement: str, values: Iterable[int]) -> Iterator[Any]:
-    for batch in _batches(list(values)):
+    for batch in chunks(list(values), _ROWS_AT_ONCE):
         yield from _run(f"{statement} {_placeholders([batch])}", batch)
-
-
-def _batches(rows: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    return (rows[start : start + _ROWS_AT_ONCE] for start in range(0, len(rows), _ROWS_AT_ONCE))
 
 
 def _placeholders(rows: Sequence[Row]) -> str:
