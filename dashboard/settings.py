@@ -1,4 +1,4 @@
-"""Settings, from the environment. docs/configuration.md lists them. Importing writes nothing."""
+"""Settings, from the environment. docs/reference.md lists them. Importing writes nothing."""
 
 from datetime import timedelta
 from pathlib import Path
