@@ -36,11 +36,14 @@ class Search:
         if (rare := self.rare_texts) is not None:
             names = [body for _, body in rare if len(body) <= MAX_NAME]
             return Q(message__in=[pk for pk, _ in rare]) | Q(object__in=names)
-        if few_rows and self.term.isascii():
-            message = Text.objects.filter(self._is_in(_SEARCHED), pk=OuterRef("message"))
-            return Q(self._is_in(F("object"))) | Q(Exists(message))
         texts = self._texts()
-        return Q(message__in=texts.values("pk")) | Q(object__in=texts.values("body"))
+        in_name = (
+            self._is_in(F("object")) if self.term.isascii() else Q(object__in=texts.values("body"))
+        )
+        if few_rows:
+            message = Text.objects.filter(self._is_in(_SEARCHED), pk=OuterRef("message"))
+            return Q(in_name) | Q(Exists(message))
+        return Q(in_name) | Q(message__in=texts.values("pk"))
 
     @cached_property
     def rare_texts(self) -> list[tuple[int, str]] | None:

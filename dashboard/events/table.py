@@ -1,6 +1,7 @@
 """Sorting and keyset paging. Rows that tie on the sorted column come newest first."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -80,20 +81,20 @@ def _by_column(events: QuerySet[Event], sort: str, after: Position | None, limit
     value, the values that fit whole, and the start of the value on which the page ends.
     """
     column, down = SORTS[sort.removeprefix("-")], sort.startswith("-")
-    order, beyond, short_of = (f"-{column}", "lt", "gt") if down else (column, "gt", "lt")
     found = []
     if after:
         rest = events.filter(_past("last_seen", after.last_seen, after.pk, down=True))
         found += _newest(rest.filter(**{column: after.value}), column, limit)
-        events = events.filter(**{f"{column}__{beyond}": after.value})
-    if (room := limit - len(found)) > 0:
-        edge = next(
-            iter(events.order_by(order).values_list(column, flat=True)[room - 1 : room]), None
-        )
-        whole = events if edge is None else events.filter(**{f"{column}__{short_of}": edge})
-        found += _keys(whole.order_by(order, "-last_seen", "-pk"), column, room)
-        if edge is not None:
-            found += _newest(events.filter(**{column: edge}), column, limit - len(found))
+        events = events.filter(**{f"{column}__{'lt' if down else 'gt'}": after.value})
+    elif column == SORTS["cluster"]:
+        events = events.filter(cluster__name__gt="")  # makes SQLite go cluster by cluster
+    room = limit - len(found)
+    ahead = _keys(events.order_by(f"-{column}" if down else column), column, room)
+    edge = ahead[-1][0] if 0 < len(ahead) == room else None
+    whole = sorted((key for key in ahead if key[0] != edge), key=itemgetter(1, 2), reverse=True)
+    found += sorted(whole, key=itemgetter(0), reverse=down)
+    if edge is not None:
+        found += _newest(events.filter(**{column: edge}), column, limit - len(found))
     return found
 
 

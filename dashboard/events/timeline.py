@@ -1,11 +1,11 @@
 """Occurrences over time: the histogram, and the buckets behind patterns' sparklines."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import (
     BigIntegerField,
+    Case,
     Count,
     ExpressionWrapper,
     F,
@@ -14,10 +14,12 @@ from django.db.models import (
     Q,
     QuerySet,
     Sum,
+    When,
 )
+from django.db.models.expressions import Combinable
 
 from collectors.clusters.models import Gap, State, Upgrade
-from collectors.events.models import Event, HourTotal, Observation
+from collectors.events.models import Event, HourTotal
 from collectors.events.occurrences import HOUR, Span
 from collectors.fields import to_micros
 from dashboard.charts import Chart, Series, bucket_seconds
@@ -25,6 +27,7 @@ from dashboard.clusters.queries import source_of
 from dashboard.events.filters import Selection, now_of
 
 SECOND = 1_000_000
+_STACK = Case(When(type="Warning", then=0), When(type="Normal", then=1), default=2)
 
 
 class Axis(NamedTuple):
@@ -64,43 +67,34 @@ def axis_of(selection: Selection, most: int) -> Axis:
     return Axis(low, high, bucket_seconds((high - low) / SECOND, most) * SECOND)
 
 
-def occurrences(events: QuerySet[Event], axis: Axis, by: Sequence[str]) -> dict[Any, list[int]]:
-    """Counts for each bucket, for each combination of these fields. They add up exactly."""
-    counts: dict[Any, list[int]] = defaultdict(axis.zeros)
-    firsts = events.filter(first_seen__gte=axis.low).values_list(_bucket("first_seen", axis), *by)
-    for index, *group, total in firsts.annotate(Count("pk")):
-        counts[tuple(group)][index] += total
-
-    fields = [f"event__{field}" for field in by]
-    spans = Observation.objects.filter(
-        event__in=events.filter(count__gt=1),
-        seen__gte=axis.low,
-        since__lt=axis.high,
-        total__gt=F("before"),
-    ).alias(opens=_bucket("since", axis))
+def repeats(events: QuerySet[Event], axis: Axis, by: Combinable) -> dict[int, list[int]]:
+    """The occurrences after each event's first, in each bucket, for each value of `by`."""
+    counts: dict[int, list[int]] = defaultdict(axis.zeros)
+    columns = {name: F(f"observations__{name}") for name in Span._fields}
+    spans = (
+        events.filter(count__gt=1)
+        .annotate(**columns)
+        .alias(opens=_bucket("since", axis))
+        .filter(seen__gte=axis.low, since__lt=axis.high)
+    )
     in_one_bucket = Q(since__gte=axis.low, seen__lt=axis.high, opens=_bucket("seen", axis))
-    whole = spans.filter(in_one_bucket).values_list(_bucket("seen", axis), *fields)
-    for index, *group, total in whole.annotate(added=Sum(F("total") - F("before"))):
-        counts[tuple(group)][index] += total
-    for row in spans.exclude(in_one_bucket).values_list(*Span._fields, *fields).iterator():
-        buckets = counts[row[4:]]
-        for start, total in Span(*row[:4]).spread(axis.width, axis.low, axis.high):
-            buckets[axis.bucket_of(start)] += total
+    whole = spans.filter(in_one_bucket, total__gt=F("before"))
+    added = Sum(F("total") - F("before"))
+    for index, key, total in whole.values_list(_bucket("seen", axis), by).annotate(added=added):
+        counts[key][index] += total
+    for key, *span in spans.filter(~in_one_bucket).values_list(by, *Span._fields).iterator():
+        for start, total in Span(*span).spread(axis.width, axis.low, axis.high):
+            counts[key][axis.bucket_of(start)] += total
     return counts
 
 
 def histogram(selection: Selection) -> Chart:
     axis = axis_of(selection, most=130)
-    if _rollup_can_answer(selection, axis):
-        by_type = _from_rollup(selection, axis)
-    else:
-        by_type = occurrences(selection.during(axis.low, axis.high), axis, ["type"])
-    warning, normal = (by_type.pop((type,), axis.zeros()) for type in ("Warning", "Normal"))
-    series = [Series("Warning", "warn", warning), Series("Normal", "quiet", normal)]
-    if by_type:
-        series.append(
-            Series("Other", "unknown", list(map(sum, zip(*by_type.values(), strict=True))))
-        )
+    count = _from_rollup if _rollup_can_answer(selection, axis) else _from_events
+    counts = count(selection, axis)
+    series = [Series("Warning", "warn", counts[0]), Series("Normal", "quiet", counts[1])]
+    if any(counts[2]):
+        series.append(Series("Other", "unknown", counts[2]))
     upgrades = Upgrade.objects.filter(
         cluster__in=selection.clusters, at__gte=axis.low, at__lt=axis.high
     ).values_list("at", "cluster__name", "version")
@@ -118,16 +112,27 @@ def _rollup_can_answer(selection: Selection, axis: Axis) -> bool:
     )
 
 
-def _from_rollup(selection: Selection, axis: Axis) -> dict[Any, list[int]]:
+def _from_rollup(selection: Selection, axis: Axis) -> dict[int, list[int]]:
     hours = HourTotal.objects.filter(
         *selection.column_filters.values(),
         cluster__in=selection.clusters,
         hour__gte=axis.low,
         hour__lt=axis.high,
     )
-    counts: dict[Any, list[int]] = defaultdict(axis.zeros)
-    for hour, type, total in hours.values_list("hour", "type").annotate(Sum("occurrences")):
-        counts[type,][axis.bucket_of(hour)] += total
+    counts: dict[int, list[int]] = defaultdict(axis.zeros)
+    for hour, stack, total in hours.values_list("hour", _STACK).annotate(Sum("occurrences")):
+        counts[stack][axis.bucket_of(hour)] += total
+    return counts
+
+
+def _from_events(selection: Selection, axis: Axis) -> dict[int, list[int]]:
+    events = selection.during(axis.low, axis.high)
+    counts = repeats(events, axis, _STACK)
+    firsts = events.filter(first_seen__gte=axis.low).values_list(
+        _bucket("first_seen", axis), _STACK
+    )
+    for index, stack, total in firsts.annotate(Count("pk")):
+        counts[stack][index] += total
     return counts
 
 
@@ -148,6 +153,10 @@ def _gaps(selection: Selection, axis: Axis) -> list[tuple[float, float, str]]:
     return gaps
 
 
-def _bucket(column: str, axis: Axis) -> Any:
-    time = ExpressionWrapper(F(column), BigIntegerField())
-    return ExpressionWrapper((time - axis.start) / axis.width, BigIntegerField())
+def micros(column: str) -> Combinable:
+    """A time as it is stored, for arithmetic, or to spare making a datetime of it."""
+    return ExpressionWrapper(F(column), BigIntegerField())
+
+
+def _bucket(column: str, axis: Axis) -> Combinable:
+    return (micros(column) - axis.start) / axis.width
