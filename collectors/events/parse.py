@@ -175,8 +175,10 @@ def _believable(
 
 def _count(event: Object) -> int:
     counts = dig(event, "series", "count"), event.get("count"), event.get("deprecatedCount")
-    count = next((count for count in counts if type(count) is int and count > 0), 1)
-    return min(count, _MAX_COUNT)
+    for count in counts:
+        if count and (digits := str(count)).isdecimal():  # quoted too, as in hand-edited YAML
+            return min(int(digits[:12]) or 1, _MAX_COUNT)
+    return 1
 
 
 def _name(parent: Any, key: str) -> str:

@@ -121,7 +121,8 @@ class Selection:
         return self._where(Q(last_seen__gte=low), Q(first_seen__lt=high), few_rows=False)
 
     def _where(self, *times: Q, few_rows: bool) -> QuerySet[Event]:
-        indexed, others = [Q(cluster__in=self.clusters), *filter(None, times)], []
+        indexed = [Q(cluster__in=self.clusters), *filter(None, times)]
+        others: list[Q] = []
         for name, condition in self.column_filters.items():
             (others if name.startswith("not_") else indexed).append(condition)
         if self.search:

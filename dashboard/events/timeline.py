@@ -71,14 +71,12 @@ def repeats(events: QuerySet[Event], axis: Axis, by: Combinable) -> dict[int, li
     """The occurrences after each event's first, in each bucket, for each value of `by`."""
     counts: dict[int, list[int]] = defaultdict(axis.zeros)
     columns = {name: F(f"observations__{name}") for name in Span._fields}
-    spans = (
-        events.filter(count__gt=1)
-        .annotate(**columns)
-        .alias(opens=_bucket("since", axis))
-        .filter(seen__gte=axis.low, since__lt=axis.high)
+    spans: QuerySet[Any] = events.filter(count__gt=1).annotate(**columns)
+    spans = spans.alias(opens=_bucket("since", axis)).filter(
+        Q(seen__gte=axis.low, since__lt=axis.high)
     )
     in_one_bucket = Q(since__gte=axis.low, seen__lt=axis.high, opens=_bucket("seen", axis))
-    whole = spans.filter(in_one_bucket, total__gt=F("before"))
+    whole = spans.filter(in_one_bucket & Q(total__gt=F("before")))
     added = Sum(F("total") - F("before"))
     for index, key, total in whole.values_list(_bucket("seen", axis), by).annotate(added=added):
         counts[key][index] += total

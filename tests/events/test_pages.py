@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
@@ -14,11 +15,11 @@ from tests.events.fixtures import at, event, stamp, store
 @pytest.mark.parametrize(
     ("url", "queries"),
     [
-        ("/events/", 7),
-        ("/events/?sort=reason&q=back", 10),
+        ("/events/", 9),
+        ("/events/?sort=reason&q=back", 12),
         ("/events/chart/", 10),
-        ("/events/?view=patterns", 16),
-        ("/api/v1/events", 6),
+        ("/events/?view=patterns", 17),
+        ("/api/v1/events", 7),
     ],
 )
 def test_a_page_makes_a_fixed_number_of_queries(
@@ -29,7 +30,8 @@ def test_a_page_makes_a_fixed_number_of_queries(
         store(
             cluster, *(event(f"e{n}", reason=f"R{n % 7}", last=at(n), count=n) for n in range(120))
         )
-    with django_assert_num_queries(queries):
+    # PostgreSQL needs none of the counts that choose an index.
+    with django_assert_num_queries(queries, exact=connection.vendor == "sqlite"):
         assert admin_client.get(url).status_code == 200
 
 

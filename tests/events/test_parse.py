@@ -42,7 +42,7 @@ def times(reading):
             "metadata.creationTimestamp lastTimestamp",
         ),
         (
-            bare(deprecatedFirstTimestamp="2024-03-01T14:00:00+02:00", deprecatedCount=3),
+            bare(deprecatedFirstTimestamp="2024-03-01T14:00:00+02:00", deprecatedCount="3"),
             (at(0), at(0), 3),
             "firstTimestamp firstTimestamp",
         ),
@@ -89,7 +89,7 @@ def test_odd_text_is_kept_in_a_form_that_databases_take():
 
 
 def test_fields_of_the_wrong_type_count_as_absent():
-    reading = read(bare(involvedObject=[], source="x", count="9", reason=5, series=3, related=1))
+    reading = read(bare(involvedObject=[], source="x", count=[9], reason=5, series=3, related=1))
     assert (reading.object, reading.source, reading.total, reading.reason) == ("", "", 1, "")
 
 
