@@ -1,0 +1,139 @@
+"""These find the routes by themselves, so a new one is held to the same rules."""
+
+import re
+from unittest import mock
+
+import pytest
+from django.contrib.auth.models import Group, Permission
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from collectors.clusters.models import Cluster, Source
+from collectors.samples import loading, stories
+from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST
+from dashboard.access.models import User
+from dashboard.events.filters import FIELDS
+from tests.access.walking import body_of, crawl, path_for, route_of, routes
+
+OPEN = {"login/", "login/sso/", "login/sso/callback/", "admin/login/"}
+HIDDEN = [PROD_EAST.name, HUB.name]
+MARKUP = "<x-markup a='\">"
+FREE_TEXT = {"message", "note", "userAgent", "username"}
+
+
+def signed_in(user):
+    client = Client()
+    client.force_login(user)
+    return client
+
+
+def test_an_outsider_gets_nothing_from_any_route(client, db):
+    for route in set(routes()) - OPEN:
+        for method in (client.get, client.post):
+            response = method(path_for(route), headers={"Authorization": "Bearer wk_guessed"})
+            sent_to = response.get("Location", "").partition("?")[0]
+            refused = response.status_code in (401, 405) or sent_to in ("/login/", "/admin/login/")
+            # The root of the API is a 404 for everyone, and the admin's logout only redirects.
+            assert refused or route in ("api/v1/", "admin/logout/"), (route, response)
+
+
+def test_only_an_admin_gets_into_the_admin(db):
+    user = User.objects.create(username="olga", is_staff=True)
+    user.user_permissions.set(Permission.objects.all())
+    client = signed_in(user)
+    for route in set(routes()) - OPEN - {"admin/logout/"}:
+        if route.startswith("admin/"):
+            assert client.get(path_for(route))["Location"].startswith("/admin/login/"), route
+
+
+def test_a_viewer_can_change_nothing(db):
+    Cluster.objects.create(name="east")
+    client = signed_in(User.objects.create(username="vera"))
+    needs_operator = set()
+    for route in set(routes()) - {"logout/", "admin/logout/"}:
+        with CaptureQueriesContext(connection) as queries:
+            response = client.post(path_for(route, name="east"))
+        assert not [it for it in queries if re.match("INSERT|UPDATE|DELETE", it["sql"])], route
+        if response.status_code == 403:
+            needs_operator.add(route)
+    assert {"upload/", "clusters/<slug:name>/poll/", "connect/"} <= needs_operator
+
+
+def with_markup(value, key=None):
+    if isinstance(value, dict):
+        return {name: with_markup(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_markup(item) for item in value]
+    return f"{value} {MARKUP}" if key in FREE_TEXT and isinstance(value, str) else value
+
+
+@pytest.fixture
+def fleet(db, monkeypatch):
+    """The sample fleet with markup in its texts, partly live, and with the clock stopped."""
+    told = [lambda *it, story=story: with_markup(story(*it)) for story in stories.STORIES]
+    monkeypatch.setattr(stories, "STORIES", told)
+    with mock.patch("django.utils.timezone.now", return_value=timezone.now()):
+        loading.load()
+        for cluster in Cluster.objects.filter(name__in=[PROD_EAST.name, PROD_WEST.name]):
+            cluster.access, cluster.is_sample = "token", False
+            cluster.save()
+        Source.objects.update(outcome="ok", last_success=timezone.now())
+        Source.objects.filter(name="version").update(outcome="error", error=MARKUP)
+        Cluster.objects.filter(name=PROD_WEST.name).update(hub=Cluster.objects.get(name=HUB.name))
+        yield
+
+
+def starts():
+    for route in routes():
+        yield path_for(route, name=PROD_EAST.name)
+        if "<" not in route and route not in OPEN:
+            yield f"{path_for(route)}?cluster={PROD_EAST.name}"
+
+
+def answers(client, urls):
+    def answer(response):
+        return response.status_code, re.sub(r"\b[A-Za-z0-9]{64}\b", "CSRF", body_of(response))
+
+    named = [url for url in urls if f"/{PROD_EAST.name}/" in url]
+    return {
+        **{url: answer(client.get(url)) for url in urls},
+        **{f"POST {url}": answer(client.post(url)) for url in named},
+    }
+
+
+@pytest.mark.slow
+def test_hidden_clusters_might_as_well_not_exist_and_their_text_stays_text(fleet, admin_client):
+    """Every answer is the same, byte for byte, after they are deleted: counts and charts too."""
+    found = crawl(admin_client, starts(), HIDDEN)
+    found |= {
+        (url := f"/events/suggestions/{field}/"): (200, "text/html", body_of(admin_client.get(url)))
+        for field in FIELDS
+    }
+    reached = {route_of(url) for url, (status, *_) in found.items() if status not in (404, 422)}
+    unreached = {it for it in routes() if not it.startswith("admin/")} - reached - OPEN
+    assert unreached == {"api/v1/"}, "link to the new route from a page, or add it to starts()"
+
+    pages = {url: body for url, (_, kind, body) in found.items() if kind.startswith("text/html")}
+    assert sum("&lt;x-markup" in body for body in pages.values()) > 10
+    for url, body in pages.items():
+        assert "<x-markup" not in body, url
+        assert not re.search(r"<[^>]*\s(style|on[a-z]+)=|<style|<script>", body), url
+    assert "markup" not in found["/metrics"][2]
+
+    secret, ours = Group.objects.create(name="secret"), Group.objects.create(name="ours")
+    secret.clusters.set(Cluster.objects.filter(name__in=HIDDEN))
+    ours.clusters.set(Cluster.objects.filter(name=PROD_WEST.name))
+    ours.permissions.add(Permission.objects.get(codename="operate"))  # which reaches more routes
+    user = User.objects.create(username="vera")
+    user.groups.add(ours)
+    client = signed_in(user)
+    before = answers(client, found)
+    for url in "/", "/metrics", "/api/v1/clusters":
+        assert PROD_EAST.name in found[url][2]
+        assert PROD_WEST.name in before[url][1]
+    secret.clusters.all().delete()
+    after = answers(client, found)
+    for url in before:
+        assert before[url] == after[url], url
