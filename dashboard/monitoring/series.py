@@ -9,11 +9,14 @@ from prometheus_client.metrics_core import GaugeMetricFamily, Metric
 from collectors.clusters.models import Cluster, Pulse, State
 from collectors.manifests.findings import Severity
 from collectors.policies.models import Episode
+from collectors.removals.readiness import verdict as readiness
+from collectors.removals.readiness.rules import Verdict
 from dashboard.clusters.queries import sources_of
 from dashboard.kubelet.assessing import assess
 from dashboard.policies.queries import ongoing
 from dashboard.policies.silence import SOURCES as POLICY_SOURCES
 from dashboard.policies.window import Window
+from dashboard.removals.evidence import evidence_of
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
@@ -46,6 +49,16 @@ def _sources(clusters: Sequence[Cluster]) -> Iterator[Metric]:
     yield from (paused, state, read, taken)
 
 
+def _verdicts(clusters: Sequence[Cluster]) -> Iterator[Metric]:
+    meaning = "1 for the verdict on the next minor release, and 0 for the others."
+    verdicts = _gauge("readiness", meaning, "cluster", "verdict")
+    for cluster, evidence in zip(clusters, evidence_of(clusters), strict=True):
+        reached = readiness.assess(evidence).verdict
+        for verdict in Verdict:
+            verdicts.add_metric([cluster.name, verdict.value], verdict == reached)
+    yield verdicts
+
+
 def _episodes(clusters: Sequence[Cluster]) -> Iterator[Metric]:
     episodes = _gauge("policy_episodes", "Floods and flaps going on now.", "cluster", "kind")
     going_on = Episode.objects.filter(ongoing(Window(clusters, timedelta(hours=1))))
@@ -75,6 +88,7 @@ def _is_read(cluster: Cluster, *names: str) -> bool:
 SERIES: list[Callable[[Sequence[Cluster]], Iterable[Metric]]] = [
     _processes,
     _sources,
+    _verdicts,
     _episodes,
     _kubelet,
 ]
