@@ -110,6 +110,15 @@ class Kubernetes:
             *(*common, "--secure-port=0", "--controllers=deployment,replicaset"),
         )
 
+    def start_token_controller(self):
+        """Fills in Secrets of the service-account-token type."""
+        self._run(
+            self._program("kube-controller-manager"),
+            *(f"--kubeconfig={self.kubeconfig(ADMIN_TOKEN, 'admin')}", "--leader-elect=false"),
+            *("--secure-port=0", "--controllers=serviceaccount-token"),
+            f"--service-account-private-key-file={self.folder}/accounts.key",
+        )
+
     def request(self, method, path, body=None, token=ADMIN_TOKEN, headers=()):
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {token}", "Content-Type": kind, **dict(headers)}

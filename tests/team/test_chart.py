@@ -1,0 +1,101 @@
+"""The Helm chart, against a real API server. Nothing here can run its pods."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.lab.kubernetes import ADMIN_TOKEN
+from tests.lab.programs import program
+
+pytestmark = pytest.mark.slow
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+LEAST = {"image": "watchkeeper:0.1.0", "url": "https://watchkeeper.example.com"}
+MOST = {
+    **LEAST,
+    "kubeconfigSecret": "fleet",
+    "env": {"WATCHKEEPER_MAX_EVENTS": 20_000_000, "WATCHKEEPER_OIDC_SCOPES": "profile,groups"},
+    "uploads": {"enabled": True, "storageClass": "shared"},
+    "ingress": {"enabled": True, "className": "nginx", "tlsSecret": "tls"},
+    "route": {"enabled": True},
+    "monitoring": {"enabled": True, "labels": {"release": "prometheus"}},
+    "podLabels": {"team": "platform"},
+}
+
+
+@pytest.fixture
+def helm(tmp_path):
+    def run(*arguments, values, code=0):
+        (file := tmp_path / "values.json").write_text(json.dumps(values))
+        command = [program("kubernetes-helm", "helm"), *arguments, DEPLOY / "chart", "-f", file]
+        done = subprocess.run(command, capture_output=True, text=True, env={"HOME": tmp_path})
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+def render(helm, values):
+    documents = yaml.safe_load_all(helm("template", "watchkeeper", values=values).stdout)
+    return list(filter(None, documents))
+
+
+def crd_without_a_schema(item):
+    group, plural = item["apiVersion"].partition("/")[0], f"{item['kind'].lower()}s"
+    anything = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "names": {"kind": item["kind"], "plural": plural},
+            "scope": "Namespaced",
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": anything}],
+        },
+    }
+
+
+def test_it_installs_and_upgrades_and_its_pods_pass_the_restricted_standard(helm, kube):
+    kinds = {"Route", "ServiceMonitor", "PrometheusRule"}
+    kube.apply(*(crd_without_a_schema(it) for it in render(helm, MOST) if it["kind"] in kinds))
+    restricted = {
+        "name": "dashboard",
+        "labels": {"pod-security.kubernetes.io/enforce": "restricted"},
+    }
+    kube.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": restricted})
+    target = ["--namespace=dashboard", f"--kubeconfig={kube.kubeconfig(ADMIN_TOKEN, 'admin')}"]
+    for values in LEAST, MOST:
+        helm("lint", "--strict", values=values)
+        done = helm("upgrade", "--install", *target, "watchkeeper", values=values)
+        assert "Warning" not in done.stderr  # such as of an unknown field
+        deployments = kube.call("GET", "/apis/apps/v1/namespaces/dashboard/deployments")["items"]
+        assert len(deployments) == 3
+        for deployment in deployments:
+            pod = {"metadata": {"name": "trial"}, "spec": deployment["spec"]["template"]["spec"]}
+            kube.call("POST", "/api/v1/namespaces/dashboard/pods?dryRun=All", pod)
+
+
+def test_web_and_workers_share_the_fleet_the_uploads_and_the_settings(helm):
+    objects = {(it["kind"], it["metadata"]["name"]): it for it in render(helm, MOST)}
+    for role in "web", "worker":
+        pod = objects["Deployment", f"watchkeeper-{role}"]["spec"]["template"]["spec"]
+        env = {it["name"]: it.get("value") for it in pod["containers"][0]["env"]}
+        volumes = {it["name"]: it for it in pod["volumes"]}
+        at = {it["mountPath"]: volumes[it["name"]] for it in pod["containers"][0]["volumeMounts"]}
+        assert (
+            at[str(Path(env["WATCHKEEPER_KUBECONFIG"]).parent)]["secret"]["secretName"] == "fleet"
+        )
+        claim = at[env["WATCHKEEPER_UPLOADS"]]["persistentVolumeClaim"]["claimName"]
+        assert ("PersistentVolumeClaim", claim) in objects
+        assert env["WATCHKEEPER_MAX_EVENTS"] == "20000000"
+    rules = yaml.safe_load((DEPLOY / "alerts.yaml").read_text())
+    assert objects["PrometheusRule", "watchkeeper"]["spec"] == rules
+
+
+@pytest.mark.parametrize("name", LEAST)
+def test_a_missing_value_is_named(helm, name):
+    assert f"{name} must" in helm("template", values={**LEAST, name: ""}, code=1).stderr
