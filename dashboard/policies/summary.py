@@ -8,6 +8,7 @@ from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Count
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.utils.http import urlencode
 
 from collectors.clusters.models import Cluster
 from collectors.clusters.models import State as SourceState
@@ -67,4 +68,7 @@ def _summary(cluster: Cluster, counts: Counter[str], events: int, incomplete: bo
             )
     if counts[State.COMPLIANT]:
         return Summary(Tone.OK, "Compliant", url, detail, events)
-    return Summary(Tone.NONE, "No policies", url)
+    if cluster.hub_id:
+        query = urlencode({"managed_cluster": cluster.name_on_hub or cluster.name})
+        return Summary(Tone.NONE, "On its hub", f"{reverse('policies')}?{query}")
+    return Summary(Tone.NONE, "Not in the files" if cluster.is_snapshot else "No policies", url)

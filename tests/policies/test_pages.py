@@ -289,6 +289,7 @@ def test_the_overview_has_a_line_for_each_cluster(fleet, snapshot, live, read, w
     read(snapshot("calm"), policy([(at(second), GOOD) for second in range(10)]))
     read(snapshot("broken"), policy([(T0, BAD)]))
     snapshot("empty")
+    snapshot("east", hub=fleet)
     watch(live, policy([(timezone.now() - timedelta(hours=1), GOOD)]))
     clusters = clusters_for(admin_user)
     found = summaries(clusters)
@@ -299,6 +300,7 @@ def test_the_overview_has_a_line_for_each_cluster(fleet, snapshot, live, read, w
         "hub": ("bad", "1 flood, 1 flap", "72 events in 24 h"),
         "calm": ("ok", "Compliant", "at least 10 events in 24 h"),
         "broken": ("warn", "1 not compliant", "1 event in 24 h"),
-        "empty": ("none", "No policies", ""),
+        "empty": ("none", "Not in the files", ""),
+        "east": ("none", "On its hub", ""),
         "live": ("unknown", "Unknown", "OCM policies: Not polled yet"),
     }
