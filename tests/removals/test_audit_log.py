@@ -133,7 +133,9 @@ def test_an_api_outside_the_table_counts_only_if_annotated():
     assert [(call.api, call.removed_in) for call in calls] == [(widgets, (1, 30))]
 
 
-def test_a_long_silence_is_a_hole_in_the_log():
+@pytest.mark.parametrize("chunk", [1 << 20, 1, 700])
+def test_a_long_silence_is_a_hole_in_the_log(chunk, monkeypatch):
+    monkeypatch.setattr(audit_log, "CHUNK", chunk)
     _, log = read(lines(audit_event(PODS, at=NOW + hours * HOUR) for hours in (9, 0, 1, 2, 10)))
     assert log.spans == [(NOW, NOW + 2 * HOUR), (NOW + 9 * HOUR, NOW + 10 * HOUR)]
 

@@ -11,13 +11,15 @@ import pytest
 import yaml
 from django.utils import timezone
 
+from collectors.clusters.models import Cluster
 from collectors.releases import minor_of
 from collectors.removals.apis import Api
-from collectors.removals.models import Fact, Written
+from collectors.removals.models import Fact, Traffic, Written
 from collectors.removals.parse.hints import WRITTEN_KINDS
 from collectors.removals.readiness.findings import deprecation_findings
 from collectors.removals.sources import SOURCES
 from collectors.removals.table import DOOMED, REMOVALS
+from collectors.removals.usage import Usage
 from dashboard.removals.queries import assessed
 from tests.lab.kubernetes import ADMIN_TOKEN, OLD, ROLE, Kubernetes
 from tests.lab.processes import wait_for
@@ -161,7 +163,7 @@ def test_metrics_block_and_the_audit_log_then_names_both_callers(kube, tmp_path)
 
 
 def test_stored_objects_are_hints_and_a_deployed_helm_release_blocks(
-    kube, connect, poll, poll_all, readiness
+    kube, connect, poll, poll_all, readiness, admin_client
 ):
     cluster = connect(kube, token=admin_account(kube, "helm-reader"))
     kube.apply(
@@ -180,13 +182,18 @@ def test_stored_objects_are_hints_and_a_deployed_helm_release_blocks(
     assert "Helm releases are to be checked" in readiness(cluster)["why"]
     poll(cluster, "helmreleases")
     assert readiness(cluster)["findings"][str(SCALERS)]["helm_releases"] == ["shop/web"]
+    page = admin_client.get(f"/removals/clusters/lab/apis/{SCALERS}/").text
+    assert all(words in page for words in ("managedFields", "shop/web", "unnamed callers"))
+    assert "Helm release shop/web" in admin_client.get("/removals/callers/").text
     assert "hunter2" not in str(list(Written.objects.values()))
     assert (
         poll(connect(kube, "reader", read_helm_releases=True), "helmreleases").state == "forbidden"
     )
 
 
-def test_a_deprecated_crd_version_in_use_is_shown_and_does_not_block(kube, connect, poll_all):
+def test_a_deprecated_crd_version_in_use_is_shown_and_does_not_block(
+    kube, connect, poll_all, admin_client
+):
     schema = {"served": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
     versions = [
         {"name": "v2", "storage": True, **schema},
@@ -207,14 +214,15 @@ def test_a_deprecated_crd_version_in_use_is_shown_and_does_not_block(kube, conne
         }
     )
     kube.call("GET", "/apis/example.com/v1/widgets")
-    poll_all(cluster := connect(kube))
-    [row] = assessed(type(cluster).objects.all())
+    poll_all(connect(kube))
+    [row] = assessed(Cluster.objects.all())
     [finding] = deprecation_findings(row.readiness.evidence)
     assert (str(finding.api), finding.requests) == ("widgets.v1.example.com", 1)
     assert (finding.advice.text, finding.blocking) == ("Use example.com/v2.", False)
+    assert "Use example.com/v2." in admin_client.get("/removals/clusters/lab/").text
 
 
-def test_openshifts_counts_and_gates_are_polled(kube, connect, poll_all, readiness):
+def test_openshifts_counts_and_gates_are_polled(kube, connect, poll_all, read, readiness):
     for name in ("apirequestcounts", "clusterversions"):
         kube.apply(yaml.safe_load(sample(f"crds/{name}.yaml").read_text()))
     cluster = connect(kube)
@@ -238,6 +246,17 @@ def test_openshifts_counts_and_gates_are_polled(kube, connect, poll_all, readine
     assert (finding["by_user"], finding["unnamed_requests"]) == ({APP: 6}, 2)
     assert "Upgradeable=False: Not yet" in item["why"]
     assert "Admin gate ack-4.12-x is open" in item["why"]
+
+    dump = kube.request("GET", "/apis/apiserver.openshift.io/v1/apirequestcounts").data
+    polled, dumped = (
+        set(
+            Traffic.objects.filter(cluster=it, source="apirequestcounts").values_list(
+                *Usage._fields
+            )
+        )
+        for it in (cluster, read(dump, at=timezone.now().isoformat()))
+    )
+    assert polled == dumped
 
 
 def test_watchkeeper_called_no_api_in_its_own_table(kube):

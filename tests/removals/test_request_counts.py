@@ -50,6 +50,12 @@ def test_an_odd_status_holds_no_requests(status):
     assert by_hours_ago({"metadata": {"name": "pods.v1"}, "status": status}) == {}
 
 
+@pytest.mark.parametrize("count", [3, 3.0, "3"])
+def test_a_count_is_read_however_a_tool_has_rewritten_it(count):
+    item = request_count(FLOWS, {0: {"requestCount": count}})
+    assert by_hours_ago(item, user=ANYONE) == {0: 3}
+
+
 def test_an_object_that_names_no_api_is_refused():
     with pytest.raises(ValueError, match=r"resource\.version\.group"):
         parse_request_count({"metadata": {"name": "cluster"}}, NOW)

@@ -50,6 +50,7 @@ class AuditLog:
         self.has_reads = False
         self.damage = Damage()
         self._stream = stream
+        self._last: list[Call] = []
 
     def __iter__(self) -> Iterator[Call]:
         chunks = iter(self._next_chunk, b"")
@@ -75,15 +76,14 @@ class AuditLog:
             lines_before += stringzilla.count(chunk, b"\n")
 
     def _survey(self, chunk: bytes) -> None:
-        """Learn the time that a chunk covers. In a busy log its two ends are enough."""
-        ends = chunk[: chunk.find(b"\n") + 1], chunk[chunk.rfind(b"\n", 0, -1) + 1 :]
-        first, last = (_calls_on(line) for line in ends)
-        if first and last and abs(last[-1].logged_at - first[0].logged_at) <= LONGEST_SILENCE:
+        """Learn the time that a chunk covers. In a busy log, its last line is enough."""
+        before, self._last = self._last, _calls_on(chunk[chunk.rfind(b"\n", 0, -1) + 1 :]) or []
+        ends = [*before[-1:], *self._last[-1:]]
+        if len(ends) == 2 and abs(ends[1].logged_at - ends[0].logged_at) <= LONGEST_SILENCE:
             sample = [] if self.has_reads else chunk[: CHUNK // 8].split(b"\n")
-            self._note(first + last)
         else:
             sample = chunk.split(b"\n")
-        self._note([call for line in sample for call in _calls_on(line) or ()])
+        self._note([*self._last, *(call for line in sample for call in _calls_on(line) or ())])
 
     def _note(self, calls: list[Call]) -> None:
         moments = (Span(call.logged_at, call.logged_at) for call in calls)

@@ -114,5 +114,8 @@ def _verbs(entry: Object) -> Iterator[tuple[str, int]]:
 
 
 def _count(entry: Object) -> int:
-    count = entry.get("requestCount")
-    return min(max(count, 0), _LARGEST) if isinstance(count, int) else 0
+    """Tools that rewrite JSON turn 3 into 3.0 or "3", which mustn't read as no requests."""
+    try:
+        return min(max(int(float(entry.get("requestCount", 0))), 0), _LARGEST)
+    except (TypeError, ValueError, OverflowError):
+        return 0
