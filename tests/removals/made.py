@@ -49,7 +49,7 @@ def request_count(api, slots, now=NOW, removed_in=None, age=timedelta(days=90)):
     status = {
         "currentHour": day[now.hour],
         "last24h": day,
-        "requestCount": sum(hour["requestCount"] for hour in day),
+        "requestCount": sum(int(hour["requestCount"]) for hour in day),
     }
     return {
         "apiVersion": "apiserver.openshift.io/v1",

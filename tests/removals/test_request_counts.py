@@ -39,8 +39,8 @@ def test_servers_add_up_and_one_that_undercounts_hides_nobody():
     assert (by_hours_ago(item), by_hours_ago(item, user=ANYONE)) == ({0: 12}, {0: 15})
 
 
-@pytest.mark.parametrize(("age", "hours"), [(HOUR / 2, 0.5), (900 * HOUR, 22)])
-def test_it_has_been_counting_since_its_creation_but_remembers_22_hours(age, hours):
+@pytest.mark.parametrize(("age", "hours"), [(HOUR / 2, 0.5), (900 * HOUR, 22.5)])
+def test_it_has_been_counting_since_its_creation_but_remembers_22_whole_hours(age, hours):
     counted = parse_request_count(request_count(FLOWS, {}, age=age), NOW)
     assert NOW - counted.counting_since == hours * HOUR
 

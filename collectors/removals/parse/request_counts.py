@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from collectors.decoding import Object, dig, objects_at, parse_time, text_at
 from collectors.releases import Minor
@@ -19,8 +19,6 @@ from collectors.removals.usage import (
     short_agent,
 )
 
-# One slot is blanked and one is still filling.
-MEMORY = timedelta(hours=22)
 _LARGEST = 2**40
 
 
@@ -54,7 +52,12 @@ def parse_request_count(item: Object, captured_at: datetime) -> RequestCount:
     created = parse_time(dig(item, "metadata", "creationTimestamp")) or captured_at
     since = min([created, captured_at, *(moment_at(hour * 3600 + 3599) for hour in busy)])
     removed_in = reported_release(text_at(item, "status", "removedInRelease"))
-    return RequestCount(api, removed_in, max(since, captured_at - MEMORY), slots)
+    return RequestCount(api, removed_in, max(since, remembered_from(captured_at)), slots)
+
+
+def remembered_from(captured_at: datetime) -> datetime:
+    """Of the 24 slots, one is blanked and one is still filling."""
+    return moment_at((hour_of(captured_at) - 22) * 3600)
 
 
 def last_written(item: Object) -> datetime | None:

@@ -4,7 +4,7 @@ from collectors.clusters.resources import Resource
 from collectors.decoding import Object
 from collectors.removals.models import Watched
 from collectors.removals.parse.gates import GATE_MAPS
-from collectors.removals.parse.request_counts import MEMORY
+from collectors.removals.parse.request_counts import remembered_from
 from collectors.removals.store.facts import store_gates, store_upgradeable
 from collectors.removals.store.request_counts import store_request_counts
 from collectors.removals.usage import Witness
@@ -15,7 +15,7 @@ CONFIG_MAPS = Resource("", "v1", "configmaps", "ConfigMap", namespaced=True)
 def collect_counts(poll: Poll) -> None:
     resource = poll.client.find("apiserver.openshift.io", "apirequestcounts")
     objects = list(poll.client.objects(resource, limit=100))
-    remembered = poll.started - MEMORY
+    remembered = remembered_from(poll.started)
     with poll.commit():
         watched = Watched.objects.filter(cluster=poll.cluster, source=Witness.REQUEST_COUNTS)
         last = watched.order_by("end").last()
