@@ -112,8 +112,9 @@ def _parse(text: str | bytes, title: str) -> Object:
     try:
         document = safeyaml.load(text) or {}
     except safeyaml.YAMLError as error:
-        # The parser's own words could quote a secret.
-        raise KubeconfigError(f"{title} isn't valid YAML, at line {error.line}.") from None
+        # Only the message about an alias quotes the text, which could be a secret.
+        problem = "quote a value that starts with *" if "*" in error.problem else error.problem
+        raise KubeconfigError(f"{title} isn't valid YAML: line {error.line}: {problem}") from None
     if not isinstance(document, dict):
         raise KubeconfigError(f"{title} isn't a mapping with clusters, users and contexts.")
     return document

@@ -19,7 +19,7 @@ def summaries(clusters: Sequence[Cluster]) -> dict[int, Summary]:
     counts: dict[int, int | None] = dict(warnings.filter(last_seen__gte=since).order_by())
     snapshots = Cluster.objects.filter(pk__in=[it.pk for it in clusters if it.is_snapshot])
     counts.update(_snapshot_counts(snapshots))
-    gaps = Gap.objects.filter(source="events", end__gte=since)
+    gaps = Gap.objects.filter(Q(source="events", end__gte=since) | Q(source="files"))
     patchy = set(gaps.values_list("cluster", flat=True))
     return {it.pk: _summary(it, counts.get(it.pk), it.pk in patchy) for it in clusters}
 
@@ -41,12 +41,15 @@ def _summary(cluster: Cluster, count: int | None, has_gap: bool) -> Summary:
     url = f"/events/?cluster={cluster.name}&type=Warning&range=1h"
     source = source_of(cluster, "events")
     if cluster.is_snapshot:
-        doubt = "No events in its files" if count is None else ""
+        doubt = "No events in its files" if count is None else "Read in part" if has_gap else ""
     elif source is None or source.state != State.OK:
         doubt = str((source.state if source else State.PENDING).label)
     else:
         doubt = "Paused" if cluster.paused else "Gap in collection" if has_gap else ""
+    scope = "In the listed namespaces" if cluster.namespaces else ""
     if count:
         text = f"{'At least ' if doubt else ''}{count:,} warning{'s' * (count != 1)}"
-        return Summary(Tone.WARN, text, url, doubt, weight=count)
-    return Summary(Tone.UNKNOWN, "Unknown", url, doubt) if doubt else Summary(Tone.OK, "None", url)
+        return Summary(Tone.WARN, text, url, doubt or scope, weight=count)
+    if doubt:
+        return Summary(Tone.UNKNOWN, "Unknown", url, doubt)
+    return Summary(Tone.OK, "None", url, scope)

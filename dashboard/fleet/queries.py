@@ -24,8 +24,8 @@ class Column(NamedTuple):
 COLUMNS = [
     Column("events", "Warnings, last hour", events.summaries),
     Column("removals", "Next upgrade", removals.summaries),
-    Column("kubelet", "Kubelet configs", kubelet.summaries),
     Column("policies", "Policies", policies.summaries),
+    Column("kubelet", "Kubelet configs", kubelet.summaries),
 ]
 
 

@@ -108,7 +108,7 @@ def sparkline(counts: Sequence[int], label: str = "") -> str:
 
 @register.inclusion_tag("_evidence.html")
 def evidence(clusters: Sequence[Cluster], *sources: str) -> dict[str, Any]:
-    """What the reader must know about the data on a page: snapshots, and sources in trouble."""
+    """What the reader must know about the data on a page: where it is old, partial or missing."""
     by_id = {cluster.pk: cluster for cluster in clusters}
     rows = Source.objects.filter(cluster__in=by_id, name__in=sources).defer("cursor")
     troubled = []
@@ -119,5 +119,9 @@ def evidence(clusters: Sequence[Cluster], *sources: str) -> dict[str, Any]:
     return {
         "troubled": troubled,
         "troubled_clusters": len({source.cluster_id for source in troubled}),
-        "snapshots": [cluster for cluster in clusters if cluster.is_snapshot],
+        "limited": [cluster for cluster in clusters if cluster.namespaces],
+        "snapshots": sorted(
+            (cluster for cluster in clusters if cluster.is_snapshot),
+            key=lambda cluster: (str(cluster.captured_at), cluster.name),
+        ),
     }

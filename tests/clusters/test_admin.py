@@ -109,9 +109,11 @@ def test_a_pasted_kubeconfig_keeps_only_its_own_context(save):
         (kubeconfig({"token": "REDACTED"}), "--flatten"),
         (kubeconfig(server="file:///"), "no cluster with an http(s) `server`"),
         (f"users: [{SECRET}", "isn't valid YAML"),
+        (f"token: *{SECRET}", "line 1: quote a value"),
+        ("users:\n\t- name: u", "tab"),
         (SECRET, "isn't a mapping"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_pasted_kubeconfig_is_refused_with_the_reason(save, text, reason):
     assert reason in save(access="pasted", kubeconfig=text)["kubeconfig"][0]

@@ -122,3 +122,10 @@ def test_no_warnings_is_good_news_only_under_watch(db, outcome, warnings, gap, e
         cluster.record_gap("events", now - timedelta(minutes=9), now, "Rebuilt.")
     summary = summaries(list(with_sources(Cluster.objects.all())))[cluster.pk]
     assert f"{summary.tone} {summary.text}" == expected
+
+
+def test_a_page_says_when_only_some_namespaces_are_read(admin_client):
+    cluster = Cluster.objects.create(name="tenant", namespaces=["shop"])
+    cluster.sources.update(outcome="ok", last_success=timezone.now())
+    assert "Only some namespaces are read" in admin_client.get("/events/").text
+    assert "In the listed namespaces" in admin_client.get("/").text
