@@ -1,3 +1,5 @@
+import gc
+
 from django.apps import AppConfig
 
 from collectors import registry
@@ -10,4 +12,7 @@ class DashboardConfig(AppConfig):
     def ready(self) -> None:
         from dashboard.access.models import sweep_sessions
 
+        # Decoding a page makes objects by the hundred thousand, and none of them in a cycle. At
+        # the default threshold, looking for cycles among them takes a fifth of the time.
+        gc.set_threshold(50_000)
         registry.register(registry.Sweeper(sweep_sessions))

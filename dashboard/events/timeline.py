@@ -1,7 +1,7 @@
 """Occurrences over time: the histogram, and the buckets behind patterns' sparklines."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import (
     BigIntegerField,
