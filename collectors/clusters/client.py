@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
+
+from django.utils.functional import cached_property
 
 from collectors.clusters import errors, transport
 from collectors.clusters.connection import Connection

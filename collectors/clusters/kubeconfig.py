@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from collectors import safeyaml
@@ -70,7 +71,7 @@ class Kubeconfig:
         files = [Path(path) for path in paths.split(os.pathsep) if Path(path).exists()]
         if not files:
             raise KubeconfigError(f"There is no kubeconfig at {paths}.")
-        return cls([_read(file) for file in files])
+        return _merged(*((file, _bytes_of(file)) for file in files))
 
     def context(self, name: str = "") -> Context:
         name = self.choose(name)
@@ -120,12 +121,22 @@ def _parse(text: str | bytes, title: str) -> Object:
     return document
 
 
-def _read(file: Path) -> Object:
-    """A kubeconfig, with the paths in it made absolute: they are relative to its folder."""
+def _bytes_of(file: Path) -> bytes:
     try:
-        document = _parse(file.read_bytes(), str(file))
+        return file.read_bytes()
     except OSError as error:
         raise KubeconfigError(f"{file} can't be read: {error.strerror}.") from None
+
+
+@lru_cache(maxsize=256)
+def _merged(*files: tuple[Path, bytes]) -> Kubeconfig:
+    """Every poll of every cluster in a fleet's kubeconfig asks for it."""
+    return Kubeconfig([_with_absolute_paths(file, data) for file, data in files])
+
+
+def _with_absolute_paths(file: Path, data: bytes) -> Object:
+    """The paths in a kubeconfig are relative to its folder."""
+    document = _parse(data, str(file))
     for _, _, entry in _entries(document):
         for key in _FILE_KEYS:
             if path := text_at(entry, key):

@@ -1,9 +1,8 @@
 """Written through `store` only, which keeps the rollups in step with the events."""
 
-from functools import cached_property
-
 import msgspec
 from django.db import models
+from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
 from collectors.events.parse import Details

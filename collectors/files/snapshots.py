@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 
 from django.db import transaction
+from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
 from collectors.files.limits import Refused

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
+from django.utils.functional import cached_property
 from yaml import MappingNode, Node, SequenceNode
 
 from collectors.decoding import Object, objects_at, text_at

@@ -1,12 +1,12 @@
 """Finding a literal piece of text, in any letter case, through the trigram index."""
 
-from functools import cached_property
 from typing import Any
 
 from django.db import connection
 from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce
+from django.utils.functional import cached_property
 
 from collectors.events.models import Text
 from collectors.events.parse import MAX_NAME

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import msgspec
+from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
 from collectors.kubelet.config.fields import NEWEST

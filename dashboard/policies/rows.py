@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
 from collectors.policies.causes import NOISE

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
+
+from django.utils.functional import cached_property
 
 from collectors.decoding import dig, objects_at, text_at
 from collectors.kubelet.config.decoding import Decoded, Dialect, decode
