@@ -20,13 +20,15 @@ class Tone(IntEnum):
 
     @classmethod
     def of(cls, state: State) -> "Tone":
-        tones = {
-            State.OK: cls.OK,
-            State.NOT_INSTALLED: cls.NONE,
-            State.PENDING: cls.UNKNOWN,
-            State.STALE: cls.WARN,
-        }
-        return tones.get(state, cls.BAD)
+        return _TONES.get(state, cls.BAD)
+
+
+_TONES = {
+    State.OK: Tone.OK,
+    State.NOT_INSTALLED: Tone.NONE,
+    State.PENDING: Tone.UNKNOWN,
+    State.STALE: Tone.WARN,
+}
 
 
 @dataclass(frozen=True)

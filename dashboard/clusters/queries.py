@@ -9,9 +9,10 @@ from collectors.clusters.registration import unregistered_contexts
 from dashboard.summary import Summary, Tone
 
 
-def with_sources(clusters: QuerySet[Cluster]) -> QuerySet[Cluster]:
-    """Fetch the sources too, so that `sources_of` and `source_of` make no query."""
-    known = Source.objects.filter(name__in=registry.sources).defer("cursor")
+def with_sources(clusters: QuerySet[Cluster], *names: str) -> QuerySet[Cluster]:
+    """Fetch the states of these sources, or of all, so `sources_of` and `source_of` make no query."""
+    columns = ["cluster", "name", "outcome", "error", "behind", "last_success", "seconds_taken"]
+    known = Source.objects.filter(name__in=names or registry.sources).only(*columns)
     return clusters.prefetch_related(Prefetch("sources", known))
 
 
@@ -31,10 +32,11 @@ def status_of(cluster: Cluster) -> Summary:
         return Summary(Tone.NONE, "Snapshot", url)
     if cluster.paused:
         return Summary(Tone.UNKNOWN, "Paused", url)
-    state = max((source.state for source in sources), key=Tone.of, default=State.PENDING)
+    states = {source.kind.title: source.state for source in sources}
+    state = max(states.values(), key=Tone.of, default=State.PENDING)
     if Tone.of(state) <= Tone.OK:
         return Summary(Tone.OK, "Up to date", url)
-    affected = [source.kind.title for source in sources if source.state == state]
+    affected = [title for title, its in states.items() if its == state]
     detail = ", ".join(affected) if len(affected) <= 2 else f"{len(affected)} sources"
     return Summary(Tone.of(state), str(state.label), url, detail, weight=len(affected))
 

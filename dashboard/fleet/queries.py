@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
+from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
 from dashboard.clusters.queries import sources_of, status_of, with_sources
@@ -35,12 +36,12 @@ class Row:
     status: Summary
     cells: dict[str, Summary]
 
-    @property
+    @cached_property
     def tones(self) -> list[Tone]:
         """Worst first, so that rows compare by their worst, then by their next."""
         return sorted((each.tone for each in (self.status, *self.cells.values())), reverse=True)
 
-    @property
+    @cached_property
     def last_read(self) -> datetime | None:
         successes = (source.last_success for source in sources_of(self.cluster))
         return max(filter(None, successes), default=None)

@@ -55,7 +55,7 @@ def cluster(request: HttpRequest, name: str) -> HttpResponse:
         request,
         "fleet/cluster.html",
         {
-            **panel(row.cluster),
+            **panel(found),
             "cards": [(column.title, row.cells[column.key]) for column in COLUMNS],
             "gaps": found.gaps.order_by("-end", "pk")[:20],
             "upgrades": found.upgrades.order_by("-at", "pk")[:10],

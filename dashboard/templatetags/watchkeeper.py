@@ -11,7 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from collectors.clusters.models import Cluster, Source, State
-from dashboard.summary import Tone
+from dashboard.summary import Summary, Tone
 
 register = template.Library()
 
@@ -58,6 +58,18 @@ def nav_link(context: Context, url: str, title: str) -> str:
     return format_html(
         '<a href="{}"{}>{}</a>', url, mark_safe(' aria-current="page"' * current), title
     )
+
+
+@register.simple_tag
+def show_summary(summary: Summary) -> str:
+    """A tag, because a thousand includes would be a third of the fleet page's time."""
+    html = (
+        '<a class="state {0}" href="{1}">{2}</a>'
+        if summary.url
+        else '<span class="state {0}">{2}</span>'
+    )
+    html += '<div class="detail">{3}</div>' if summary.detail else ""
+    return format_html(html, summary.tone, summary.url, summary.text, summary.detail)
 
 
 @register.simple_tag
