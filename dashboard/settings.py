@@ -170,7 +170,9 @@ if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
         "PRAGMA journal_size_limit=67108864; PRAGMA wal_autocheckpoint=10000;"
         # A connection may cache 64 MiB, and a process's connections about 96 MiB together.
-        "PRAGMA cache_size=-65536; PRAGMA soft_heap_limit=100000000",
+        "PRAGMA cache_size=-65536; PRAGMA soft_heap_limit=100000000;"
+        # Or a statement of many rows would write its own journal to a temporary file.
+        "PRAGMA temp_store=MEMORY",
     }
 else:
     environment.require_extra("postgres", "psycopg_pool", "DATABASE_URL")

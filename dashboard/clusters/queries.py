@@ -10,7 +10,7 @@ from dashboard.summary import Summary, Tone
 
 
 def with_sources(clusters: QuerySet[Cluster], *names: str) -> QuerySet[Cluster]:
-    """Fetch the states of these sources, or of all, so `sources_of` and `source_of` make no query."""
+    """Fetch these sources, or all, so that `sources_of` and `source_of` make no query."""
     columns = ["cluster", "name", "outcome", "error", "behind", "last_success", "seconds_taken"]
     known = Source.objects.filter(name__in=names or registry.sources).only(*columns)
     return clusters.prefetch_related(Prefetch("sources", known))
