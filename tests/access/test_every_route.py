@@ -1,6 +1,7 @@
 """These find the routes by themselves, so a new one is held to the same rules."""
 
 import re
+from itertools import product
 from unittest import mock
 
 import pytest
@@ -94,7 +95,8 @@ def starts():
 
 def answers(client, urls):
     def answer(response):
-        return response.status_code, re.sub(r"\b[A-Za-z0-9]{64}\b", "CSRF", body_of(response))
+        body = re.sub(r"\b[A-Za-z0-9]{64}\b", "CSRF", body_of(response))
+        return [response.status_code, *body.splitlines()]
 
     named = [url for url in urls if f"/{PROD_EAST.name}/" in url]
     return {
@@ -107,10 +109,8 @@ def answers(client, urls):
 def test_hidden_clusters_might_as_well_not_exist_and_their_text_stays_text(fleet, admin_client):
     """Every answer is the same, byte for byte, after they are deleted: counts and charts too."""
     found = crawl(admin_client, starts(), HIDDEN)
-    found |= {
-        (url := f"/events/suggestions/{field}/"): (200, "text/html", body_of(admin_client.get(url)))
-        for field in FIELDS
-    }
+    for field, typed in product(FIELDS, ["", "s"]):
+        found |= crawl(admin_client, [f"/events/suggestions/{field}/?typed={typed}"], HIDDEN)
     reached = {route_of(url) for url, (status, *_) in found.items() if status not in (404, 422)}
     unreached = {it for it in routes() if not it.startswith("admin/")} - reached - OPEN
     assert unreached == {"api/v1/"}, "link to the new route from a page, or add it to starts()"
@@ -130,10 +130,14 @@ def test_hidden_clusters_might_as_well_not_exist_and_their_text_stays_text(fleet
     user.groups.add(ours)
     client = signed_in(user)
     before = answers(client, found)
+    refused = {route_of(url) for url in found if found[url][0] == 200 and before[url][0] == 404}
+    assert {"events/<int:pk>/", "clusters/<slug:name>/"} <= refused
     for url in "/", "/metrics", "/api/v1/clusters":
         assert PROD_EAST.name in found[url][2]
-        assert PROD_WEST.name in before[url][1]
+        assert PROD_WEST.name in str(before[url])
     secret.clusters.all().delete()
+    # That a cluster has a hub is a fact of its own, and "no policies" would be false good news.
+    ours.clusters.update(hub=secret.clusters.create(name="another-hub", access="snapshot"))
     after = answers(client, found)
     for url in before:
         assert before[url] == after[url], url

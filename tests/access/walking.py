@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urljoin, urlsplit
 from django.urls import Resolver404, URLResolver, get_resolver, resolve
 
 _LINK = re.compile(r'\s(?:href|action|hx-get|hx-post|data-[a-z-]+)="([/?][^"]*)"')
+_ID = re.compile(r"/\d+/|(event|template)=\d")
 _ARGUMENT = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 
 
@@ -33,16 +34,19 @@ def body_of(response):
 
 
 def crawl(client, starts, clusters):
-    """Follow links, outside the admin: one of each shape for each cluster that it names."""
-    waiting, shapes, found = deque(starts), set(), {}
+    """Follow links, outside the admin: one of each shape for each cluster, and for none."""
+    waiting, shapes, found = deque((url, "") for url in starts), set(), {}
     while waiting:
-        url = waiting.popleft()
-        if (shape := _shape(url, clusters)) and shape not in shapes:
-            shapes.add(shape)
+        url, origin = waiting.popleft()
+        # A link by id names no cluster, but the page that it is on may.
+        about = [name for name in clusters if name in url + (origin if _ID.search(url) else "")]
+        if url not in found and (shape := _shape(url)) and (shape, *about) not in shapes:
             response = client.get(url)
             found[url] = response.status_code, response.get("Content-Type"), body_of(response)
-            links = _LINK.findall(found[url][2])
-            waiting += (urljoin(url, html.unescape(link)).partition("#")[0] for link in links)
+            if response.status_code != 404:
+                shapes.add((shape, *about))
+            for link in _LINK.findall(found[url][2]):
+                waiting.append((urljoin(url, html.unescape(link)).partition("#")[0], url))
     return found
 
 
@@ -50,12 +54,12 @@ def route_of(url):
     return resolve(urlsplit(url).path).route
 
 
-def _shape(url, clusters):
+def _shape(url):
     with suppress(Resolver404):
         if not url.startswith("/admin/"):
             query = dict(parse_qsl(urlsplit(url).query))
             # Filters combine without end. These choose another query or another format.
             kind = [query.get(name) for name in ("format", "view")]
             kind += [name in query for name in ("policy", "pool", "event", "user", "name", "group")]
-            return route_of(url), *kind, *(name in url for name in clusters)
+            return route_of(url), *kind
     return None
