@@ -28,10 +28,19 @@ def oidc_client() -> tuple[str, str]:
     if bool(issuer) != bool(client):
         sys.exit("Set both WATCHKEEPER_OIDC_ISSUER and WATCHKEEPER_OIDC_CLIENT_ID, or neither.")
     if issuer:
-        require_extra("oidc", "authlib", "WATCHKEEPER_OIDC_ISSUER")
+        _require_extra("oidc", "authlib", "WATCHKEEPER_OIDC_ISSUER")
     return issuer.removesuffix("/.well-known/openid-configuration").rstrip("/"), client
 
 
-def require_extra(extra: str, module: str, setting: str) -> None:
+def database_url() -> str:
+    url = os.environ.get("DATABASE_URL", "").strip()
+    if url.startswith(("postgres://", "postgresql://")):
+        _require_extra("postgres", "psycopg_pool", "DATABASE_URL")
+    elif url and not url.startswith("sqlite:///"):
+        sys.exit("DATABASE_URL must be like postgres://user:password@host/name.")
+    return url
+
+
+def _require_extra(extra: str, module: str, setting: str) -> None:
     if not find_spec(module):
         sys.exit(f"{setting} needs the {extra} extra: install watchkeeper[{extra}].")

@@ -146,6 +146,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True  # nothing would prune it
+AXES_ENABLE_ADMIN = False  # it would list logs that aren't kept; admin.py adds the attempts
 AXES_LOCKOUT_TEMPLATE = "access/locked.html"
 AXES_SENSITIVE_PARAMETERS: list[str] = []  # the log says who was locked out; never a password
 
@@ -157,7 +158,7 @@ OIDC_ADMIN_GROUPS = environment.items("WATCHKEEPER_OIDC_ADMIN_GROUPS")
 OIDC_ALLOWED_GROUPS = environment.items("WATCHKEEPER_OIDC_ALLOWED_GROUPS")
 
 _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "watchkeeper.sqlite3"}
-_database_url = env.str("DATABASE_URL", "").strip()
+_database_url = environment.database_url()
 DATABASES: dict[str, Any] = {
     "default": env.db_url_config(_database_url) if _database_url else _database
 }
@@ -175,7 +176,6 @@ if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
         "PRAGMA temp_store=MEMORY",
     }
 else:
-    environment.require_extra("postgres", "psycopg_pool", "DATABASE_URL")
     # Without these, a server that vanishes in a failover holds threads for many minutes.
     _patience = {"connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
     DATABASES["default"]["OPTIONS"] = {**_patience, **DATABASES["default"].get("OPTIONS", {})}

@@ -65,6 +65,14 @@ def test_five_wrong_passwords_stop_a_name_for_a_while(vera, admin_user, url):
     assert sign_in(PASSWORD).status_code == 302
 
 
+def test_an_admin_lifts_the_stop(vera, admin_client):
+    for _ in range(5):
+        sign_in("wrong")
+    attempt = AccessAttempt.objects.get()
+    admin_client.post(f"/admin/axes/accessattempt/{attempt.pk}/delete/", {"post": "yes"})
+    assert sign_in(PASSWORD).status_code == 302
+
+
 def test_a_wrong_password_is_neither_logged_nor_stored(vera, caplog):
     sign_in("nearly the password")
     assert "vera" in caplog.text

@@ -9,6 +9,7 @@ import yaml
 
 from tests.lab.kubernetes import ADMIN_TOKEN
 from tests.lab.programs import program
+from tests.policies.test_polling import crd_for
 
 pytestmark = pytest.mark.slow
 
@@ -43,25 +44,11 @@ def render(helm, values):
     return list(filter(None, documents))
 
 
-def crd_without_a_schema(item):
-    group, plural = item["apiVersion"].partition("/")[0], f"{item['kind'].lower()}s"
-    anything = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.{group}"},
-        "spec": {
-            "group": group,
-            "names": {"kind": item["kind"], "plural": plural},
-            "scope": "Namespaced",
-            "versions": [{"name": "v1", "served": True, "storage": True, "schema": anything}],
-        },
-    }
-
-
 def test_it_installs_and_upgrades_and_its_pods_pass_the_restricted_standard(helm, kube):
     kinds = {"Route", "ServiceMonitor", "PrometheusRule"}
-    kube.apply(*(crd_without_a_schema(it) for it in render(helm, MOST) if it["kind"] in kinds))
+    for item in render(helm, MOST):
+        if item["kind"] in kinds:
+            kube.apply(crd_for({**item, "metadata": {"namespace": "dashboard"}}))
     restricted = {
         "name": "dashboard",
         "labels": {"pod-security.kubernetes.io/enforce": "restricted"},

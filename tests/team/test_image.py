@@ -105,6 +105,7 @@ def test_it_has_both_extras_and_no_test_tools(product):
         ("WATCHKEEPER_URL", HOST),
         ("WATCHKEEPER_URL", f"https://{HOST}/dashboard"),
         ("WATCHKEEPER_OIDC_CLIENT_ID", "watchkeeper"),
+        ("DATABASE_URL", "not a URL"),
     ],
 )
 def test_a_bad_setting_is_one_line_that_names_it(tmp_path, name, value):

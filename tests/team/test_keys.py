@@ -132,16 +132,21 @@ def test_a_backup_of_a_running_server_is_a_data_folder(kube, tmp_path):
 
 def test_a_dump_of_postgresql_is_restored_with_its_key(kube, tmp_path):
     with closing(Postgres()) as server:
-        keys, dump = {"WATCHKEEPER_ENCRYPTION_KEYS": f"{new_key()}\n"}, tmp_path / "dump"
-        product = Product(tmp_path / "old", DATABASE_URL=server.url, **keys)
+
+        def run(name, *arguments):
+            subprocess.run([server.bin / name, *arguments], check=True)
+
+        def database(name):
+            """Owned by a user who is no superuser, as on a managed service."""
+            create = ["-c", f"CREATE USER {name}", "-c", f"CREATE DATABASE {name} OWNER {name}"]
+            run("psql", server.url, *create)
+            return server.url.replace("lab@", f"{name}@").removesuffix("postgres") + name
+
+        old, new, dump = database("original"), database("restored"), tmp_path / "dump"
+        keys = {"WATCHKEEPER_ENCRYPTION_KEYS": f"{new_key()}\n"}  # as a Secret made from a file
+        product = Product(tmp_path / "old", DATABASE_URL=old, **keys)
         fill(product, kube, "postgresql")
         assert product.token
-        empty = server.url.rpartition("/")[0] + "/restored"
-        for name, *arguments in (
-            ("pg_dump", "--format=custom", f"--file={dump}", server.url),
-            ("createdb", f"--maintenance-db={server.url}", "restored"),
-            ("pg_restore", "--no-owner", "--single-transaction", f"--dbname={empty}", dump),
-        ):
-            subprocess.run([server.bin / name, *arguments], check=True)
-        restored = Product(tmp_path / "new", DATABASE_URL=empty, **keys)
-        assert_restored(restored, product, "postgresql")
+        run("pg_dump", "--format=custom", f"--file={dump}", old)
+        run("pg_restore", "--no-owner", "--single-transaction", f"--dbname={new}", dump)
+        assert_restored(Product(tmp_path / "new", DATABASE_URL=new, **keys), product, "postgresql")
