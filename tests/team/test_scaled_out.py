@@ -126,7 +126,7 @@ def test_polling_resumes_after_redis_loses_its_queue(service, fault):
         for worker in workers:
             worker.send_signal(signal.SIGCONT)
     if fault == "restarted":
-        wait_for(lambda: "Connection refused" in service.processes[0].output)
+        wait_for(lambda: any("Connection refused" in it.output for it in service.processes[:4]))
         redis.process.start()
     catch_up(service)
 
