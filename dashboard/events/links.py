@@ -43,6 +43,10 @@ class Links:
         return {field: f"{self.prefix(field)}{field}=" for field in FIELDS}
 
     @property
+    def timeless(self) -> str:
+        return self.prefix("range", "since", "until", "ongoing")
+
+    @property
     def carried(self) -> list[tuple[str, str]]:
         """The parameters that have no input of their own, for the form to pass on."""
         names = ("sort", "range", "view", "pattern", "group")

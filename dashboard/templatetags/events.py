@@ -1,3 +1,4 @@
+from datetime import datetime, timedelta
 from urllib.parse import quote
 
 from django import template
@@ -12,6 +13,13 @@ def filter_link(prefix: str, value: str) -> str:
     if not value:
         return ""
     return format_html('<a href="{0}{1}" title="{2}">{2}</a>', prefix, quote(value), value)
+
+
+@register.simple_tag
+def around(prefix: str, time: datetime) -> str:
+    """The link to what else happened within five minutes of a time."""
+    since, until = time - timedelta(minutes=5), time + timedelta(minutes=5)
+    return f"{prefix}since={since:%FT%TZ}&until={until:%FT%TZ}&ongoing=1"
 
 
 @register.filter

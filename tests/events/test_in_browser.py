@@ -77,6 +77,10 @@ def test_dragging_zooms_and_the_keyboard_opens_rows(cluster, page):
 
     page.keyboard.type("jjk\n")
     expect(page.locator("#rows tbody").first).to_contain_text("from lastTimestamp")
+    zoomed = page.url
+    page.locator("#rows time").first.click()
+    expect(objects(page)).to_have_count(10)
+    page.goto(zoomed)
     page.get_by_role("link", name="Patterns").click()
     page.locator(".folds summary").click()
     page.locator(".opened a.total").click()
