@@ -63,6 +63,7 @@ def service(kube, tmp_path_factory):
             postgres=postgres, redis=redis, webs=webs, processes=processes, writer=writer
         )
         sql(service, "UPDATE clusters_cluster SET poll_interval = 5")
+        sql(service, "UPDATE clusters_source SET due_at = now() WHERE name = 'events'")
         yield service
 
 
