@@ -65,7 +65,9 @@ def first_poll(kube: Kubernetes, k: Cost, folder: Path) -> None:
 
 
 def later_poll(kube: Kubernetes, folder: Path) -> None:
-    product = Product(folder / "later", DJANGO_SETTINGS_MODULE="dashboard.settings")
+    product = Product(
+        folder / "later", DJANGO_SETTINGS_MODULE="dashboard.settings", WATCHKEEPER_LOG_LEVEL="ERROR"
+    )
     with _Relay(kube.port) as relay:
         threading.Thread(target=relay.serve_forever, daemon=True).start()
         config = folder / "relayed.kubeconfig"

@@ -4,7 +4,6 @@ docs/polling.md gives the reason for each rule.
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -170,23 +169,19 @@ class _Scope:
     def list_pages(self) -> None:
         """A list that runs out of time carries on at the next poll."""
         since = (self.cursor.next_page and self.cursor.listing_since) or timezone.now()
-        page = self.page(self.cursor.next_page)
-        with ThreadPoolExecutor(1) as ahead:  # the server makes the next page while this is stored
-            while True:
-                if self.inherited.is_contradicted_by(page["items"]):
-                    self.record_gap(self.poll.started, REWRITTEN)
-                changes = [Change("ADDED", item) for item in page["items"]]
-                if not (token := text_at(page, "metadata", "continue")):
-                    break
-                coming = ahead.submit(self.page, token)
-                self.save(changes, next_page=token, listing_since=since, relist=True)
-                page = coming.result()
+        while True:
+            # Not fetched ahead: this wait is when SQLite's other writers get their turn.
+            query = {"continue": self.cursor.next_page}
+            page = self.poll.client.page(self.follower.resource, self.namespace, **query)
+            if self.inherited.is_contradicted_by(page["items"]):
+                self.record_gap(self.poll.started, REWRITTEN)
+            changes = [Change("ADDED", item) for item in page["items"]]
+            if not (token := text_at(page, "metadata", "continue")):
+                break
+            self.save(changes, next_page=token, listing_since=since, relist=True)
         version = text_at(page, "metadata", "resourceVersion")
         self.cursor = Cursor(version, self.cursor.cluster_uid, since, self.cursor.newest)
         self.save(changes, list_began=since)
-
-    def page(self, token: str) -> Object:
-        return self.poll.client.page(self.follower.resource, self.namespace, **{"continue": token})
 
     def save(
         self, changes: Sequence[Change] = (), list_began: datetime | None = None, **moves: Any
