@@ -43,4 +43,4 @@ def database_url() -> str:
 
 def _require_extra(extra: str, module: str, setting: str) -> None:
     if not find_spec(module):
-        sys.exit(f"{setting} needs the {extra} extra: install watchkeeper[{extra}].")
+        sys.exit(f'{setting} needs the {extra} extra: pip install ".[{extra}]" in a clone.')
