@@ -178,18 +178,26 @@ def test_a_short_retry_after_is_waited_out_in_the_poll(proxy, cluster, poll):
     assert source.seconds_taken >= 1
 
 
-@pytest.mark.parametrize(
-    ("header", "seconds"),
-    [(lambda: 900, 900), (lambda: formatdate(time() + 900), 899), (lambda: "9" * 5000, 10)],
-    ids=["seconds", "a date", "nonsense"],
-)
-def test_a_long_retry_after_is_left_to_the_schedule(proxy, connect, poll, header, seconds):
+@pytest.mark.parametrize("as_date", [False, True], ids=["seconds", "a date"])
+def test_a_long_retry_after_is_left_to_the_schedule(proxy, connect, poll, as_date):
     cluster = connect(proxy, namespaces=["default", "kube-system"])
-    with proxy.showing(faults.refusal(429, "Busy", {"Retry-After": header()})):
+    asked = int(time()) + 900  # a date has whole seconds
+    header = formatdate(asked) if as_date else 900
+    with proxy.showing(faults.refusal(429, "Busy", {"Retry-After": header})):
         source = poll(cluster, "events")
-    assert seconds <= (source.due_at - source.last_attempt).total_seconds() < seconds + 30
+    assert asked <= source.due_at.timestamp() <= time() + 901
     assert source.error.endswith("HTTP 429: Busy")
-    assert len(proxy.seen) == (1 if seconds > 10 else 2)
+    assert len(proxy.seen) == 1
+
+
+def test_a_senseless_retry_after_gets_the_usual_backoff(proxy, connect, poll):
+    cluster = connect(proxy, namespaces=["default", "kube-system"])
+    began = time()
+    with proxy.showing(faults.refusal(429, "Busy", {"Retry-After": "9" * 5000})):
+        source = poll(cluster, "events")
+    assert began + 10 <= source.due_at.timestamp() <= time() + 12
+    assert source.error.endswith("HTTP 429: Busy")
+    assert len(proxy.seen) == 2
 
 
 @pytest.mark.parametrize("status", [200, 401, 403, 500])
