@@ -1,13 +1,16 @@
 """The objects in one plain file, whichever way kubectl, jq or the API wrote them."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from collectors.decoding import Object, text_at
-from collectors.files import jsonstream, yamlstream
+from collectors.files import limits, yamlstream
 from collectors.files.limits import Broken
 from collectors.files.streams import HEAD, Stream, chunks_of
+from collectors.jsonstream import JSONError, Reader, decode_shallow
 from collectors.safeyaml import YAMLError
 
 # What a terminal or `2>&1` puts before the output: a prompt, a warning, a client's log line.
@@ -58,15 +61,15 @@ def objects_in(stream: Stream) -> Found:
     start, line = stream.head[len(preamble) :], preamble.count(b"\n") + 1
     documents: Iterator[Any]
     if _is_json_lines(start):
-        documents = jsonstream.lines(stream, line)
+        documents = _json_lines(stream, line)
     elif _JSON.match(start):
-        documents = jsonstream.documents(chunks_of(stream), line)
+        documents = Reader(chunks_of(stream), limits.MAX_OBJECT, line).documents()
     else:
         documents = yamlstream.documents(stream, line)
     try:
         for document in documents:
             yield from _opened(document, {})
-    except YAMLError as error:
+    except (JSONError, YAMLError) as error:
         yield Broken(error.problem, error.line)
     except Broken as broken:
         yield broken
@@ -80,6 +83,19 @@ def _is_json_lines(head: bytes) -> bool:
     lines = [line.rstrip() for line in head.split(b"\n")[:-1] if line.strip()]
     whole = sum(line.startswith(b'{"') and line.endswith(b"}") for line in lines)
     return whole > 0 and whole * 2 >= len(lines)
+
+
+def _json_lines(stream: Stream, first_line: int) -> Iterator[Any]:
+    """A value for each line, or a `Broken` in place of one that can't be read."""
+    largest = limits.MAX_OBJECT
+    for number, line in enumerate(iter(lambda: stream.readline(largest), b""), first_line):
+        if len(line) == largest:  # perhaps a whole List on one line
+            yield from Reader(chain([line], chunks_of(stream)), largest, number).documents()
+        elif not line.isspace():
+            try:
+                yield decode_shallow(line.removeprefix(codecs.BOM_UTF8))
+            except ValueError as error:
+                yield Broken(str(error), number)
 
 
 def _opened(value: Any, outer: Object) -> Found:

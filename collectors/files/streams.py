@@ -14,13 +14,14 @@ from typing import Any
 from collectors.files.limits import Broken
 
 HEAD = 64 * 1024
+CHUNK = 256 * 1024  # few enough calls for gigabytes, and still within the processor's cache
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
 def chunks_of(file: Any) -> Iterator[bytes]:
     """A binary file in pieces. `read1` hands over all that comes before any damage."""
     try:
-        while chunk := file.read1(HEAD):
+        while chunk := file.read1(CHUNK):
             yield chunk
     except DAMAGE as error:
         raise damaged(error) from None

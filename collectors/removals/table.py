@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class Removal:
     successors: tuple[Successor, ...]
 
 
+@lru_cache(maxsize=64)
 def reported_release(text: str) -> Minor | None:
     """The Kubernetes minor in a server's own removal date.
 

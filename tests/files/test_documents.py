@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from collectors.files import documents, jsonstream, limits
+from collectors.files import documents, limits
 from collectors.files.limits import Broken
 from collectors.files.streams import Stream
+from collectors.jsonstream import Reader
 from tests.files.builders import as_json, as_lines, as_yaml, event, listed
 
 EVENTS = [event("web-1.a"), event("web-2.b", count=7)]
@@ -137,7 +138,7 @@ def test_json_reads_the_same_wherever_its_chunks_end(size, indent):
     value = {"n": -12.5e10, "items": [*EVENTS, 1234, True, None], "s": 'é"\\😀', "m": 100}
     data = json.dumps(value, indent=indent, ensure_ascii=bool(indent)).encode()
     chunks = (data[at : at + size] for at in range(0, len(data), size))
-    fields = next(jsonstream.documents(chunks, 1))
+    fields = next(Reader(chunks, 1000).documents())
     assert {key: list(found) if key == "items" else found for key, found in fields} == value
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from collectors.removals.apis import Api
-from collectors.removals.parse import audit_log, json_stream
+from collectors.removals.parse import audit_log
 from collectors.removals.parse.audit_log import AuditLog, is_audit_log
 from tests.lab.programs import sample
 from tests.removals.made import APP, CVO, FLOWS, FLOWS_2, HOUR, NOW, PODS, audit_event, lines, stamp
@@ -94,11 +94,10 @@ def test_every_export_gives_the_same_calls(shape, chunk, monkeypatch):
 @pytest.mark.parametrize("indent", [None, 2])
 def test_an_export_too_big_to_hold_is_read_in_parts(indent, monkeypatch):
     monkeypatch.setattr(audit_log, "CHUNK", 500)
-    monkeypatch.setattr(audit_log, "LONGEST_RECORD", 500)
-    monkeypatch.setattr(json_stream, "LONGEST_RECORD", 2000)
+    monkeypatch.setattr(audit_log, "LONGEST_RECORD", 2000)
     events = [{"message": json.dumps(audit_event())} for _ in range(300)]
     calls, log = read(json.dumps({"events": events}, indent=indent).encode())
-    assert (len(calls), log.damage) == (300, json_stream.Damage())
+    assert (len(calls), log.damage) == (300, audit_log.Damage())
 
 
 @pytest.mark.parametrize("shape", ["plain", "gke read", "eks events"])
@@ -111,6 +110,12 @@ def test_a_last_record_cut_short_costs_only_itself(shape):
 def test_a_broken_line_is_reported_by_number():
     calls, log = read(lines(EVENTS) + lines([audit_event()])[:-30] + b"\n" + lines([audit_event()]))
     assert (len(calls), log.damage.lines) == (3, [4])
+
+
+def test_a_broken_record_in_an_export_on_one_line_is_reported():
+    export = json.dumps({"records": [*EVENTS, audit_event(level="?"), audit_event()]})
+    calls, log = read(export.replace('"?"', "?").encode())
+    assert (len(calls), log.damage) == (3, audit_log.Damage(1, [1]))
 
 
 def test_volatile_query_values_are_masked_and_selectors_kept():

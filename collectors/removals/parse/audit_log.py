@@ -1,20 +1,24 @@
 """Streams an audit log, decoding only the few lines that can matter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import stringzilla
 
 from collectors.decoding import decode_json
+from collectors.jsonstream import CutShort, JSONError, Reader, TooLarge
 from collectors.removals.parse.audit_records import Call, calls_in
-from collectors.removals.parse.json_stream import LONGEST_RECORD, Damage, objects_in
 from collectors.removals.spans import Span, joined
 from collectors.removals.table import DOOMED, GROUPS
 
 CHUNK = 1 << 19
+LONGEST_RECORD = 8 << 20
+# In JSON that isn't by line, each failure can cost a pass over that much text.
+_MOST_FAILURES = 200
 # An API server logs every few seconds, so a longer silence is a hole in the log.
 LONGEST_SILENCE = timedelta(hours=1)
 
@@ -29,6 +33,21 @@ _TABLED = tuple(f"{group}{slash}v".encode() for group in GROUPS - {""} for slash
 _SIGNS = {b"beta": _TABLED, b"alpha": _TABLED, b"/deprecated": (b"",)}
 
 
+@dataclass
+class Damage:
+    """The records that couldn't be read, and the lines of the first few."""
+
+    records: int = 0
+    lines: list[int] = field(default_factory=list)
+    cut_short: bool = False
+    gave_up: bool = False
+
+    def add(self, line: int) -> None:
+        if line not in self.lines:
+            self.records += 1
+            self.lines = [*self.lines, line][:10]
+
+
 def is_audit_log(head: bytes) -> bool:
     """Whether a file starts with audit records, and not with something that mentions one."""
     if not _MARKER.search(head):
@@ -37,7 +56,7 @@ def is_audit_log(head: bytes) -> bool:
         return True
     if not head.lstrip().startswith((b"[", b"{")):
         return False
-    first_values = islice(objects_in([head], Damage()), 5)
+    first_values = islice(_objects_in([head], Damage()), 5)
     return any(any(calls_in(value)) for value in first_values)
 
 
@@ -53,13 +72,18 @@ class AuditLog:
         self._last: list[Call] = []
 
     def __iter__(self) -> Iterator[Call]:
-        chunks = iter(self._next_chunk, b"")
+        chunks = self._chunks()
         first = next(chunks, b"")
         read = self._lines if _is_by_line(first) else self._documents
         return (call for call in read(chain([first], chunks)) if call.matters)
 
-    def _next_chunk(self) -> bytes:
-        return self._stream.read(CHUNK) + self._stream.readline(LONGEST_RECORD)
+    def _chunks(self) -> Iterator[bytes]:
+        """Whole lines, always in the same buffer: a new one costs more than searching it."""
+        chunk: Any = bytearray(CHUNK)
+        while size := self._stream.readinto(chunk):  # type: ignore[attr-defined]
+            chunk[size:] = self._stream.readline(LONGEST_RECORD)
+            yield chunk
+            del chunk[CHUNK:]
 
     def _lines(self, chunks: Iterator[bytes]) -> Iterator[Call]:
         lines_before = 0
@@ -95,10 +119,25 @@ class AuditLog:
         )
 
     def _documents(self, chunks: Iterator[bytes]) -> Iterator[Call]:
-        calls = (call for value in objects_in(chunks, self.damage) for call in calls_in(value))
+        calls = (call for value in _objects_in(chunks, self.damage) for call in calls_in(value))
         while batch := list(islice(calls, 1000)):
             self._note(batch)
             yield from batch
+
+
+def _objects_in(chunks: Iterable[bytes], damage: Damage) -> Iterator[Any]:
+    """An export may be one object too large to hold, which is no damage: its records are read."""
+    failures = 0
+    for value in Reader(chunks, LONGEST_RECORD).objects():
+        if not isinstance(value, JSONError):
+            yield value
+        elif (failures := failures + 1) > _MOST_FAILURES:
+            damage.gave_up = True
+            return
+        elif isinstance(value, CutShort):
+            damage.cut_short = True
+        elif not isinstance(value, TooLarge):
+            damage.add(value.line)
 
 
 def _is_by_line(head: bytes) -> bool:

@@ -63,15 +63,16 @@ def _call(event: Object) -> Call | None:
     audit_id = text_at(event, "auditID")
     if not at or not audit_id:
         return None
-    target = event.get("objectRef")
-    api = Api(*(text_at(target, key) for key in ("resource", "apiVersion", "apiGroup")))
+    target, notes = event.get("objectRef"), event.get("annotations")
     user = text_at(event, "user", "username")[:NAME_LENGTH] or UNAUTHENTICATED
     acting_as = text_at(event, "impersonatedUser", "username")[:NAME_LENGTH]
-    name = text_at(target, "name")
-    namespace = text_at(target, "namespace")
+    name, namespace = text_at(target, "name"), text_at(target, "namespace")
+    uri = text_at(event, "requestURI")
     return Call(
         audit_id=audit_id[:100],
-        api=api if len(str(api)) <= NAME_LENGTH else Api("", ""),
+        api=_api(
+            text_at(target, "resource"), text_at(target, "apiVersion"), text_at(target, "apiGroup")
+        ),
         at=at,
         logged_at=logged_at or at,
         stage=_STAGES.get(text_at(event, "stage"), 2),
@@ -79,11 +80,16 @@ def _call(event: Object) -> Call | None:
         via=user if acting_as else "",
         agent=text_at(event, "userAgent")[:NAME_LENGTH],
         verb=text_at(event, "verb")[:20],
-        uri=_VOLATILE.sub(r"\1*", text_at(event, "requestURI"))[:1000],
+        uri=(_VOLATILE.sub(r"\1*", uri) if "?" in uri else uri)[:1000],
         object=(f"{namespace}/{name}" if namespace and name else name)[:400],
-        deprecated=dig(event, "annotations", "k8s.io/deprecated") == "true",
-        removed_in=reported_release(text_at(event, "annotations", "k8s.io/removed-release")),
+        deprecated=text_at(notes, "k8s.io/deprecated") == "true",
+        removed_in=reported_release(text_at(notes, "k8s.io/removed-release")[:20]),
     )
+
+
+def _api(resource: str, version: str, group: str) -> Api:
+    fits = len(resource) + len(version) + len(group) + 2 <= NAME_LENGTH
+    return Api(resource, version, group) if fits else Api("", "")
 
 
 def _unquoted(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Audit logs. The database, not memory, remembers which requests have been seen."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -20,7 +21,7 @@ from collectors.removals.parse.audit_log import LONGEST_SILENCE, AuditLog
 from collectors.removals.parse.audit_records import Call
 from collectors.removals.store.facts import note_reported
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
-from collectors.removals.usage import Usage, Witness, hour_of, short_agent
+from collectors.removals.usage import Usage, Witness, short_agent
 
 BATCH = 2000
 CLOCK_SKEW = timedelta(days=1)
@@ -42,7 +43,7 @@ class _Import:
     tally: LogTally = field(default_factory=LogTally)
     horizon: datetime = field(default_factory=lambda: timezone.now() + CLOCK_SKEW)
     batch: dict[int, Call] = field(default_factory=dict)
-    hours: dict[Api, set[int]] = field(default_factory=dict)
+    hours: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     reported: dict[Api, Minor | None] = field(default_factory=dict)
 
     def add(self, call: Call) -> None:
@@ -53,7 +54,6 @@ class _Import:
         key = digest(call.audit_id)
         if key not in self.batch or call.stage > self.batch[key].stage:
             self.batch[key] = call
-        self.hours.setdefault(call.api, set()).add(hour_of(call.at))
         if call.deprecated:
             self.reported[call.api] = call.removed_in or self.reported.get(call.api)
         if len(self.batch) == BATCH:
@@ -65,9 +65,11 @@ class _Import:
         batch, self.batch = self.batch, {}
         stored = Request.objects.filter(cluster=self.cluster, key__in=batch)
         known = set(stored.values_list("key", flat=True))
-        news = [(key, call) for key, call in batch.items() if key not in known or call.stage]
-        rows = [_request(self.cluster, key, call) for key, call in news]
-        bulk.save(Request, rows, unique=("cluster", "key"))
+        rows = [_request(self.cluster.pk, key, call) for key, call in batch.items()]
+        for row in rows:
+            self.hours[row.api].add(row.at // 3600)
+        news = [row for row in rows if row.key not in known or batch[row.key].stage]
+        bulk.save(Request, news, unique=("cluster", "key"))
         self.tally.stored += len(batch) - len(known)
         self.tally.known += len(known)
 
@@ -75,7 +77,8 @@ class _Import:
         self.flush()
         spans = [span for span in log.spans if span.end <= self.horizon]
         newest = max((span.end for span in spans), default=None)
-        for api, hours in self.hours.items():
+        for name, hours in self.hours.items():
+            api = Api.named(name)
             with transaction.atomic():
                 self.cluster.lock()
                 _count_by_hour(self.cluster, api, min(hours), max(hours))
@@ -91,10 +94,19 @@ class _Import:
         self.tally.skipped.update({why: count for why, count in _losses(log) if count})
 
 
-def _request(cluster: Cluster, key: int, call: Call) -> Request:
-    said = {name: getattr(call, name) for name in ("user", "via", "agent", "verb", "uri", "object")}
-    at = int(call.at.timestamp())
-    return Request(cluster_id=cluster.pk, key=key, api=str(call.api), at=at, **said)
+def _request(cluster: int, key: int, call: Call) -> Request:
+    return Request(
+        cluster_id=cluster,
+        key=key,
+        api=str(call.api),
+        at=int(call.at.timestamp()),
+        user=call.user,
+        via=call.via,
+        agent=call.agent,
+        verb=call.verb,
+        uri=call.uri,
+        object=call.object,
+    )
 
 
 def _losses(log: AuditLog) -> Iterable[tuple[str, int]]:
