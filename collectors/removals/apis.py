@@ -1,5 +1,6 @@
 """The name of one version of one resource."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -13,6 +14,7 @@ class Api(NamedTuple):
         return ".".join(filter(None, self))
 
     @classmethod
+    @lru_cache(maxsize=1024)
     def named(cls, name: str) -> "Api":
         resource, _, rest = name.partition(".")
         version, _, group = rest.partition(".")

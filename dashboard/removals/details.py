@@ -60,10 +60,10 @@ def written_with(cluster: Cluster, api: str) -> list[Written]:
 def window_hours(evidence: Evidence) -> range:
     """From the first hour that anything was seen in, so that a young cluster fills its chart."""
     seen = [watch.span.start for watch in evidence.watches]
-    seen += (activity.first_call for activity in evidence.activities)
+    seen += (it.first_call for of_api in evidence.activities.values() for it in of_api)
     now = hour_of(evidence.now)
     first = min(now - 23, *map(hour_of, seen), now)
-    return range(max(first, hour_of(evidence.window_start)), now + 1)
+    return range(max(first, evidence.first_hour), now + 1)
 
 
 def by_hour(caller: Caller, hours: range) -> list[int]:

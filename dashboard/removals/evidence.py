@@ -1,12 +1,13 @@
 """Each cluster's `Evidence`, from a fixed number of queries however many clusters there are."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 from django.conf import settings
 from django.db.models import Count, Model, Q
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Gap, State
@@ -30,9 +31,13 @@ _activities = msgspec.json.Decoder(list[Activity]).decode
 
 def evidence_of(clusters: Sequence[Cluster]) -> list[Evidence]:
     """The clusters come from `with_sources`."""
+    if not clusters:
+        return []
+    # Django would check each of a fleet's IDs again for every query.
+    ids = RawSQL(", ".join(["%s"] * len(clusters)), [it.pk for it in clusters])
 
     def rows(model: type[Model], *columns: str, **filters: object) -> Any:
-        mine = model._default_manager.filter(cluster__in=[it.pk for it in clusters], **filters)
+        mine = model._default_manager.filter(cluster__in=ids, **filters)
         return mine.values_list("cluster", *columns)
 
     in_window = Q(end__gte=timezone.now() - settings.LOOK_BACK) | Q(cluster__access="snapshot")
@@ -40,7 +45,7 @@ def evidence_of(clusters: Sequence[Cluster]) -> list[Evidence]:
     tables = [
         _by_cluster(query)
         for query in (
-            rows(models.Callers, "activities"),
+            rows(models.Callers, "api", "activities"),
             rows(models.Watched, "source", "start", "end", "api").filter(in_window),
             rows(Fact, "name", "value"),
             rows(models.Deprecation, "api", "removed_in", "advice"),
@@ -51,6 +56,22 @@ def evidence_of(clusters: Sequence[Cluster]) -> list[Evidence]:
         )
     ]
     return [_evidence(cluster, *(table[cluster.pk] for table in tables)) for cluster in clusters]
+
+
+class _Activities(Mapping[Api, list[Activity]]):
+    """Unpacked on demand: a verdict asks only after the APIs that its target removes."""
+
+    def __init__(self, callers: Rows) -> None:
+        self._packed = {Api.named(api): packed for api, packed in callers}
+
+    def __getitem__(self, api: Api) -> list[Activity]:
+        return _activities(self._packed[api])
+
+    def __iter__(self) -> Iterator[Api]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)
 
 
 def _by_cluster(rows: Iterable[Sequence[Any]]) -> dict[int, Rows]:
@@ -65,20 +86,20 @@ def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
     facts, problems = {row[0]: row[1] for row in fact_rows}, _problems(cluster)
     if unread and cluster.is_snapshot:
         problems["files"] = unread[-1][0]
-    openshift = minor_of(cluster.openshift_version)
+    version, openshift = cluster.minor, minor_of(cluster.openshift_version)
     discovery = facts.get(Fact.Name.DISCOVERY, {})
-    is_current = discovery.get("minor") == str(cluster.minor) and "discovery" not in problems
+    is_current = discovery.get("minor") == str(version) and "discovery" not in problems
     not_upgradeable = facts.get(Fact.Name.NOT_UPGRADEABLE)
     gates = facts.get(Fact.Name.ADMIN_GATES, {}), facts.get(Fact.Name.ADMIN_ACKS, {})
     undated = facts.get(Fact.Name.UNDATED, {})
     return Evidence(
         now=cluster.now(),
-        version=cluster.minor,
+        version=version,
         openshift=openshift,
         is_openshift=bool(openshift or discovery.get("openshift")),
         look_back=settings.LOOK_BACK,
         min_coverage=settings.MIN_COVERAGE,
-        activities=[activity for (packed,) in callers for activity in _activities(packed)],
+        activities=_Activities(callers),
         watches=[
             Watch(Witness(source), Span(start, end), Api.named(api) if api else None)
             for source, start, end, api in watched

@@ -114,7 +114,7 @@ def finding(request: HttpRequest, name: str, api: str) -> Answer:
     found = findings_for(evidence, row.readiness.target, lambda each: each == wanted)
     if not found:
         raise Http404
-    since = params.since or moment_at(hour_of(evidence.window_start) * 3600)
+    since = params.since or moment_at(evidence.first_hour * 3600)
     uris = details.uris_of(row.cluster, api, params.user, since, params.until)
     uris = sort_rows(uris, params.sort, details.URI_SORTS)
     if params.format:

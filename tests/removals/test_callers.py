@@ -42,7 +42,7 @@ def totals(*usage):
     ],
 )
 def test_a_callers_owner_follows_from_its_user_and_agents(user, agents, owner):
-    assert owner_of(user, agents) == owner
+    assert owner_of(user, tuple(agents)) == owner
 
 
 def test_overlapping_sources_give_the_largest_count_of_each_hour():

@@ -26,7 +26,7 @@ def usage(user, hours_ago, api=FLOWS, source=None):
 
 
 def calls(user, *hours_ago, api=FLOWS):
-    return merge(api, usage(user, hours_ago, api), 168)
+    return {api: merge(api, usage(user, hours_ago, api), 168)}
 
 
 def cluster(version="1.25", **known):
@@ -84,7 +84,7 @@ def test_the_platform_blocks_the_next_minor_and_is_the_vendors_to_fix_before():
 
 
 def test_findings_lie_between_the_clusters_version_and_the_target():
-    evidence = cluster("1.26", activities=calls(APP, 0) + calls(APP, 0, api=FLOWS_2))
+    evidence = cluster("1.26", activities=calls(APP, 0) | calls(APP, 0, api=FLOWS_2))
     assert assess(evidence, Minor(1, 28)).findings == []
     assert [finding.api for finding in assess(evidence, Minor(1, 29)).findings] == [FLOWS_2]
 
@@ -131,7 +131,7 @@ def test_a_waiver_covers_its_own_caller_and_api(user, api, verdict):
 @pytest.mark.parametrize(("user", "verdict"), [(APP, "ready"), ("system:apiserver", "blocked")])
 def test_a_waiver_holds_while_metrics_runs_ahead_of_the_names(user, verdict):
     counted = usage(user, [0], source=COUNTS) + usage(ANYONE, [0], source=COUNTS)
-    activities = merge(FLOWS, counted + usage(ANYONE, [0, 0]), 168)
+    activities = {FLOWS: merge(FLOWS, counted + usage(ANYONE, [0, 0]), 168)}
     waiver = Waiver(APP, None, "retired with the upgrade", "kim", NOW + HOUR)
     says(cluster("4.12", activities=activities, waivers=[waiver]), verdict, "")
 

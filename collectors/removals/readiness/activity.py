@@ -1,11 +1,12 @@
 """One history per caller, from sources that overlap and so must never be added up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import pairwise
 from statistics import median_low
+
+import msgspec
 
 from collectors.removals.apis import Api
 from collectors.removals.usage import ANYONE, OPEN_WATCH, Usage, Witness, moment_at
@@ -16,8 +17,7 @@ UNNAMED = ""
 _LONGEST_WATCH = 2
 
 
-@dataclass(frozen=True)
-class Activity:
+class Activity(msgspec.Struct, frozen=True, gc=False):
     """What one user asked of one API. Gaps are in hours, between hours that had requests.
 
     `hourly` ends with the hour of the last call. `awaiting_names` marks unnamed requests so new
@@ -26,12 +26,12 @@ class Activity:
 
     api: Api
     user: str
-    agents: Sequence[str]
-    verbs: Sequence[str]
-    sources: Sequence[Witness]
+    agents: tuple[str, ...]
+    verbs: tuple[str, ...]
+    sources: tuple[Witness, ...]
     first_call: datetime
     last_call: datetime
-    hourly: Sequence[int]
+    hourly: tuple[int, ...]
     active_hours: int
     usual_gap: int
     longest_gap: int
@@ -118,12 +118,12 @@ def _activity(
     return Activity(
         api=api,
         user=user,
-        agents=sorted({row.agent for row in rows} - {""}),
-        verbs=sorted({row.verb for row in rows} - {""}),
-        sources=sorted({row.source for row in rows}),
+        agents=tuple(sorted({row.agent for row in rows} - {""})),
+        verbs=tuple(sorted({row.verb for row in rows} - {""})),
+        sources=tuple(sorted({row.source for row in rows})),
         first_call=moment_at(min(row.first for row in earliest)),
         last_call=moment_at(max(row.last for row in latest)),
-        hourly=[hours[hour] for hour in shown],
+        hourly=tuple(hours[hour] for hour in shown),
         active_hours=len(active),
         usual_gap=median_low(gaps),
         longest_gap=max(gaps),

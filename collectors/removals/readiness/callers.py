@@ -1,7 +1,6 @@
 """Whether one caller of one API stands in the way of an upgrade."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
@@ -13,7 +12,6 @@ from collectors.removals.readiness.coverage import watched_since
 from collectors.removals.readiness.evidence import Evidence
 from collectors.removals.readiness.owners import Owner, owner_of, short_name
 from collectors.removals.readiness.wording import duration
-from collectors.removals.usage import hour_of
 
 QUIET_AFTER_ACTIVE_HOURS = 5
 QUIET_AFTER_SILENCE = timedelta(days=1)
@@ -30,8 +28,7 @@ class Standing(StrEnum):
     HARMLESS = "harmless"
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(NamedTuple):
     """`requests` are those within the look-back window. Unnamed traffic has no owner."""
 
     activity: Activity
@@ -61,12 +58,12 @@ class _Case(NamedTuple):
     removed_in: Minor | None
 
 
-def judge(evidence: Evidence, activity: Activity) -> Caller:
+def judge(evidence: Evidence, activity: Activity, removed_in: Minor | None) -> Caller:
     owner = None if activity.user == UNNAMED else owner_of(activity.user, activity.agents)
-    requests = activity.requests_since(hour_of(evidence.window_start))
+    requests = activity.requests_since(evidence.first_hour)
     # APIRequestCount gives only the hour, which may not be over.
     last_call = min(activity.last_call, evidence.now)
-    case = _Case(evidence, activity, owner, evidence.removed_in(activity.api))
+    case = _Case(evidence, activity, owner, removed_in)
     for standing, rule in _RULES:
         if why := rule(case):
             return Caller(activity, owner, requests, last_call, standing, why)

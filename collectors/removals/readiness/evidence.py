@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from django.utils.functional import cached_property
+
 from collectors.releases import Minor, kubernetes_in
 from collectors.removals.advice import release_name
 from collectors.removals.apis import Api
@@ -12,7 +14,7 @@ from collectors.removals.parse.gates import Gate
 from collectors.removals.readiness.activity import Activity
 from collectors.removals.spans import Span
 from collectors.removals.table import removed_in
-from collectors.removals.usage import Witness
+from collectors.removals.usage import Witness, hour_of
 
 
 class Watch(NamedTuple):
@@ -49,7 +51,7 @@ class Evidence:
     look_back: timedelta = timedelta(days=7)
     min_coverage: timedelta = timedelta(hours=20)
 
-    activities: Sequence[Activity] = ()
+    activities: Mapping[Api, Sequence[Activity]] = field(default_factory=dict)
     watches: Sequence[Watch] = ()
     # APIs whose counters already stood above zero, for who knows how long, at that time.
     undated: Mapping[Api, datetime] = field(default_factory=dict)
@@ -68,11 +70,15 @@ class Evidence:
     not_upgradeable: str | None = None
     gates: Sequence[Gate] = ()
 
-    @property
+    @cached_property
     def window_start(self) -> datetime:
         return self.now - self.look_back
 
-    @property
+    @cached_property
+    def first_hour(self) -> int:
+        return hour_of(self.window_start)
+
+    @cached_property
     def next_release(self) -> Minor | None:
         if self.version is None:
             return None

@@ -1,8 +1,7 @@
 """One finding for each API that is going and is still in use."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from collectors.releases import Minor
@@ -11,7 +10,6 @@ from collectors.removals.apis import Api
 from collectors.removals.readiness.callers import Caller, Standing, judge
 from collectors.removals.readiness.evidence import Evidence, Writers
 from collectors.removals.readiness.owners import Owner
-from collectors.removals.usage import hour_of
 
 _RANK = {standing: rank for rank, standing in enumerate(Standing)}
 
@@ -68,21 +66,14 @@ def deprecation_findings(evidence: Evidence) -> list[Finding]:
 def findings_for(
     evidence: Evidence, target: Minor | None, wanted: Callable[[Api], bool]
 ) -> list[Finding]:
-    callers: dict[Api, list[Caller]] = defaultdict(list)
-    first_hour = hour_of(evidence.window_start)
-    for activity in evidence.activities:
-        if activity.last_hour >= first_hour and wanted(activity.api):
-            callers[activity.api].append(judge(evidence, activity))
-    findings = [
-        Finding(
-            api,
-            evidence.removed_in(api),
-            _advice(evidence, api, target),
-            _in_order(callers[api]),
-            evidence.writers.get(api, Writers()),
-        )
-        for api in {*callers, *filter(wanted, evidence.writers)}
-    ]
+    findings = []
+    for api in filter(wanted, {*evidence.activities, *evidence.writers}):
+        gone, writers = evidence.removed_in(api), evidence.writers.get(api, Writers())
+        activities = evidence.activities.get(api, ())
+        recent = [it for it in activities if it.last_hour >= evidence.first_hour]
+        if recent or api in evidence.writers:
+            callers = _in_order([judge(evidence, activity, gone) for activity in recent])
+            findings.append(Finding(api, gone, _advice(evidence, api, target), callers, writers))
     return sorted(findings, key=lambda found: (found.rank, found.removed_in or (), found.api))
 
 
@@ -117,4 +108,4 @@ def _excused_for_now(caller: Caller, callers: list[Caller]) -> Caller:
     if not active:
         return caller
     why = "newer than APIRequestCount's last report, which will name them"
-    return replace(caller, standing=min(active, key=_RANK.__getitem__), why=why)
+    return caller._replace(standing=min(active, key=_RANK.__getitem__), why=why)

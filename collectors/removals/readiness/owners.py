@@ -1,7 +1,6 @@
 """Whose job it is to change a caller, judged by its user and its user agent."""
 
 import re
-from collections.abc import Iterable
 from enum import StrEnum
 from functools import lru_cache
 
@@ -60,7 +59,8 @@ _RULES = [
 ]
 
 
-def owner_of(user: str, agents: Iterable[str]) -> Owner:
+@lru_cache(maxsize=4096)
+def owner_of(user: str, agents: tuple[str, ...]) -> Owner:
     """A user with several agents is judged by the one that most needs work."""
     owners = {_owner(user, agent.partition("/")[0]) for agent in agents} or {_owner(user, "")}
     return max(owners, key=list(Owner).index)
@@ -71,7 +71,6 @@ def short_name(user: str) -> str:
     return user.removeprefix(_ACCOUNT).replace(":", "/") if user.startswith(_ACCOUNT) else user
 
 
-@lru_cache(maxsize=4096)
 def _owner(user: str, product: str) -> Owner:
     for users, products, owner in _RULES:
         if users.fullmatch(user) and products.fullmatch(product):
