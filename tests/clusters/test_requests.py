@@ -27,11 +27,7 @@ from tests.lab.writer import POLICY_CRD, Writer
 @pytest.fixture(scope="module")
 def kube(tmp_path_factory):
     """A release that still serves many deprecated versions, and logs every request."""
-    folder = tmp_path_factory.mktemp("kube")
-    rules = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "Metadata"}]}
-    (folder / "audit.json").write_text(json.dumps(rules))
-    flags = [f"--audit-policy-file={folder}/audit.json", f"--audit-log-path={folder}/audit.log"]
-    with Kubernetes(folder, OLD, flags) as server:
+    with Kubernetes(tmp_path_factory.mktemp("kube"), OLD, audited=True) as server:
         yield server
 
 
@@ -47,19 +43,15 @@ def cluster(proxy, connect):
 
 
 def test_it_only_reads_preferred_undeprecated_versions_under_its_own_name(kube, connect, poll):
-    def logged():
-        lines = (kube.folder / "audit.log").read_text().split("\n")[:-1]
-        return [json.loads(line) for line in lines]
-
     (current,) = POLICY_CRD["spec"]["versions"]
     older = {**current, "name": "v1beta1", "storage": False, "deprecated": True}
     kube.apply({**POLICY_CRD, "spec": {**POLICY_CRD["spec"], "versions": [older, current]}})
-    cluster, writer, start = connect(kube), Writer(kube, "audited"), len(logged())
+    cluster, writer, start = connect(kube), Writer(kube, "audited"), len(kube.audited())
     for _ in range(2):
         writer.step()
         assert {poll(cluster, name).state for name in registry.sources} == {"ok", "not_installed"}
 
-    ours = [it for it in logged()[start:] if it["user"]["username"].endswith(":watchkeeper")]
+    ours = [it for it in kube.audited()[start:] if it["user"]["username"].endswith(":watchkeeper")]
     assert {it["userAgent"] for it in ours} == {f"watchkeeper/{version('watchkeeper')}"}
     assert {it["verb"] for it in ours} == {"get", "list", "watch"}
     assert not [it["requestURI"] for it in ours if "k8s.io/deprecated" in it.get("annotations", {})]

@@ -21,8 +21,9 @@ ADMIN_TOKEN = "lab-admin-token"
 class Kubernetes:
     """`reader_token` has exactly deploy/rbac.yaml. The request methods act as an admin."""
 
-    def __init__(self, folder, version=CURRENT, flags=(), port=None):
+    def __init__(self, folder, version=CURRENT, flags=(), port=None, audited=False):
         self.folder, self.version, self.flags = folder, version, flags
+        self.audit_log = folder / "audit.log" if audited else None
         self.port, self.etcd_url = port or free_port(), f"http://127.0.0.1:{free_port()}"
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca_file = folder / "certs" / "apiserver.crt"
@@ -73,10 +74,24 @@ class Kubernetes:
             f"--service-account-signing-key-file={folder}/accounts.key",
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-cluster-ip-range=10.96.0.0/24",
+            *self._audit_flags(),
             *self.flags,
         )
         self.wait_until_ready()
         self.grant_role()
+
+    def _audit_flags(self):
+        if not self.audit_log:
+            return []
+        file, rules = self.folder / "audit-policy.json", [{"level": "Metadata"}]
+        file.write_text(
+            json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules})
+        )
+        return [f"--audit-policy-file={file}", f"--audit-log-path={self.audit_log}"]
+
+    def audited(self):
+        """The audit log's records, less a last one that is still being written."""
+        return [json.loads(line) for line in self.audit_log.read_text().split("\n")[:-1]]
 
     def grant_role(self):
         self.apply(*yaml.safe_load_all(ROLE.read_text()))

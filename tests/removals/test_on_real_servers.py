@@ -50,11 +50,7 @@ SCALER = {
 
 @pytest.fixture(scope="module")
 def kube(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("kube")
-    policy = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "Metadata"}]}
-    (folder / "policy.json").write_text(json.dumps(policy))
-    flags = [f"--audit-policy-file={folder}/policy.json", f"--audit-log-path={folder}/audit.log"]
-    with Kubernetes(folder, OLD, flags) as server:
+    with Kubernetes(tmp_path_factory.mktemp("kube"), OLD, audited=True) as server:
         yield server
 
 
@@ -117,7 +113,7 @@ def test_the_servers_own_log_settles_traffic_on_its_preferred_version(
 ):
     settings.MIN_COVERAGE = timedelta(0)
     poll_all(cluster := connect(kube))
-    read(kube.folder / "audit.log", cluster="lab")
+    read(kube.audit_log, cluster="lab")
     item = readiness(cluster, "1.29")
     assert item["verdict"] == "ready"
     assert set(item["findings"][str(FLOWS_2)]["by_user"]) == {"system:apiserver"}
@@ -136,7 +132,7 @@ def test_metrics_block_and_the_audit_log_then_names_both_callers(kube, tmp_path)
         token = admin_account(kube, name)
         for _ in range(requests):
             kube.call("GET", path_to(api), token=token)
-    product, log = Product(tmp_path), kube.folder / "audit.log"
+    product, log = Product(tmp_path), kube.audit_log
 
     def findings():
         [item] = json.loads(product.run("readiness", "--json", code=3).stdout)["items"]
@@ -260,7 +256,7 @@ def test_openshifts_counts_and_gates_are_polled(kube, connect, poll_all, read, r
 
 
 def test_watchkeeper_called_no_api_in_its_own_table(kube):
-    events = map(json.loads, (kube.folder / "audit.log").read_text().splitlines())
+    events = kube.audited()
     targets = [
         it.get("objectRef", {}) for it in events if "watchkeeper/" in it.get("userAgent", "")
     ]
