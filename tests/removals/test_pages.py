@@ -49,7 +49,8 @@ def rows_of(response):
 
 
 def waiver(**fields):
-    return {"user": APP, "reason": "retired", "last_day": timezone.now().date()} | fields
+    tomorrow = timezone.now().date() + timedelta(days=1)
+    return {"user": APP, "reason": "retired", "last_day": tomorrow} | fields
 
 
 def test_the_matrix_says_who_calls_what_and_puts_the_worst_first(admin_client, east):
