@@ -47,7 +47,7 @@ class Survey:
 
     def _file(self, source: int, name: str, stream: Stream) -> None:
         head = stream.head
-        if name.endswith("/timestamp") and (time := layout.gather_time(head)):
+        if name.rpartition("/")[2] == "timestamp" and (time := layout.gather_time(head)):
             self.dating.stamp(source, name, time)
         elif log := next((kind for kind in registry.log_kinds if kind.recognises(head)), None):
             with stream.ending_at_damage():

@@ -47,6 +47,12 @@ def gather(hour, version, *events):
     )
 
 
+def test_a_must_gather_is_dated_from_inside_its_own_folder(read, tmp_path, monkeypatch):
+    files = {"all.json": as_json(event()), "timestamp": b"2024-03-05 19:00:00 +0000 UTC"}
+    monkeypatch.chdir(write(tmp_path / "case", files))
+    assert read(".").captured_at == at(19)
+
+
 def test_the_summary_tells_what_was_stored_known_skipped_and_broken(read, tmp_path, monkeypatch):
     read(as_json(event("old")))
     secret = {"apiVersion": "v1", "kind": "Secret", "data": {"password": "aHVudGVyMg=="}}
