@@ -1,6 +1,7 @@
 """What a cluster says about itself. The latest reading stands."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from collectors.clusters.models import Cluster
@@ -19,44 +20,53 @@ from collectors.removals.usage import NAME_LENGTH
 
 
 def put_fact(cluster: Cluster, name: str, value: object, read_at: datetime) -> Tally:
-    before = Fact.objects.filter(cluster=cluster, name=name).first()
-    if before and before.read_at > read_at:
+    fact = Fact.objects.filter(cluster=cluster, name=name).first()
+    if fact and fact.read_at > read_at:
         return Tally(known=1)
-    Fact.objects.update_or_create({"value": value, "read_at": read_at}, cluster=cluster, name=name)
-    return Tally(known=1) if before and before.value == value else Tally(stored=1)
+    is_news = not fact or fact.value != value
+    fact = fact or Fact(cluster=cluster, name=name)
+    fact.value, fact.read_at = value, read_at
+    fact.save()
+    return Tally(stored=is_news, known=not is_news)
 
 
-def store_upgradeable(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
-    tally = Tally()
-    for item in objects:
-        if item.get("status"):
-            tally.add(put_fact(cluster, Fact.Name.NOT_UPGRADEABLE, not_upgradeable(item), read_at))
-        else:
-            tally.skipped["ClusterVersion has no status"] += 1
-    return tally
+def _for_each(
+    store: Callable[[Cluster, Object, datetime], Tally | str],
+) -> Callable[[Cluster, Sequence[Object], datetime], Tally]:
+    """For a function that stores one object, or says why it is skipped."""
+
+    def store_all(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
+        tally = Tally()
+        for item in objects:
+            result = store(cluster, item, read_at)
+            tally.add(Tally(skipped=Counter([result])) if isinstance(result, str) else result)
+        return tally
+
+    return store_all
 
 
-def store_gates(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
-    tally = Tally()
-    for item in objects:
-        name, namespace = (text_at(item, "metadata", key) for key in ("name", "namespace"))
-        if GATE_MAPS.get(name) == namespace:
-            tally.add(put_fact(cluster, name, gate_entries(item), read_at))
-        else:
-            tally.skipped["ConfigMaps other than admin-gates and admin-acks aren't used"] += 1
-    return tally
+@_for_each
+def store_upgradeable(cluster: Cluster, item: Object, read_at: datetime) -> Tally | str:
+    if not item.get("status"):
+        return "ClusterVersion has no status"
+    return put_fact(cluster, Fact.Name.NOT_UPGRADEABLE, not_upgradeable(item), read_at)
 
 
-def store_crds(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
-    tally = Tally()
-    for item in objects:
-        versions = deprecated_versions(item)
-        news = [_note(cluster, api, read_at, advice=advice) for api, advice in versions.items()]
-        if news:
-            tally.add(Tally(stored=any(news), known=not any(news)))
-        else:
-            tally.skipped["the CRD serves no deprecated version"] += 1
-    return tally
+@_for_each
+def store_gates(cluster: Cluster, item: Object, read_at: datetime) -> Tally | str:
+    name, namespace = (text_at(item, "metadata", key) for key in ("name", "namespace"))
+    if GATE_MAPS.get(name) != namespace:
+        return "ConfigMaps other than admin-gates and admin-acks aren't used"
+    return put_fact(cluster, name, gate_entries(item), read_at)
+
+
+@_for_each
+def store_crds(cluster: Cluster, item: Object, read_at: datetime) -> Tally | str:
+    versions = deprecated_versions(item)
+    if not versions:
+        return "the CRD serves no deprecated version"
+    news = [_note(cluster, api, read_at, advice=advice) for api, advice in versions.items()]
+    return Tally(stored=any(news), known=not any(news))
 
 
 def note_reported(cluster: Cluster, apis: Mapping[Api, Minor | None], seen_at: datetime) -> None:
