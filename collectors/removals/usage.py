@@ -10,6 +10,12 @@ from collectors.removals.apis import Api
 ANYONE = ""
 # In place of a verb: watches that were open at a scrape, which no counter holds yet.
 OPEN_WATCH = "open watch"
+# These programs call every API. OpenShift's /metrics tells their requests apart by user agent.
+CONTROL_PLANE = frozenset(
+    {"kube-apiserver", "kube-controller-manager", "cluster-policy-controller"}
+)
+# In place of an agent: a count that leaves those requests out.
+OTHER_AGENTS = "not the control plane"
 # Enough for any real name, and short enough for a unique index on PostgreSQL.
 NAME_LENGTH = 200
 

@@ -11,7 +11,18 @@ from collectors.removals import models
 from collectors.removals.parse.metrics import parse_metrics
 from collectors.removals.store.audit import store_audit_log
 from collectors.removals.store.metrics import SCRAPES_TO_MEET_ALL, store_scrape
-from tests.removals.made import APP, FLOWS, HOUR, PODS, audit_event, lines, metrics_page
+from collectors.removals.store.request_counts import store_request_counts
+from tests.removals.made import (
+    APP,
+    FLOWS,
+    HOUR,
+    PODS,
+    audit_event,
+    lines,
+    metrics_page,
+    request_count,
+    slot,
+)
 
 DAY = timedelta(days=1)
 
@@ -77,6 +88,17 @@ def test_the_time_lost_with_a_process_is_not_covered(scrape, live, readiness):
     scrape(30 * HOUR, 31 * HOUR)
     scrape(0 * HOUR, 2 * HOUR)
     assert readiness(live)["coverage_hours"] == {"metrics": 2}
+
+
+def test_the_control_planes_named_calls_hide_no_caller_that_openshift_counts_apart(live, readiness):
+    now = timezone.now()
+    counted = metrics_page(now - 3 * DAY, {FLOWS: 5}, client="")
+    own = metrics_page(now - 3 * DAY, {FLOWS: 900}, client="kube-apiserver")
+    store_scrape(live, parse_metrics(counted + own), now, began=now, scrapes=1)
+    named = slot({"system:apiserver": 300}, agent="kube-apiserver/v1.25.3")
+    store_request_counts(live, [request_count(FLOWS, {2: named}, now)], now, whole=True)
+    item = readiness(live)
+    assert (item["verdict"], item["findings"][str(FLOWS)]["unnamed_requests"]) == ("blocked", 5)
 
 
 def test_retention_removes_old_rows_but_never_what_the_window_needs(scrape, live, readiness):

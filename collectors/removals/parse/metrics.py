@@ -1,8 +1,8 @@
 """An API server's /metrics: counters that live in one process and name no caller."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -10,16 +10,22 @@ from prometheus_client.parser import text_string_to_metric_families
 from collectors.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.table import DOOMED, reported_release
-from collectors.removals.usage import ANYONE, NAME_LENGTH, OPEN_WATCH, Usage, Witness
+from collectors.removals.usage import (
+    ANYONE,
+    CONTROL_PLANE,
+    NAME_LENGTH,
+    OPEN_WATCH,
+    OTHER_AGENTS,
+    Usage,
+    Witness,
+)
 
-# A page runs to tens of megabytes, nearly all histograms, so only these lines are parsed.
+# A page runs to tens of megabytes, nearly all histograms, so only these lines are kept.
 # `apiserver_longrunning_gauge` is the name before 1.23; some releases have both.
 _WANTED = re.compile(
-    rb"\n(?:apiserver_(?:request_total|requested_deprecated_apis|longrunning_(?:requests|gauge))"
-    rb"|process_start_time_seconds)[{ ].*(?=\n)"
+    rb"\n(apiserver_(?:request_total|requested_deprecated_apis|longrunning_(?:requests|gauge))"
+    rb"|process_start_time_seconds)([{ ].*)(?=\n)"
 )
-# OpenShift labels the control plane's own requests. These clients call every API.
-_HARMLESS_CLIENTS = {"kube-apiserver", "kube-controller-manager", "cluster-policy-controller"}
 
 
 @dataclass
@@ -30,6 +36,7 @@ class Scrape:
     deprecated: dict[Api, Minor | None] = field(default_factory=dict)
     counters: Counter[str] = field(default_factory=Counter)
     open_watches: dict[Api, int] = field(default_factory=dict)
+    agents: str = ""  # `OTHER_AGENTS` where the counters leave out the control plane
 
 
 def parse_metrics(page: bytes, also: Collection[Api] = ()) -> Scrape:
@@ -38,37 +45,53 @@ def parse_metrics(page: bytes, also: Collection[Api] = ()) -> Scrape:
     Raises `ValueError` for a page that can't vouch for silence. The start time comes after the
     counters, so a page that was cut short lacks it.
     """
-    scrape = Scrape()
-    samples: dict[str, list[tuple[Api, dict[str, str], int]]] = {}
-    text = b"".join(_WANTED.findall(b"\n" + page)).decode(errors="replace").replace("\0", "")
-    for family in text_string_to_metric_families(text):
-        for name, labels, value, *_ in family.samples:
-            api = Api(*(labels.get(key, "") for key in Api._fields))
-            if not 0 <= value < 2**53 or len(str(api)) > NAME_LENGTH:
-                continue
-            if name == "process_start_time_seconds":
-                scrape.started = value
-            samples.setdefault(name, []).append((api, labels, int(value)))
-    if not scrape.started or "apiserver_request_total" not in samples:
+    lines: dict[str, list[str]] = defaultdict(list)
+    for name, rest in _WANTED.findall(b"\n" + page):
+        lines[name.decode()].append((name + rest).decode(errors="replace").replace("\0", ""))
+    started = [value for *_, value in _samples(lines["process_start_time_seconds"])]
+    if not started or not lines["apiserver_request_total"]:
         raise ValueError("the reply lacks apiserver_request_total or process_start_time_seconds")
+    scrape = Scrape(started[-1])
 
-    for api, labels, value in samples.get("apiserver_requested_deprecated_apis", []):
-        if value:
-            scrape.deprecated[api] = reported_release(labels.get("removed_release", ""))
+    for api, labels, _ in _samples(lines["apiserver_requested_deprecated_apis"]):
+        scrape.deprecated[api] = reported_release(labels.get("removed_release", ""))
     wanted = {*DOOMED, *scrape.deprecated, *also}
     counted = set()
-    for api, labels, value in samples["apiserver_request_total"]:
-        if api in wanted and value:
-            counted.add(api)
-            if labels.get("system_client") not in _HARMLESS_CLIENTS:
-                scrape.counters[f"{api} {labels.get('verb', '').lower()[:20]}"] += value
+    for api, labels, value in _samples_about(wanted, lines["apiserver_request_total"]):
+        counted.add(api)
+        if labels.get("system_client") in CONTROL_PLANE:
+            scrape.agents = OTHER_AGENTS
+        else:
+            scrape.counters[f"{api} {labels.get('verb', '').lower()[:20]}"] += int(value)
     scrape.counters.update(f"{api} " for api in scrape.deprecated if api not in counted)
 
-    gauge = samples.get("apiserver_longrunning_requests")
-    for api, _, value in gauge or samples.get("apiserver_longrunning_gauge", []):
-        if api in wanted and value:
-            scrape.open_watches[api] = scrape.open_watches.get(api, 0) + value
+    gauge = lines["apiserver_longrunning_requests"] or lines["apiserver_longrunning_gauge"]
+    for api, _, value in _samples_about(wanted, gauge):
+        scrape.open_watches[api] = scrape.open_watches.get(api, 0) + int(value)
     return scrape
+
+
+def _samples(lines: Iterable[str]) -> Iterator[tuple[Api, dict[str, str], float]]:
+    """Those above zero."""
+    for family in text_string_to_metric_families("\n".join(lines)):
+        for _, labels, value, *_ in family.samples:
+            api = Api(*(labels.get(key, "") for key in Api._fields))
+            if 0 < value < 2**53 and len(str(api)) <= NAME_LENGTH:
+                yield api, labels, value
+
+
+def _samples_about(apis: set[Api], lines: list[str]) -> Iterator[tuple[Api, dict[str, str], float]]:
+    """Of thousands of lines, the parser gets the few with such a resource and version."""
+    pairs = {(api.resource, api.version) for api in apis}
+    likely = (
+        line for line in lines if (_label("resource", line), _label("version", line)) in pairs
+    )
+    return (sample for sample in _samples(likely) if sample[0] in apis)
+
+
+def _label(name: str, line: str) -> str:
+    match = re.search(rf'\b{name}="([^"]*)"', line)
+    return match[1] if match else ""
 
 
 def increases(scrape: Scrape, before: Mapping[str, int], since: int, now: int) -> list[Usage]:
@@ -79,8 +102,8 @@ def increases(scrape: Scrape, before: Mapping[str, int], since: int, now: int) -
         earlier = before.get(key, 0)
         # A counter that fell was reset, so all that it holds is new.
         if requests := total - earlier if total >= earlier else total:
-            row = Usage(Api.named(name), Witness.METRICS, ANYONE, "", verb, since, now, requests)
-            usage.append(row)
+            who = (ANYONE, scrape.agents, verb)
+            usage.append(Usage(Api.named(name), Witness.METRICS, *who, since, now, requests))
     return usage
 
 

@@ -9,7 +9,15 @@ from statistics import median_low
 import msgspec
 
 from collectors.removals.apis import Api
-from collectors.removals.usage import ANYONE, OPEN_WATCH, Usage, Witness, moment_at
+from collectors.removals.usage import (
+    ANYONE,
+    CONTROL_PLANE,
+    OPEN_WATCH,
+    OTHER_AGENTS,
+    Usage,
+    Witness,
+    moment_at,
+)
 
 # In place of a user: requests that no source names.
 UNNAMED = ""
@@ -52,15 +60,17 @@ def merge(api: Api, usage: Iterable[Usage], keep_hours: int) -> list[Activity]:
     for row in usage:
         rows[row.user].append(row)
     totals = rows.pop(ANYONE, [])
-    hours = {user: _largest(own) for user, own in rows.items()}
-    callers = [_activity(api, user, rows[user], hours[user], keep_hours) for user in sorted(rows)]
+    callers = [
+        _activity(api, user, own, _largest(own), keep_hours) for user, own in sorted(rows.items())
+    ]
 
-    named: Counter[int] = Counter()
-    watches: Counter[int] = Counter()
-    for user, own in rows.items():
-        named.update(hours[user])
-        watches.update(_largest(row for row in own if row.verb == "watch"))
-    left = _unexplained(totals, named, watches)
+    left = _unexplained([row for row in totals if row.agent != OTHER_AGENTS], rows.values())
+    if partial := [row for row in totals if row.agent == OTHER_AGENTS]:
+        # The control plane's many requests mustn't explain away a count that leaves them out.
+        left += _unexplained(
+            partial,
+            ([row for row in own if not _is_control_plane(row.agent)] for own in rows.values()),
+        )
     if left:
         # Open watches are counted again when they end, so they are a source of their own.
         unnamed = _largest(row for row in left if row.verb != OPEN_WATCH)
@@ -84,8 +94,17 @@ def _largest(rows: Iterable[Usage]) -> Counter[int]:
     return largest
 
 
-def _unexplained(totals: list[Usage], named: Counter[int], watches: Counter[int]) -> list[Usage]:
+def _is_control_plane(agent: str) -> bool:
+    return agent.partition("/")[0] in CONTROL_PLANE
+
+
+def _unexplained(totals: list[Usage], callers: Iterable[list[Usage]]) -> list[Usage]:
     """Each total, less the named requests in the hours in which its own can have been made."""
+    named: Counter[int] = Counter()
+    watches: Counter[int] = Counter()
+    for own in callers:
+        named.update(_largest(own))
+        watches.update(_largest(row for row in own if row.verb == "watch"))
     unclaimed = {source: named.copy() for source in Witness}
     left = []
     for row in sorted(totals, key=lambda row: (row.last // 3600, -row.first, row.verb)):
@@ -118,7 +137,7 @@ def _activity(
     return Activity(
         api=api,
         user=user,
-        agents=tuple(sorted({row.agent for row in rows} - {""})),
+        agents=tuple(sorted({row.agent for row in rows} - {"", OTHER_AGENTS})),
         verbs=tuple(sorted({row.verb for row in rows} - {""})),
         sources=tuple(sorted({row.source for row in rows})),
         first_call=moment_at(min(row.first for row in earliest)),
