@@ -51,7 +51,7 @@ def uris_of(
 
 
 def written_with(cluster: Cluster, api: str) -> list[Written]:
-    hints = Written.objects.filter(cluster=cluster, api=api)
+    hints = Written.objects.filter(cluster=cluster, api=api).exclude(trace=Trace.NONE)
     if not cluster.read_helm_releases:
         hints = hints.exclude(trace=Trace.HELM)
     return sorted(hints, key=lambda it: (it.trace != Trace.HELM, it.object, it.trace, it.writer))

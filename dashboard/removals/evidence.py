@@ -11,12 +11,12 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Gap, State
-from collectors.releases import minor_of
+from collectors.releases import minor_of, openshift_with
 from collectors.removals import models
 from collectors.removals.apis import Api
 from collectors.removals.models import Fact
 from collectors.removals.parse.gates import open_gates
-from collectors.removals.parse.hints import Trace
+from collectors.removals.parse.hints import IN_OBJECTS, Trace
 from collectors.removals.readiness.activity import Activity
 from collectors.removals.readiness.evidence import Evidence, Waiver, Watch, Writers
 from collectors.removals.spans import Span
@@ -41,7 +41,7 @@ def evidence_of(clusters: Sequence[Cluster]) -> list[Evidence]:
         return mine.values_list("cluster", *columns)
 
     in_window = Q(end__gte=timezone.now() - settings.LOOK_BACK) | Q(cluster__access="snapshot")
-    hints = rows(models.Written, "api").exclude(trace=Trace.HELM)
+    hints = rows(models.Written, "api", trace__in=IN_OBJECTS)
     tables = [
         _by_cluster(query)
         for query in (
@@ -91,6 +91,8 @@ def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
     is_current = discovery.get("minor") == str(version) and "discovery" not in problems
     not_upgradeable = facts.get(Fact.Name.NOT_UPGRADEABLE)
     gates = facts.get(Fact.Name.ADMIN_GATES, {}), facts.get(Fact.Name.ADMIN_ACKS, {})
+    # Only OpenShift has gates, so they apply even where just the Kubernetes version is known.
+    gated = openshift or (version and openshift_with(version))
     undated = facts.get(Fact.Name.UNDATED, {})
     return Evidence(
         now=cluster.now(),
@@ -118,7 +120,7 @@ def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
         not_upgradeable=(not_upgradeable or None)
         if "clusterversion" in problems
         else not_upgradeable,
-        gates=open_gates(*gates, openshift) if openshift else (),
+        gates=open_gates(*gates, gated) if gated and gates[0] else (),
     )
 
 

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import zipfile
 
 import pytest
@@ -14,7 +13,7 @@ from hypothesis import strategies as st
 
 from collectors.clusters.models import Cluster
 from collectors.removals.apis import Api
-from collectors.removals.models import Callers, Request, Traffic, Watched, Written
+from collectors.removals.models import Callers, Request, Traffic, Watched
 from collectors.removals.store import audit
 from collectors.removals.store.request_counts import store_request_counts
 from collectors.samples import loading
@@ -110,6 +109,19 @@ def test_a_gate_blocks_until_a_later_dump_acknowledges_it(read, readiness):
     assert readiness(cluster)["verdict"] == "unknown"
 
 
+def test_a_gate_blocks_where_only_the_kubernetes_version_is_given(read, readiness):
+    cluster = read(sample("openshift/admin-gates-4.19.yaml"), cluster_version="1.32")
+    assert readiness(cluster)["verdict"] == "blocked"
+
+
+def test_the_counts_of_one_api_say_nothing_of_the_others(read, readiness):
+    one = request_count(FLOWS, {0: slot({"system:apiserver": 9})})
+    cluster = read(lines([cluster_version("4.12.9"), one]), at=stamp(NOW))
+    assert "only as a whole, recent list" in readiness(cluster)["why"]
+    read(lines([one, request_count(PODS, {})]), at=stamp(NOW))
+    assert readiness(cluster)["verdict"] == "ready"
+
+
 def test_request_counts_need_a_date(read):
     with pytest.raises(CommandError, match="--at"):
         read(lines([request_count(FLOWS, {0: slot({APP: 1})})]))
@@ -185,18 +197,28 @@ def test_a_gzip_file_that_is_cut_short_keeps_what_came_before(read, readiness):
     assert "cut short" in cluster.printed
 
 
-def test_a_later_dump_of_an_object_replaces_its_hints(read, readiness):
-    def job(version):
-        metadata = {"name": "report", "managedFields": [{"manager": "ci", "apiVersion": version}]}
-        return json.dumps(
-            {"apiVersion": "batch/v1", "kind": "CronJob", "metadata": metadata}
-        ).encode()
+def job(version):
+    metadata = {"name": "report", "managedFields": [{"manager": "ci", "apiVersion": version}]}
+    return lines([{"apiVersion": "batch/v1", "kind": "CronJob", "metadata": metadata}])
 
+
+def test_a_later_dump_of_an_object_replaces_its_hints(read, readiness):
     cluster = read(job("batch/v1beta1"), at=stamp(NOW), cluster_version="1.24")
     finding = readiness(cluster)["findings"][str(CRONJOBS)]
     assert (finding["stored_objects"], finding["blocking"]) == (1, False)
     read(job("batch/v1"), at=stamp(NOW + HOUR))
-    assert not Written.objects.exists()
+    assert readiness(cluster)["findings"] == {}
+
+
+def test_of_two_undated_dumps_of_an_object_the_last_read_stands(read, readiness):
+    cluster = read(job("batch/v1beta1"), cluster_version="1.24")
+    assert readiness(cluster)["findings"]
+    assert readiness(read(job("batch/v1")))["findings"] == {}
+
+
+def test_an_older_dump_of_an_object_brings_no_hints_back(read, readiness):
+    read(job("batch/v1"), lines([audit_event()]), at=stamp(NOW + HOUR), cluster_version="1.24")
+    assert readiness(read(job("batch/v1beta1"), at=stamp(NOW)))["findings"] == {}
 
 
 def counts(at, slots):

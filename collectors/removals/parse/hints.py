@@ -51,6 +51,11 @@ class Trace(StrEnum):
     MANAGED_FIELDS = "managedFields"
     LAST_APPLIED = "last-applied"
     HELM = "Helm"
+    # A file showed the object with no trace, so an older file's traces no longer count.
+    NONE = "none"
+
+
+IN_OBJECTS = (Trace.MANAGED_FIELDS, Trace.LAST_APPLIED)
 
 
 class Hint(NamedTuple):

@@ -153,6 +153,8 @@ def _how_to_watch(evidence: Evidence) -> str:
     notes += (f"{it.label}: {evidence.problems[it]}." for it in Witness if it in evidence.problems)
     if evidence.is_openshift and evidence.version and evidence.version >= COUNTS_FEW_FROM:
         notes.append("From OpenShift 4.18, an empty APIRequestCount list proves nothing.")
+    elif evidence.is_openshift and Witness.REQUEST_COUNTS not in evidence.problems:
+        notes.append("APIRequestCount shows silence only as a whole, recent list.")
     return " ".join([*notes, "Polling /metrics, or a recent and unfiltered audit log, would tell."])
 
 

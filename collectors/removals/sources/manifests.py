@@ -9,6 +9,7 @@ from collectors.decoding import text_at
 from collectors.removals.apis import Api
 from collectors.removals.parse.gates import deprecated_versions
 from collectors.removals.parse.hints import (
+    IN_OBJECTS,
     WRITTEN_KINDS,
     Hint,
     Trace,
@@ -38,7 +39,7 @@ def collect_objects(poll: Poll) -> None:
         except Forbidden as error:
             denied = denied or error
     with poll.commit():
-        replace_hints(poll.cluster, [Trace.MANAGED_FIELDS, Trace.LAST_APPLIED], hints, poll.started)
+        replace_hints(poll.cluster, IN_OBJECTS, hints, poll.started)
     crds = list(filter(deprecated_versions, poll.client.objects(CRDS, limit=_LARGE_OBJECTS_A_PAGE)))
     with poll.commit():
         store_crds(poll.cluster, crds, poll.started)

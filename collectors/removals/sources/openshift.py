@@ -21,7 +21,7 @@ def collect_counts(poll: Poll) -> None:
         last = watched.order_by("end").last()
         if objects and last and last.end < remembered:
             poll.record_gap(last.end, remembered, "APIRequestCount remembers only a day.")
-        store_request_counts(poll.cluster, objects, poll.started)
+        store_request_counts(poll.cluster, objects, poll.started, whole=True)
 
 
 def collect_upgradeable(poll: Poll) -> None:

@@ -1,9 +1,12 @@
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import chain
 
 from collectors.clusters.models import Cluster
 from collectors.decoding import Object
 from collectors.registry import Tally
+from collectors.removals.apis import Api
 from collectors.removals.models import Written
 from collectors.removals.parse.hints import Hint, Trace, object_hints, object_name
 from collectors.removals.table import REMOVALS
@@ -12,20 +15,29 @@ from collectors.removals.table import REMOVALS
 def store_objects(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
     """From a file, which may hold only some objects of a kind: each replaces its own hints."""
     tally, kind = Tally(), objects[0]["kind"]
-    apis = [str(api) for api, removal in REMOVALS.items() if removal.kind == kind]
-    stored = Written.objects.filter(cluster=cluster, api__in=apis).exclude(trace=Trace.HELM)
-    seen = dict(stored.values_list("object", "seen_at"))
+    apis = [api for api, removal in REMOVALS.items() if removal.kind == kind]
+    of_kind = Written.objects.filter(cluster=cluster, api__in=list(map(str, apis)))
+    stored = of_kind.filter(object__in=set(map(object_name, objects))).exclude(trace=Trace.HELM)
+    seen: dict[str, datetime] = {}
+    before: dict[str, set[Hint]] = defaultdict(set)
+    for row in stored:
+        seen[row.object] = row.seen_at
+        said = (row.object, row.writer, row.written_at)
+        before[row.object].add(Hint(Api.named(row.api), Trace(row.trace), *said))
+    news = {}
     for item in objects:
-        name, hints = object_name(item), object_hints(item, kind)
-        if name in seen and seen[name] >= read_at:
-            tally.known += 1
-        elif hints or name in seen:
-            stored.filter(object=name).delete()
-            _add(cluster, hints, read_at)
-            seen[name] = read_at
-            tally.stored += 1
-        else:
+        name = object_name(item)
+        clean = {Hint(apis[0], Trace.NONE, name, "", None)}
+        hints, was = set(object_hints(item, kind)) or clean, before.get(name, clean)
+        if seen.get(name, read_at) <= read_at:
+            news[name] = before[name] = hints
+        if hints == was == clean:
             tally.skipped[f"the {kind} shows no sign of a deprecated version"] += 1
+        else:
+            changed = name in news and hints != was
+            tally.add(Tally(stored=changed, known=not changed))
+    stored.filter(object__in=news).delete()
+    _add(cluster, chain.from_iterable(news.values()), read_at)
     return tally
 
 

@@ -14,8 +14,14 @@ from collectors.removals.table import DOOMED, removed_in
 from collectors.removals.usage import Witness
 
 
-def store_request_counts(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
-    """Every object shows that the server was counting. Only doomed APIs' callers are kept."""
+def store_request_counts(
+    cluster: Cluster, objects: Sequence[Object], read_at: datetime, *, whole: bool = False
+) -> Tally:
+    """Only doomed APIs' callers are kept. The rest of the list shows that no other had any.
+
+    A file with none of the rest was picked or filtered, so it proves no silence. A poll's list
+    is `whole`.
+    """
     tally, counts = Tally(), []
     for item in objects:
         try:
@@ -34,7 +40,8 @@ def store_request_counts(cluster: Cluster, objects: Sequence[Object], read_at: d
         gone = removed_in(count.api, openshift=True, reported=count.removed_in)
         if gone and gone > COUNTS_FEW_FROM:
             add_watched(cluster, Witness.REQUEST_COUNTS, [_span(count, read_at)], count.api)
-    longer = add_watched(cluster, Witness.REQUEST_COUNTS, [_span(it, read_at) for it in counts])
+    vouching = [it for it in counts if whole or (it.api.is_stable and it.api not in deprecated)]
+    longer = add_watched(cluster, Witness.REQUEST_COUNTS, [_span(it, read_at) for it in vouching])
     tally.stored = len(counts) if longer else sum(count.api in changed for count in counts)
     tally.known = len(counts) - tally.stored
     return tally
