@@ -2,6 +2,9 @@
 
 from datetime import datetime
 from typing import NamedTuple
+from zlib import crc32
+
+import msgspec
 
 from collectors.decoding import Object, text_at
 from collectors.fields import digest, to_micros
@@ -34,5 +37,5 @@ def version_of(reading: Reading, read_at: datetime, break_ties: bool) -> str:
     """The object's own signs of age come before the date of its file, which may be a guess."""
     created, newest = (to_micros(each or BEGINNING) for each in (reading.created, reading.newest))
     signs = created, reading.generation, newest, reading.revision, to_micros(read_at)
-    content = abs(digest(reading)) if break_ties else 0
+    content = crc32(msgspec.msgpack.encode(reading)) if break_ties else 0
     return ("{:016x}" * 6).format(*signs, content)

@@ -10,7 +10,7 @@ from collectors.clusters.polling import Poll
 from collectors.clusters.resources import Resource
 from collectors.decoding import Object
 from collectors.policies import availability
-from collectors.policies.parse import GROUP, parse_managed_cluster, parse_policy
+from collectors.policies.parse import GROUP, newest_in_policy, parse_managed_cluster, parse_policy
 from collectors.policies.parse_current import parse_constraint, parse_report, parse_subscription
 from collectors.policies.records import Unusable
 from collectors.policies.store import Batch, Parser
@@ -42,6 +42,8 @@ class Kind:
         return Batch(cluster, captured).store(self.parse, [Change("ADDED", each) for each in items])
 
     def newest(self, item: Object) -> datetime | None:
+        if self.parse is parse_policy:
+            return newest_in_policy(item)
         try:
             reading = self.parse(item)
         except Unusable:

@@ -61,6 +61,17 @@ def parse_policy(item: Object) -> Reading:
     return records.reading(Origin.POLICY, item, statuses)
 
 
+def newest_in_policy(item: Object) -> datetime | None:
+    """Dates a file without parsing each policy twice."""
+    times = [
+        entry_time(text_at(entry, "eventName"), text_at(entry, "lastTimestamp"))
+        for detail in objects_at(item, "status", "details")
+        for entry in objects_at(detail, "history")
+    ]
+    created = records.moment(dig(item, "metadata", "creationTimestamp"))
+    return max(filter(None, [*times, created]), default=None)
+
+
 def _entries(history: list[Object], created: datetime | None) -> list[Entry]:
     """One with no usable time goes just after the one before it, or the policy's creation.
 

@@ -1,11 +1,12 @@
 """The small records to which every kind of policy object is reduced."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from collectors.decoding import Object, dig, parse_time, text_at
+from msgspec import Struct
+
+from collectors.decoding import Object, parse_time, text_at
 from collectors.policies.states import State
 
 HISTORY_LENGTH = 10
@@ -28,8 +29,7 @@ class Entry(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Status:
+class Status(Struct, frozen=True):
     """What one object says about one template: a Policy's template, a rule on a resource, ...
 
     Only a Policy has a history, oldest first. The others have one entry, for the present.
@@ -49,8 +49,7 @@ class Status:
     targets: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """One version of one object."""
 
     origin: Origin
@@ -69,14 +68,15 @@ class Reading:
 
 
 def reading(origin: Origin, item: Object, statuses: list[Status]) -> Reading:
+    name, metadata = name_of(item), item["metadata"]
     return Reading(
         origin=origin,
-        namespace=text_at(item, "metadata", "namespace"),
-        name=name_of(item),
-        uid=text_at(item, "metadata", "uid"),
-        created=moment(dig(item, "metadata", "creationTimestamp")),
-        generation=whole_number(dig(item, "metadata", "generation")) or 0,
-        revision=whole_number(dig(item, "metadata", "resourceVersion")) or 0,
+        namespace=text_at(metadata, "namespace"),
+        name=name,
+        uid=text_at(metadata, "uid"),
+        created=moment(metadata.get("creationTimestamp")),
+        generation=whole_number(metadata.get("generation")) or 0,
+        revision=whole_number(metadata.get("resourceVersion")) or 0,
         statuses=tuple(statuses),
     )
 

@@ -1,12 +1,11 @@
 """A template's state over time, with the stretches that nobody saw left unknown."""
 
-from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
-from collectors.policies.states import State, worst
+from collectors.policies.states import State
 
 
 class Stretch(NamedTuple):
@@ -18,31 +17,23 @@ class Stretch(NamedTuple):
 def timeline(
     states: Iterable[Stretch], blind: Iterable[Stretch], since: datetime, until: datetime
 ) -> list[Stretch]:
-    """The range from its first known state on, without overlaps.
+    """The range from its first known state on. A blind stretch hides whatever lies under it.
 
-    Where stretches overlap, as those of a policy's templates do, the worst state holds. A blind
-    stretch hides whatever lies under it.
+    The states are those of one template, so they don't overlap. Blind stretches may.
     """
-    edges = []
-    for hides, stretches in ((False, states), (True, blind)):
-        for start, end, state in stretches:
-            start, end = max(start, since), min(end or until, until)
-            if start < end:
-                edges += [(start, 1, "" if hides else state), (end, -1, "" if hides else state)]
-    if len(edges) == 2 and edges[0][2]:  # one state throughout, as most templates have
-        return [Stretch(edges[0][0], edges[1][0], edges[0][2])]
-    edges.sort()
+    hidden = sorted(((start, end or until) for start, end, _ in blind), reverse=True)
     found: list[Stretch] = []
-    active: Counter[str] = Counter()
-    for (time, step, state), (following, _, _) in pairwise(edges):
-        active[state] += step
-        holding = [name for name, count in active.items() if count and name]
-        if time == following or not holding:
-            continue
-        shown = State.UNKNOWN if active[""] else worst(holding)
-        if found and found[-1].state == shown and found[-1].end == time:
-            time = found.pop().start
-        found.append(Stretch(time, following, shown))
+    for start, end, state in sorted(states, key=attrgetter("start")):
+        start, end = max(start, since), min(end or until, until)
+        while start < end:
+            while hidden and hidden[-1][1] <= start:
+                hidden.pop()
+            dark, light = hidden[-1] if hidden else (end, end)
+            stop, shown = (light, State.UNKNOWN) if dark <= start else (dark, state)
+            if found and found[-1].state == shown and found[-1].end == start:
+                start = found.pop().start
+            found.append(Stretch(start, min(stop, end), shown))
+            start = stop
     return found
 
 

@@ -141,8 +141,11 @@ def test_time_before_the_first_known_state_is_left_out():
     assert share_compliant({"Unknown": 40}) is None
 
 
-def test_the_worst_of_overlapping_states_holds():
-    states = [Stretch(at(0), None, "Compliant"), Stretch(at(5), at(7), "Pending")]
-    assert [each.state for each in timeline(states, [], at(0), at(9))] == [
-        *("Compliant", "Pending", "Compliant")
+def test_blind_stretches_may_overlap_and_cover_several_states():
+    states = [Stretch(at(6), None, "Compliant"), Stretch(at(0), at(6), "Pending")]
+    blind = [Stretch(at(start), at(end), "") for start, end in ((3, 4), (2, 7), (5, 8), (9, 9))]
+    assert timeline(states, blind, at(0), at(10)) == [
+        (at(0), at(2), "Pending"),
+        (at(2), at(8), "Unknown"),
+        (at(8), at(10), "Compliant"),
     ]
