@@ -66,7 +66,12 @@ class History:
 
     def rewind(self) -> None:
         """Start again from the oldest stored event, to put a late arrival in its place."""
-        for key, gap in self.stored().items():
+        stored, last = self.stored(), self.tracker.last
+        if last and last not in stored:
+            # Retention took the latest event, so an earlier one would pass for the present.
+            self.arrived = {key: gap for key, gap in self.arrived.items() if key > last}
+            return
+        for key, gap in stored.items():
             merge(self.arrived, key, gap)
         self.tracker, oldest = Tracker(), min(self.arrived)[0]
         self.template.spans.exclude(kind=ABSENT).exclude(end__lt=oldest).delete()

@@ -214,6 +214,15 @@ def test_retention_removes_old_history_and_keeps_the_present(live, watch, items)
     ]
 
 
+def test_a_dump_from_before_the_retained_history_does_not_become_the_present(
+    live, watch, read, items
+):
+    watch(live, policy([(at(100), BAD)]))
+    prune(live)
+    read(live, policy([(T0, GOOD)]))
+    assert (items()[0]["time_in_compliance"], Template.objects.get().message.text) == (0, BAD)
+
+
 def test_retention_keeps_the_outage_that_still_lasts(live, watch, read, items):
     watch(live, policy([(T0, GOOD)]))
     for name, status, second in (("east", "True", 0), ("east", "Unknown", 9), ("left", "False", 0)):
