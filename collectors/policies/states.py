@@ -6,7 +6,7 @@ from enum import StrEnum
 
 _COMBINED = "(combined from similar events):"
 # Some releases wrote the prefix twice.
-_PREFIX = re.compile(r"(?:(?:(?:non)?compliant|pending|unknown); *){1,2}", re.IGNORECASE)
+_PREFIX = re.compile(r"((?:non)?compliant|pending|unknown); *(?:\1; *)?", re.IGNORECASE)
 
 
 class State(StrEnum):

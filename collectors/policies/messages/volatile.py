@@ -7,14 +7,14 @@ name a UUID. The words around it must say what it is.
 import re
 from typing import NamedTuple
 
-_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
+_CLOCK = r"\d\d:\d\d:\d\d(?!:?[\da-f])(?:[.,]\d{1,9})?"  # not part of a MAC address
 _TIME = (
     rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|[a-z]{{3}}, \d\d [a-z]{{3}} \d{{4}} )?{_CLOCK}"
     r"(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC| GMT)?(?: m=\+[\d.]{1,24})?"
 )
 _DURATION = (
     r"(?:\d{1,12}(?:\.\d{1,9})?"
-    r"(?:[nuµm]s|[smhd]| (?:millisecond|second|minute|hour|day)s?)){1,4}\b"
+    r"(?:[nuµm]s|[smhd]| (?:millisecond|second|minute|hour|day)s?)){1,4}(?![\w-])"
 )
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
 _ADDRESS = r"(?:\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]{2,39}\]):"
@@ -22,16 +22,19 @@ _HIGH_PORT = r"(?:3276[89]|327[7-9]\d|32[89]\d\d|3[3-9]\d{3}|[45]\d{4}|6[0-5]\d{
 _IS = r"""[\s:="']{1,4}"""
 _OBSERVED = (
     r"checked|observed|evaluated|audited|scanned|probed|polled|measured|sampled|detected|reported"
-    r"|seen|reconciled|as of|current time(?: is)?|last (?:check|scan|audit|evaluation|probe)"
-    r"|(?:check|scan|audit|evaluation|probe|observation|heartbeat) ?time(?:stamp)?"
+    r"|seen|reconciled|current time(?: is)?|last (?:check|scan|audit|evaluation|probe)"
 )
+_OBSERVATION = r"as of|(?:check|scan|audit|evaluation|probe|observation|heartbeat) ?time(?:stamp)?"
 _LASTING = (
-    r"pending|waiting|waited|ready|available|unavailable|unreachable|unhealthy|degraded|failing"
-    r"|failed|down|stuck|running|missing|progressing|terminating|noncompliant"
+    r"pending|waiting|waited|not ready|not available|unavailable|unreachable|unhealthy|degraded"
+    r"|failing|failed|down|stuck|running|missing|progressing|terminating|noncompliant"
 )
 _FOUND = (
     r"failed|failure|error|occurred|refused|denied|exceeded|timed out|check|found|missing"
     r"|as specified|not ready|unavailable|unreachable|unhealthy|degraded|is down"
+)
+_NOT_A_TICKET = "".join(
+    rf"(?<!{word}[-_ ])" for word in ("change", "pull", "merge", "signing", "access", "service")
 )
 _PLACE = r"(?: (?:in namespace|on node) [\w.-]{1,253})?"
 # A time or a duration beside one of these is a fact about the object, or a requirement.
@@ -39,7 +42,8 @@ _FIXED = re.compile(
     r"expir|\bvalid(?:ity)?\b|until|deadline|\bdue\b|renew|rotat|schedul|not ?after|not ?before"
     r"|maint|window|next|\bwill\b|\bmust\b|should|\bmay\b|allow|requir|expect"
     r"|\bmax|\bmin(?:imum)?\b|limit|thresh|creat|delet|start|\bend|backup|snapshot|reboot|upgrade"
-    r"|cut-?off|sunset|retire|\beol\b"
+    r"|cut-?off|sunset|retire|\beol\b|remov|deprecat|revok|effective|daily|nightly|weekly"
+    r"|retention|retain|toler|evict|\bttl\b|\bgrace\b|configured"
 )
 
 
@@ -67,7 +71,10 @@ _KINDS = [
         "time",
         r":\d\d:",
         _TIME,
-        Cue(rf"\b(?:last ?)?(?:{_OBSERVED})(?: ?at| on)?{_IS}"),
+        # "Is scanned at" and "must be scanned at" give a schedule.
+        Cue(rf"\b(?<!\bbe )(?<!\bis )(?<!\bare )(?:last ?)?(?:{_OBSERVED})(?: ?at| on)?{_IS}"),
+        Cue(rf"\blast ?(?:{_OBSERVATION}){_IS}"),
+        Cue(rf"\b(?:{_OBSERVATION}){_IS}", wary=True),
         Cue(rf"\b(?:{_FOUND}){_PLACE}\W{{1,3}}at ", wary=True),
         Cue(rf"(?:^|- |[(\[,] ?)(?:time|timestamp|ts){_IS}", wary=True),
         Cue(r"(?:^|- )\[", r"\]", wary=True),
@@ -77,7 +84,7 @@ _KINDS = [
         "duration",
         r"\d(?:[nuµm]?s\b|[mhd]\b| (?:mil|sec|min|hour|day))",
         _DURATION,
-        Cue(rf"\b(?:took|elapsed(?: time)?|latency|age){_IS}", wary=True),
+        Cue(rf"\b(?:took|elapsed(?: time)?|age){_IS}", wary=True),
         Cue(r"(?<![\w.])", r" (?:ago|elapsed)\b", wary=True),
         Cue(rf"\b(?:{_LASTING}|timed out|gave up) (?:for|after) ", wary=True),
         Cue(r"\b(?:completed|finished|responded|evaluated) in ", wary=True),
@@ -86,8 +93,9 @@ _KINDS = [
         "UID",
         r"-[0-9a-f]{4}-",
         _UUID,
-        Cue(rf"\bu?uid(?: in precondition| in object meta)?{_IS}"),
-        Cue(r"\w\(", r"\)"),
+        # A "UUID" names a disk or a cluster, so another one is news.
+        Cue(rf"\buid(?: in precondition| in object meta)?{_IS}"),
+        Cue(r"_[a-z0-9-]{1,63}\(", r"\)"),  # the kubelet's pod_namespace(uid)
     ),
     Kind(
         "resource version",
@@ -99,14 +107,14 @@ _KINDS = [
         "port",
         r":\d{5}",
         _HIGH_PORT,
-        Cue(_ADDRESS, r" ?->"),
+        Cue(_ADDRESS, rf" ?-> ?{_ADDRESS}"),
         Cue(rf"\b(?:connection|request|error) from {_ADDRESS}"),
     ),
     Kind(
         "request ID",
         r"id\W",
-        r"(?=[a-z-]{0,64}\d)[\w-]{4,128}+",
-        Cue(rf"\b(?:request|req|trace|correlation)[-_ ]?id{_IS}"),
+        r"(?=[a-z-]{0,64}\d)[\w-]{8,128}+",
+        Cue(rf"\b{_NOT_A_TICKET}(?:request|req|trace|correlation)[-_ ]?id{_IS}"),
     ),
 ]
 _DIGIT = re.compile(r"\d")
