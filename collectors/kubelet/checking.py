@@ -23,7 +23,7 @@ def check_plain(manifest: Manifest, release: Minor, nodes: list[Node]) -> Report
     judge = Judge(manifest, typed)
     report = judge.spelling()
     report.extend(judge.settings(settings, typed))
-    report.extend(judge.placement(Placement(settings, "those given", nodes or None)))
+    report.extend(judge.placement(Placement(settings, "those given", nodes)))
     return report.distinct()
 
 
@@ -61,10 +61,8 @@ def _placements(config: KubeletConfig, scene: Scene) -> list[Placement]:
         if config.selector.matches(view.pool.labels) or stacked[-1:] == [config]:
             below = stacked[: stacked.index(config)] if config in stacked else stacked
             settings = merged_settings([*below, config], scene.release, view.pool.name)
-            nodes = view.nodes if view.nodes or view.machines == 0 else None
-            placements.append(Placement(settings, view.pool.name, nodes))
-    alone = Placement(merged_settings([config], scene.release, ""), "", None)
-    return placements or [alone]
+            placements.append(Placement(settings, view.pool.name, view.nodes, view.machines))
+    return placements or [Placement(merged_settings([config], scene.release, ""), "")]
 
 
 def _standing(config: KubeletConfig, view: PoolView, scene: Scene) -> Iterator[Finding]:

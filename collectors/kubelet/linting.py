@@ -33,7 +33,7 @@ def check_in(scenes: Sequence[Scene], manifests: Sequence[Manifest], release: Mi
     """The findings on these manifests alone. The scenes may hold other configs too."""
     report = Report()
     placed = {config.manifest: (config, scene) for scene in scenes for config in scene.configs}
-    nodes = _nodes_among(manifests)
+    nodes = _nodes_among(manifests) if any(_type(one) == PLAIN for one in manifests) else []
     for manifest in manifests:
         if manifest in placed:
             report.extend(check_config(*placed[manifest]))

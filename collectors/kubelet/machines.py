@@ -12,6 +12,7 @@ from collectors.kubelet.values import quantity_or_none
 BUILT_IN = ("master", "worker")
 RESOURCES = ("cpu", "memory", "ephemeral-storage")
 
+_NOTHING = Fraction(0)
 _ROLE = "machineconfiguration.openshift.io/role"
 _GENERATED = re.compile(r"99-.*-kubelet(?:-[0-9]+)?$")
 
@@ -20,7 +21,11 @@ _GENERATED = re.compile(r"99-.*-kubelet(?:-[0-9]+)?$")
 class Node:
     name: str
     labels: dict[str, str]
-    capacity: dict[str, Fraction]
+    amounts: dict[str, str]
+
+    def capacity(self, resource: str) -> Fraction:
+        """Zero where the Node doesn't say."""
+        return max(quantity_or_none(self.amounts.get(resource, "")) or _NOTHING, _NOTHING)
 
 
 @dataclass(frozen=True)
@@ -70,10 +75,8 @@ def stock_labels(pool: str) -> dict[str, str]:
 
 
 def parse_node(body: Object) -> Node:
-    texts = labels_at(body, "status", "capacity")
-    amounts = {name: quantity_or_none(texts.get(name, "")) for name in RESOURCES}
-    capacity = {name: amount for name, amount in amounts.items() if amount and amount > 0}
-    return Node(text_at(body, "metadata", "name"), labels_at(body, "metadata", "labels"), capacity)
+    labels, amounts = labels_at(body, "metadata", "labels"), labels_at(body, "status", "capacity")
+    return Node(text_at(body, "metadata", "name"), labels, amounts)
 
 
 def parse_pool(body: Object) -> Pool:

@@ -64,6 +64,16 @@ breaks-node:
   - - {allowedUnsafeSysctls: [net.core.*, vm.swappiness]}
     - unsafe-sysctl allowedUnsafeSysctls[1]
     - "net.*"
+  - - {allowedUnsafeSysctls: [kernel.shmmaxx]}
+    - unsafe-sysctl allowedUnsafeSysctls[0]
+    - "kernel.shm*"
+  - - {kubeReserved: {cpu: 500M}}
+    - reserved-quantity kubeReserved.cpu
+    - "a small m"
+  - - {memoryManagerPolicy: Static, reservedMemory: [{numaNode: 0, limits: {memory: 1124Mi,
+       hugepages-1Gi: 2Gi}}]}
+    - reserved-huge-pages reservedMemory[0].limits.hugepages-1Gi
+    - "Remove"
   - - {containerLogMaxSize: 50MB}
     - log-size containerLogMaxSize
     - "50Mi"

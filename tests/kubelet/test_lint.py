@@ -39,7 +39,7 @@ def test_errors_exit_3_and_so_do_warnings_when_strict(lint, settings, usually, s
 
 
 def test_a_finding_is_printed_with_its_place_and_its_fix(lint):
-    assert lint(as_text(config("systemReserved: {memory: 1GB}"), pool(), node()))[1] == (
+    assert lint(as_text(config("systemReserved: {memory: 1GB}"), pool(machines=1), node()))[1] == (
         "in.yaml:12: error (breaks-node): tuning spec.kubeletConfig.systemReserved.memory "
         "[reserved-quantity]\n"
         '    "1GB" is not a quantity.\n'

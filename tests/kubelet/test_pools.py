@@ -165,8 +165,15 @@ def test_reservations_are_held_against_the_smallest_node_of_the_pool(settings, w
         node("small", "8Gi"),
         node("tiny", "1Gi", roles=["master", "worker"]),
     )
-    report = check(config(settings), pool(), pool("master"), *nodes)
+    report = check(config(settings), pool(machines=2), pool("master"), *nodes)
     assert (verdicts(report), unchecked(report)) == (wanted, [])
+
+
+def test_a_pool_with_only_some_of_its_nodes_at_hand_is_not_passed():
+    settings = config("systemReserved: {memory: 3Gi}, reservedSystemCPUs: '0'")
+    report = check(settings, pool(machines=3), node())
+    assert (verdicts(report), unchecked(report)) == ([], ["over-capacity", "missing-cpu"])
+    assert "worker has 3 nodes, with 1 at hand" in report.not_checked[0].reason
     assert all("tiny" not in found.message for found in report.findings)
 
 

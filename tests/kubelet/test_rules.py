@@ -35,6 +35,7 @@ def test_a_fault_gets_one_finding_that_says_what_to_write(settings, verdict, fix
         "evictionMinimumReclaim: {memory.available: 0Mi}",
         "systemReserved: {cpu: 500m, memory: 1.5Gi, pid: '1000'}",
         "allowedUnsafeSysctls: ['kernel.msg*', net.core.somaxconn, net/ipv4/ip_forward]",
+        "allowedUnsafeSysctls: ['kernel.sem*', 'kernel.shm*', kernel.shm_rmid_forced]",
         "eventRecordQPS: 0, registryPullQPS: 0, protectKernelDefaults: false",
         "serializeImagePulls: false, maxParallelImagePulls: 5",
         "clusterDNS: [], featureGates: {}, maxPods: null",
@@ -58,6 +59,15 @@ def test_a_sound_config_gets_no_finding(settings):
         (
             "cgroupsPerQOS: false, enforceNodeAllocatable: [none]",
             {"4.17": "enforcement-cgroups", "4.18": ""},
+        ),
+        (
+            "topologyManagerPolicy: restricted, "
+            "topologyManagerPolicyOptions: {prefer-closest-numa-nodes: 'true'}",
+            {"4.14": "topology-option", "4.15": ""},
+        ),
+        (
+            f"{STATIC}, cpuManagerPolicyOptions: {{strict-cpu-reservation: 'true'}}",
+            {"4.18": "cpu-manager-option", "4.19": "cpu-manager-option", "4.20": ""},
         ),
         ("systemCgroups: /other.slice", {"4.21": "", "4.22": "cgroup-mismatch"}),
         ("reservedSystemCPUs: '0-1'", {"4.21": "", "4.22": ""}),
@@ -106,6 +116,11 @@ def test_the_fields_around_the_kubelets_own_are_checked_too(spec, verdict):
         ("maxPods: '5'", ["breaks-node wrong-type maxPods"]),
         ("clusterDNS: [10.0.0.10], failSwapOn: false, podPidsLimit: 0", []),
         (STATIC, ["breaks-node static-without-reservation cpuManagerPolicy"]),
+        (
+            f"{STATIC}, reservedSystemCPUs: '0', cpuManagerPolicyOptions: {{full-pcpus-only: t}}, "
+            "featureGates: {CPUManagerPolicyBetaOptions: false}",
+            ["breaks-node cpu-manager-option cpuManagerPolicyOptions.full-pcpus-only"],
+        ),
         ("evictionHard: {}", ["risky partial-eviction evictionHard"]),
         ("featureGates: {CPUManager: true}", ["risky dropped-next featureGates.CPUManager"]),
         (
@@ -127,6 +142,11 @@ def test_a_plain_configuration_is_read_by_the_kubelets_own_rules(settings, wante
         ("reservedSystemCPUs: '0-3'", "4.18", "missing-cpu"),
         (MEMORY.replace("numaNode: 0", "numaNode: 1"), "4.18", "numa-node"),
         (MEMORY, "4.21", "reserved-memory-total"),
+        (
+            f"{STATIC}, cpuManagerPolicyOptions: {{prefer-align-cpus-by-uncorecache: 'true'}}",
+            "4.19",
+            "cpu-manager-option",
+        ),
         ("maxPods: 300", "1.40", "newer-release"),
     ],
 )

@@ -12,7 +12,7 @@ FIRST_LISTED, LAST_LISTED = Minor(1, 29), Minor(1, 34)
 # The 1.x in which each went beta, and in which it came on by default. None is not yet.
 _STAGES: dict[str, tuple[int | None, int | None]] = {
     "CPUManagerPolicyAlphaOptions": (None, None),
-    "CPUManagerPolicyBetaOptions": (23, 23),
+    "CPUManagerPolicyBetaOptions": (22, 22),
     "CustomCPUCFSQuotaPeriod": (36, 36),
     "GracefulNodeShutdown": (21, 21),
     "GracefulNodeShutdownBasedOnPodPriority": (24, 24),
@@ -26,6 +26,8 @@ _STAGES: dict[str, tuple[int | None, int | None]] = {
     "NodeLogQuery": (30, 36),
     "NodeSwap": (28, 30),
     "RotateKubeletServerCertificate": (12, 12),
+    "TopologyManagerPolicyAlphaOptions": (None, None),
+    "TopologyManagerPolicyBetaOptions": (26, 28),
 }
 
 

@@ -1,5 +1,7 @@
 """What was probably meant by a key that no field has."""
 
+from functools import lru_cache
+
 from collectors.kubelet.config.fields import KUBELET, WRAPPER
 from collectors.kubelet.wording import closest, shown
 
@@ -9,6 +11,7 @@ _WRAPPED = [
 ]
 
 
+@lru_cache  # a fleet repeats its slips
 def explain_unknown(key: str, parent: str, *, wrapped: bool) -> tuple[str, str, str]:
     """The rule, the message and the fix. `parent` is the dotted path from the manifest's root."""
     places = _WRAPPED if wrapped else _PLAIN

@@ -1,8 +1,10 @@
 """Settings held against the nodes that would run them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+
+from django.utils.functional import cached_property
 
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.machines import RESOURCES, Node
@@ -18,18 +20,25 @@ _SIGNALS = {"memory": "memory.available", "ephemeral-storage": "nodefs.available
 
 @dataclass(frozen=True)
 class Placement:
-    """`nodes` is None where they aren't at hand, and empty for a pool that has none."""
+    """`machines` is how many nodes the pool has, if that is known. Some may not be at hand."""
 
     settings: Settings
     pool: str
-    nodes: Sequence[Node] | None
+    nodes: Sequence[Node] = ()
+    machines: int | None = None
 
-    def is_blind_to(self, resource: str) -> bool:
-        return self.nodes is None or (bool(self.nodes) and self.smallest(resource) is None)
+    def unseen(self, resource: str) -> str:
+        """Why some node's amount of this isn't known, or "" if each one's is."""
+        total = max(self.machines or 0, len(self.nodes))
+        sized = sum(bool(node.capacity(resource)) for node in self.nodes)
+        if not sized and self.machines != 0:
+            return "no nodes are at hand"
+        return f"{self.pool} has {total} nodes, with {sized} at hand" if sized < total else ""
 
-    def smallest(self, resource: str) -> Node | None:
-        sized = (node for node in self.nodes or () if resource in node.capacity)
-        return min(sized, key=lambda node: (node.capacity[resource], node.name), default=None)
+    def smallest(self, resource: str) -> tuple[Fraction, str] | None:
+        """The least that a node has, and that node's name."""
+        sizes = ((node.capacity(resource), node.name) for node in self.nodes)
+        return min((size for size in sizes if size[0]), default=None)
 
     def reserved_cpus(self) -> list[range]:
         try:
@@ -43,58 +52,65 @@ class Placement:
         threshold = self.settings[HARD].get(_SIGNALS.get(resource), "0%")
         return reserved(self.settings, resource) + threshold_of(threshold, capacity)
 
+    @cached_property
+    def excesses(self) -> list[tuple[Fraction, Fault]]:
+        """Where over half of the smallest node is held back: the share, and how to say so."""
+        return [excess for resource in RESOURCES if (excess := _excess(self, resource))]
 
-def _shares(on: Placement) -> Iterator[tuple[Fraction, Fault]]:
-    """For each resource, the share of the smallest node that is held back, and how to say so."""
-    for resource in RESOURCES:
-        if node := on.smallest(resource):
-            capacity = node.capacity[resource]
-            held = on.held_back(resource, capacity)
-            message = (
-                f"This holds back {rough_amount(held, resource)} of {resource}, and {node.name}, "
-                f"the smallest node of {on.pool}, has {rough_amount(capacity, resource)}."
-            )
-            fix = f"Reserve under {rough_amount(capacity / 2, resource)} in all."
-            if resource == "cpu" and on.reserved_cpus():
-                yield held / capacity, Fault(CPUS, message, fix)
-                continue
-            keys = {**dict.fromkeys(RESERVATIONS, resource), HARD: _SIGNALS.get(resource, "")}
-            parts = [
-                (threshold_of(on.settings[name][key], capacity), name, key)
-                for name, key in keys.items()
-                if on.settings.is_chosen(name) and key in on.settings[name]
-            ]
-            if parts:
-                _, name, key = max(parts)
-                yield held / capacity, Fault(name, message, fix, (key,))
+
+def _excess(on: Placement, resource: str) -> tuple[Fraction, Fault] | None:
+    keys = {**dict.fromkeys(RESERVATIONS, resource), HARD: _SIGNALS.get(resource, "")}
+    typed = [
+        name for name in keys if on.settings.is_chosen(name) and keys[name] in on.settings[name]
+    ]
+    by_number = resource == "cpu" and on.reserved_cpus()
+    if not (typed or by_number) or not (smallest := on.smallest(resource)):
+        return None
+    capacity, node = smallest
+    held = on.held_back(resource, capacity)
+    if 2 * held <= capacity:
+        return None
+    message = (
+        f"This holds back {rough_amount(held, resource)} of {resource}, and {node}, "
+        f"the smallest node of {on.pool}, has {rough_amount(capacity, resource)}."
+    )
+    fix = f"Reserve under {rough_amount(capacity / 2, resource)} in all."
+    if by_number:
+        return held / capacity, Fault(CPUS, message, fix)
+    _, name = max((threshold_of(on.settings[name][keys[name]], capacity), name) for name in typed)
+    return held / capacity, Fault(name, message, fix, (keys[name],))
 
 
 def over_capacity(on: Placement) -> Outcomes:
-    yield from (fault for share, fault in _shares(on) if share > 1)
+    yield from (fault for share, fault in on.excesses if share > 1)
     chosen = (on.settings.is_chosen(name) and on.settings[name] for name in (*RESERVATIONS, HARD))
-    if any(chosen) and on.is_blind_to("memory"):
-        yield Undecided("Whether the reservations fit the smallest node: no nodes are at hand.")
+    if any(chosen) and (why := on.unseen("memory")):
+        yield Undecided(f"Whether the reservations fit the smallest node: {why}.")
 
 
 def over_half(on: Placement) -> Faults:
-    return (fault for share, fault in _shares(on) if Fraction(1, 2) < share <= 1)
+    return (fault for share, fault in on.excesses if share <= 1)
 
 
 def missing_cpu(on: Placement) -> Outcomes:
-    cpus, node = on.reserved_cpus(), on.smallest("cpu")
-    if cpus and on.is_blind_to("cpu"):
-        yield Undecided("Whether every node has the reserved CPUs: no nodes are at hand.")
-    elif cpus and node and cpus[-1][-1] >= (count := int(node.capacity["cpu"])):
-        message = f"CPU {cpus[-1][-1]} is reserved, and {node.name} of {on.pool} has {count} CPUs."
+    if not (cpus := on.reserved_cpus()):
+        return
+    if why := on.unseen("cpu"):
+        yield Undecided(f"Whether every node has the reserved CPUs: {why}.")
+    if (smallest := on.smallest("cpu")) and cpus[-1][-1] >= (count := int(smallest[0])):
+        message = (
+            f"CPU {cpus[-1][-1]} is reserved, and {smallest[1]} of {on.pool} has {count} CPUs."
+        )
         yield Fault(CPUS, message, f"Choose among 0-{count - 1}.")
 
 
 def pods_per_core(on: Placement) -> Faults:
-    node, most, per_core = on.smallest("cpu"), on.settings["maxPods"], on.settings["podsPerCore"]
-    limit = per_core * int(node.capacity["cpu"]) if node else 0
-    if node and on.settings.is_chosen("maxPods") and 0 < limit < most:
-        message = f"podsPerCore limits {node.name} to {limit} pods, so it never gets {most}."
-        yield Fault(("podsPerCore", "maxPods"), message, "Raise podsPerCore, or remove it.")
+    most, per_core = on.settings["maxPods"], on.settings["podsPerCore"]
+    if per_core and on.settings.is_chosen("maxPods") and (smallest := on.smallest("cpu")):
+        cores, node = smallest
+        if 0 < (limit := per_core * int(cores)) < most:
+            message = f"podsPerCore limits {node} to {limit} pods, so it never gets {most}."
+            yield Fault(("podsPerCore", "maxPods"), message, "Raise podsPerCore, or remove it.")
 
 
 RULES = (

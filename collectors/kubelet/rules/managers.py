@@ -7,33 +7,44 @@ from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.gated import gate_fault
 from collectors.kubelet.rules.limits import Range, among, within
 from collectors.kubelet.rules.reservations import RESERVATIONS, reserved
-from collectors.kubelet.rules.rule import Fault, Faults, Rule
+from collectors.kubelet.rules.rule import Fault, Faults, Outcomes, Rule, Undecided
 from collectors.kubelet.values import quantity_or_none
 from collectors.kubelet.wording import choose_from, quantity_fix, shown
 
 
 class Option(NamedTuple):
-    """The 1.x in which an option appeared, and in which it left alpha."""
+    """The 1.x in which an option appeared, went beta and went stable."""
 
     since: int
     beta: int | None = None
+    stable: int | None = None
+
+    def stage_in(self, minor: int) -> str | None:
+        """As its feature gate spells it. A stable option has no gate."""
+        if self.stable and minor >= self.stable:
+            return None
+        return "Beta" if self.beta and minor >= self.beta else "Alpha"
 
 
+UNCORE = "prefer-align-cpus-by-uncorecache"
 CPU_OPTIONS = {
-    "full-pcpus-only": Option(22, 22),
+    "full-pcpus-only": Option(22, 22, 33),
     "distribute-cpus-across-numa": Option(23, 33),
     "align-by-socket": Option(25),
     "distribute-cpus-across-cores": Option(31),
-    "strict-cpu-reservation": Option(32, 33),
-    "prefer-align-cpus-by-uncorecache": Option(32, 34),
+    "strict-cpu-reservation": Option(32, 33, 35),
+    UNCORE: Option(32, 34, 36),
 }
 CPU_OPTION_CLASHES = (
     ("distribute-cpus-across-cores", "full-pcpus-only"),
     ("distribute-cpus-across-cores", "distribute-cpus-across-numa"),
-    ("distribute-cpus-across-cores", "prefer-align-cpus-by-uncorecache"),
-    ("prefer-align-cpus-by-uncorecache", "distribute-cpus-across-numa"),
+    ("distribute-cpus-across-cores", UNCORE),
+    (UNCORE, "distribute-cpus-across-numa"),
 )
-TOPOLOGY_OPTIONS = {"prefer-closest-numa-nodes": Option(26), "max-allowable-numa-nodes": Option(31)}
+TOPOLOGY_OPTIONS = {
+    "prefer-closest-numa-nodes": Option(26, 28, 32),
+    "max-allowable-numa-nodes": Option(31, 31, 35),
+}
 POLICIES: dict[str, tuple[str, ...]] = {
     "cpuManagerPolicy": ("none", "static"),
     "memoryManagerPolicy": ("None", "Static"),
@@ -43,32 +54,43 @@ POLICIES: dict[str, tuple[str, ...]] = {
 _TRUE = ("true", "True", "TRUE", "t", "T", "1")
 _FALSE = ("false", "False", "FALSE", "f", "F", "0")
 _SYSCTL = re.compile(r"(?:[a-z0-9][-\w]*[./])*(?:[a-z0-9][-\w]*\*?|\*)", re.ASCII)
-_NAMESPACED = re.compile(r"kernel\.(?:shm|msg|sem$)|fs\.mqueue\.|net\.")
+_NAMESPACED = re.compile(
+    r"kernel\.(?:sem|shm(?:all|max|mni|_rmid_forced)?|msg(?:max|mnb|mni)?)\*?$|fs\.mqueue\.|net\."
+)
+_ONCE_NAMESPACED = "kernel.shm", "kernel.msg"  # with any ending, until 1.28
 
 
-def _option_faults(settings: Settings, name: str, options: dict[str, Option]) -> Faults:
-    known = [key for key, option in options.items() if option.since <= settings.release.minor]
+def _option_faults(
+    settings: Settings, name: str, options: dict[str, Option], manager: str
+) -> Outcomes:
+    minor = settings.release.minor
+    known = [key for key, option in options.items() if option.since <= minor]
     for key, value in settings[name].items():
         if key not in known:
             message = f"Kubernetes {settings.release} has no option {shown(key)}."
             yield Fault(name, message, choose_from(key, known), (key,))
-        elif key == "max-allowable-numa-nodes":
+            continue
+        stage = options[key].stage_in(minor)
+        if (key, stage) == (UNCORE, "Alpha") and settings.on_openshift:
+            yield Undecided(
+                f"{key} stops the kubelet unless a MachineConfig, such as a PerformanceProfile's, "
+                "writes /etc/kubernetes/openshift-llc-alignment."
+            )
+        elif stage and not settings.gate(gate := f"{manager}ManagerPolicy{stage}Options"):
+            yield gate_fault(settings, name, gate, key)
+        if key == "max-allowable-numa-nodes":
             if not re.fullmatch(r"\+?\d{1,18}", value, re.ASCII) or int(value) < 8:
                 yield Fault(name, f"{key} can't be {shown(value)}.", 'Write "8" or more.', (key,))
         elif value not in _TRUE + _FALSE:
             yield Fault(name, f"{key} can't be {shown(value)}.", 'Write "true" or "false".', (key,))
 
 
-def cpu_manager_option(settings: Settings) -> Faults:
-    name, minor = "cpuManagerPolicyOptions", settings.release.minor
+def cpu_manager_option(settings: Settings) -> Outcomes:
+    name = "cpuManagerPolicyOptions"
     if settings[name] and settings["cpuManagerPolicy"] == "none":
         message = "The CPU manager takes no options under the policy none."
         yield Fault((name, "cpuManagerPolicy"), message, "Write cpuManagerPolicy: static.")
-    yield from _option_faults(settings, name, CPU_OPTIONS)
-    for key, option in CPU_OPTIONS.items():
-        alpha = option.since <= minor and (option.beta is None or minor < option.beta)
-        if key in settings[name] and alpha and not settings.gate("CPUManagerPolicyAlphaOptions"):
-            yield gate_fault(settings, name, "CPUManagerPolicyAlphaOptions", key)
+    yield from _option_faults(settings, name, CPU_OPTIONS, "CPU")
 
 
 def cpu_option_clash(settings: Settings) -> Faults:
@@ -90,15 +112,18 @@ def static_without_reservation(settings: Settings) -> Faults:
         yield Fault(fields, message, "Set reservedSystemCPUs, or cpu under systemReserved.")
 
 
-def topology_option(settings: Settings) -> Faults:
+def topology_option(settings: Settings) -> Outcomes:
     if settings["topologyManagerPolicy"] != "none":
-        yield from _option_faults(settings, "topologyManagerPolicyOptions", TOPOLOGY_OPTIONS)
+        name = "topologyManagerPolicyOptions"
+        yield from _option_faults(settings, name, TOPOLOGY_OPTIONS, "Topology")
 
 
 def unsafe_sysctl(settings: Settings) -> Faults:
     for index, sysctl in enumerate(settings["allowedUnsafeSysctls"]):
         well_formed = len(sysctl) <= 253 and _SYSCTL.fullmatch(sysctl) and sysctl == sysctl.lower()
-        if not (well_formed and _NAMESPACED.match(sysctl.replace("/", "."))):
+        name = sysctl.replace("/", ".")
+        by_prefix = settings.release.minor < 29 and name.startswith(_ONCE_NAMESPACED)
+        if not (well_formed and (by_prefix or _NAMESPACED.match(name))):
             message = f"{shown(sysctl)} is not a sysctl that a pod can have its own copy of."
             fix = "Keep to kernel.shm*, kernel.msg*, kernel.sem, fs.mqueue.* and net.*."
             yield Fault("allowedUnsafeSysctls", message, fix, (index,))

@@ -12,6 +12,7 @@ from collectors.manifests.findings import Effect
 
 RESERVATIONS = "systemReserved", "kubeReserved"
 RESERVABLE = "cpu", "memory", "ephemeral-storage", "pid"
+MOST_CPUS = 8192  # that Linux can be built for
 
 
 def reserved(settings: Settings, resource: str) -> Fraction:
@@ -38,6 +39,9 @@ def reserved_quantity(settings: Settings) -> Faults:
                 yield Fault(name, message, fix, (resource,))
             elif amount < 0:
                 yield Fault(name, f"{value} is negative.", "Write 0 or more.", (resource,))
+            elif resource == "cpu" and amount > MOST_CPUS:
+                message = f"{value} is more CPUs than any node has."
+                yield Fault(name, message, "Write CPUs as 2 or 500m, with a small m.", (resource,))
 
 
 def reserved_memory_total(settings: Settings) -> Outcomes:
@@ -66,6 +70,16 @@ def reserved_memory_total(settings: Settings) -> Outcomes:
                 f"and must be exactly {exact_bytes(wanted)}: {terms}."
             )
             yield Fault(fields, message, f"Make it add up to {exact_bytes(wanted)}.")
+
+
+def reserved_huge_pages(settings: Settings) -> Faults:
+    """Each type must equal what the other reservations hold of it, and they can hold none."""
+    is_static = settings["memoryManagerPolicy"] == "Static"
+    for index, entry in enumerate(settings["reservedMemory"] if is_static else ()):
+        for kind, amount in entry.get("limits", {}).items():
+            if kind.startswith("hugepages-") and parse_quantity(amount):
+                message = f"{kind} must add up to what systemReserved holds of it, which is none."
+                yield Fault("reservedMemory", message, "Remove it.", (index, "limits", kind))
 
 
 def numa_node(settings: Settings) -> Outcomes:
@@ -98,6 +112,7 @@ RULES = (
     Rule("reserved-resource", reserved_resource),
     Rule("reserved-quantity", reserved_quantity),
     Rule("reserved-memory-total", reserved_memory_total),
+    Rule("reserved-huge-pages", reserved_huge_pages),
     Rule("numa-node", numa_node),
     Rule("qos-reserved", qos_reserved),
     Rule("milli-bytes", milli_bytes, Effect.RISKY),
