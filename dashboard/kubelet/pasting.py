@@ -55,8 +55,10 @@ class Verdict:
         return openshift_of(self.release)
 
     @property
-    def nodes_rolled(self) -> int:
-        return sum(change.view.machines or 0 for change in self.changes)
+    def nodes_rolled(self) -> int | None:
+        """None if the size of one of the pools isn't known."""
+        counts = [change.view.machines for change in self.changes]
+        return None if None in counts else sum(filter(None, counts))
 
 
 def judge_paste(text: str, release: Minor | None, cluster: Assessment | None) -> Verdict:

@@ -115,17 +115,19 @@ def pool(request: HttpRequest, name: str) -> HttpResponse:
         raise Http404
     settings = queries.setting_rows(view.settings)
     on_pool = {layer.config.name for layer in view.layers} | {it.name for it in view.refused}
+    own = {cluster: fleet[cluster]}
+    found = queries.findings(own, queries.FindingParams())
     context = {
         "cluster": cluster,
         "clusters": [cluster],
         "views": views,
         "view": view,
         "heirs": [other for other in views if other.follows(view.pool)],
-        "findings": [it for it in sorted(fleet[cluster].report.findings) if it.object in on_pool],
+        "findings": [row for row in found if row.finding.object in on_pool],
         "settings": [row for row in settings if row.origin is not Origin.DEFAULT],
         "defaults": [row for row in settings if row.origin is Origin.DEFAULT],
         "differences": list(queries.drift(fleet, view.pool.name)),
-        "partly_known": queries.partly_known({cluster: fleet[cluster]}),
+        "partly_known": queries.partly_known(own),
     }
     return render(request, "kubelet/pool.html", context)
 
@@ -142,11 +144,12 @@ def check(request: HttpRequest) -> HttpResponse:
         context["errors"] = {name: messages[0] for name, messages in form.errors.items()}
     elif (text := form.cleaned_data["text"]).strip():
         cluster = form.cleaned_data["cluster"]
-        assessment = assess([cluster])[cluster] if cluster else None
+        fleet = assess([cluster]) if cluster else {}
         context |= {
-            "verdict": judge_paste(text, form.cleaned_data["release"], assessment),
+            "verdict": judge_paste(text, form.cleaned_data["release"], fleet.get(cluster)),
             "cluster": cluster,
-            "clusters": [cluster] if cluster else [],
+            "clusters": list(fleet),
+            "partly_known": queries.partly_known(fleet),
         }
     return render_page(request, "kubelet/check.html", context)
 

@@ -25,7 +25,9 @@ QUERIES = {
 
 @pytest.fixture
 def fleet(snapshot):
-    machines = pool(), pool("infra", machines=2), node(), node("router", roles=["infra"])
+    workers = (node(f"worker-{number}") for number in range(3))
+    routers = (node(f"router-{number}", roles=["infra"]) for number in range(2))
+    machines = pool(), pool("infra", machines=2), *workers, *routers
     return snapshot(OLD, NEW, *machines), snapshot(OLD, *machines, name="west")
 
 
@@ -186,6 +188,15 @@ def test_a_paste_is_held_against_the_clusters_nodes_and_release(admin_client, fl
     assert "worker-0, the smallest node of worker, has 16Gi" in text
     assert "forbidden-field" not in text
     assert "forbidden-field" in paste(admin_client, greedy, cluster="west", release="4.21")
+
+
+def test_a_paste_says_what_is_not_known_of_the_cluster(admin_client, snapshot):
+    unsized = generated("99-worker-generated-kubelet") | {"status": {"conditions": []}}
+    snapshot(unsized)
+    text = paste(admin_client, config("maxPods: 300"), cluster="east")
+    assert "No findings in what could be checked" in text
+    assert "KubeletConfigs may be missing from the files of east" in text
+    assert "drain and reboot an unknown number of nodes" in text
 
 
 @pytest.mark.parametrize(

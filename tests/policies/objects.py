@@ -52,6 +52,10 @@ def conflict(turn=0, version="v1.4.0"):
     )
 
 
+def flood(length, start=0):
+    return [(at(start + turn), conflict(turn)) for turn in range(length)]
+
+
 def policy(history=(), name="ops.settings", on="east", template="settings", **options):
     """A replica whose history is the last ten of these (time, message) pairs."""
     entries = [

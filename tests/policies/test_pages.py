@@ -14,21 +14,10 @@ from dashboard.policies.queries import clusters_for
 from dashboard.policies.summary import summaries
 from dashboard.policies.views import SORTS
 from tests.policies import objects
-from tests.policies.objects import (
-    BAD,
-    FIXED,
-    GOOD,
-    NO_CRD,
-    T0,
-    at,
-    conflict,
-    policy,
-    stamp,
-    updates,
-)
+from tests.policies.objects import BAD, FIXED, GOOD, NO_CRD, T0, at, policy, stamp, updates
 
 PAGE = "/policies/policy/"
-FLOOD = [(at(3500 + turn), conflict(turn)) for turn in range(60)]
+FLOOD = objects.flood(60, start=3500)
 FIGHT = [(at(2000 + 100 * turn), FIXED if turn % 2 == 0 else BAD) for turn in range(11)]
 
 
@@ -208,7 +197,7 @@ def test_an_empty_table_says_why(live, words, outcome, why):
 
 
 def test_noise_is_folded_and_a_real_change_in_a_flood_stands_alone(hub, read, admin_client, words):
-    history = [*FLOOD[:30], (FLOOD[30][0], conflict(version="v2.0.0")), *FLOOD[31:]]
+    history = [*FLOOD[:30], (FLOOD[30][0], objects.conflict(version="v2.0.0")), *FLOOD[31:]]
     read(hub, *updates(history))
     folds = admin_client.get(PAGE, {"policy": "ops.settings"}).context["page"]
     assert [(each.head.cause, len(each.events)) for each in folds] == [

@@ -21,6 +21,7 @@ from tests.policies.objects import (
     T0,
     at,
     conflict,
+    flood,
     policy,
     stamp,
     updates,
@@ -52,10 +53,6 @@ def stored(cluster):
         model.__name__: Counter(model.objects.filter(cluster=cluster).values_list(*names))
         for model, names in columns.items()
     }
-
-
-def flood(length, start=0):
-    return [(at(start + turn), conflict(turn)) for turn in range(length)]
 
 
 def test_history_is_kept_beyond_ten_entries_and_each_text_once(hub, read, items):
