@@ -7,7 +7,7 @@ from collectors.kubelet.config.fields import KUBELET
 from collectors.kubelet.config.openshift import INSIDE, SELECTOR, KubeletConfig, merged_settings
 from collectors.kubelet.config.settings import plain_settings
 from collectors.kubelet.judging import Judge
-from collectors.kubelet.layering import MAX_SUFFIX
+from collectors.kubelet.layering import MAX_SUFFIX, Layer
 from collectors.kubelet.machines import Node
 from collectors.kubelet.rules.capacity import Placement
 from collectors.kubelet.scene import PoolView, Scene
@@ -79,7 +79,16 @@ def _standing(config: KubeletConfig, view: PoolView, scene: Scene) -> Iterator[F
             f"Lost: {listed(lost, 'and')}."
         )
         path = INSIDE if config.inner.values else ("spec",)
-        yield finding(path, "hidden-config", Effect.IGNORED, message, f"Move them into {winner}.")
+        yield finding(path, "hidden-config", Effect.IGNORED, message, _rescue(view.winner, pool))
+
+
+def _rescue(winner: Layer, pool: str) -> str:
+    """Where lost settings must go: the winner may be generated, or be another pool's."""
+    name, owner = winner.config.name, winner.config.manifest.owner
+    fix = f"Move them into {owner}, which generates {name}." if owner else f"Move them into {name}."
+    if winner.source != pool:
+        fix += f" That changes {winner.source} too; from 4.15, a pool's own config wins."
+    return fix
 
 
 def _no_pool(config: KubeletConfig, scene: Scene) -> Finding:

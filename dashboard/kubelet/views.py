@@ -116,7 +116,7 @@ def pool(request: HttpRequest, name: str) -> HttpResponse:
     settings = queries.setting_rows(view.settings)
     on_pool = {layer.config.name for layer in view.layers} | {it.name for it in view.refused}
     own = {cluster: fleet[cluster]}
-    found = queries.findings(own, queries.FindingParams())
+    found = sort_rows(queries.findings(own, queries.FindingParams()), "effect", FINDING_SORTS)
     context = {
         "cluster": cluster,
         "clusters": [cluster],

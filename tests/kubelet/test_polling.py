@@ -43,7 +43,7 @@ def test_plain_kubernetes_is_not_installed_and_its_nodes_are_not_read(kube, conn
 
 def test_findings_follow_the_clusters_configs_and_nodes(kube, apply, connect, poll):
     greedy, small = config("systemReserved: {memory: 9Gi}, maxPod: 9"), node("small", "8Gi")
-    apply(greedy, pool(), node("big", "64Gi"))
+    apply(greedy, pool(machines=1), node("big", "64Gi"))
     cluster = connect(kube)
     poll(cluster, "version")
 

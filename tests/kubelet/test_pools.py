@@ -65,6 +65,16 @@ def test_the_highest_suffix_wins_whole_and_the_others_lose_their_values():
     assert (found.object, found.rule, found.fix) == ("old", "hidden-config", "Move them into new.")
 
 
+def test_lost_settings_are_sent_to_the_winners_owner_with_the_pool_that_it_changes():
+    own, generated = config("maxPods: 300", "routers", on="infra"), config("podPidsLimit: 9")
+    generated["metadata"]["ownerReferences"] = [{"kind": "PerformanceProfile", "name": "edge"}]
+    (found,) = check(own, generated, pool(), pool("infra"), release="4.14").findings
+    assert found.fix == (
+        "Move them into PerformanceProfile/edge, which generates tuning. "
+        "That changes worker too; from 4.15, a pool's own config wins."
+    )
+
+
 def test_a_finalizer_gives_the_order_where_there_is_no_annotation():
     first, second = config("maxPods: 1", "first"), config("maxPods: 2", "second")
     first["metadata"]["finalizers"] = ["99-worker-generated-kubelet-3"]
