@@ -18,6 +18,7 @@ from collectors.removals.models import Fact
 from collectors.removals.parse.gates import open_gates
 from collectors.removals.parse.hints import IN_OBJECTS, Trace
 from collectors.removals.readiness.activity import Activity
+from collectors.removals.readiness.coverage import FRESH_FOR
 from collectors.removals.readiness.evidence import Evidence, Waiver, Watch, Writers
 from collectors.removals.spans import Span
 from collectors.removals.usage import Witness, moment_at
@@ -52,7 +53,7 @@ def evidence_of(clusters: Sequence[Cluster]) -> list[Evidence]:
             rows(models.Waiver, *Waiver._fields, expires_at__gt=timezone.now()).order_by("-pk"),
             hints.annotate(Count("object", distinct=True)),
             rows(models.Written, "api", "writer", trace=Trace.HELM).distinct(),
-            rows(Gap, "reason", source="files").order_by("end", "pk"),
+            rows(Gap, "reason", "end", source="files").order_by("end", "pk"),
         )
     ]
     return [_evidence(cluster, *(table[cluster.pk] for table in tables)) for cluster in clusters]
@@ -86,6 +87,8 @@ def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
     facts, problems = {row[0]: row[1] for row in fact_rows}, _problems(cluster)
     if unread and cluster.is_snapshot:
         problems["files"] = unread[-1][0]
+    elif unread and cluster.now() - unread[-1][1] <= FRESH_FOR:
+        problems[Witness.AUDIT] = unread[-1][0]  # one server's log may be what was lost
     version, openshift = cluster.minor, minor_of(cluster.openshift_version)
     discovery = facts.get(Fact.Name.DISCOVERY, {})
     is_current = discovery.get("minor") == str(version) and "discovery" not in problems

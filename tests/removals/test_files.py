@@ -3,11 +3,13 @@
 import gzip
 import io
 import zipfile
+from unittest.mock import Mock
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
-from django.db import transaction
+from django.db import OperationalError, transaction
+from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -25,6 +27,7 @@ from tests.removals.made import (
     CVO,
     FLOWS,
     FLOWS_2,
+    FLOWS_3,
     HOUR,
     NOW,
     PODS,
@@ -122,6 +125,14 @@ def test_the_counts_of_one_api_say_nothing_of_the_others(read, readiness):
     assert readiness(cluster)["verdict"] == "ready"
 
 
+@pytest.mark.parametrize(("removed_in", "verdict"), [("1.32", "ready"), (None, "unknown")])
+def test_from_4_18_counts_that_only_linger_prove_nothing(read, readiness, removed_in, verdict):
+    apis = FLOWS_3, FLOWS_3._replace(resource="prioritylevelconfigurations")
+    objects = [request_count(api, {}, removed_in=removed_in) for api in apis]
+    cluster = read(lines([cluster_version("4.18.5"), *objects]), at=stamp(NOW))
+    assert readiness(cluster)["verdict"] == verdict
+
+
 def test_request_counts_need_a_date(read):
     with pytest.raises(CommandError, match="--at"):
         read(lines([request_count(FLOWS, {0: slot({APP: 1})})]))
@@ -179,6 +190,26 @@ def test_a_day_of_unfiltered_log_is_enough_and_a_filtered_one_is_not(read, readi
     assert readiness(read(day(FLOWS), cluster_version="1.25"))["verdict"] == "unknown"
     item = readiness(read(day(PODS)))
     assert (item["verdict"], item["coverage_hours"]) == ("ready", {"audit": 21})
+
+
+def a_day_until(end):
+    return [audit_event(PODS, at=end - n * HOUR) for n in range(22)]
+
+
+def test_a_log_whose_calls_could_not_be_stored_covers_nothing(live, readiness, monkeypatch):
+    monkeypatch.setattr(audit, "BATCH", 1)
+    monkeypatch.setattr(audit.bulk, "save", Mock(side_effect=[OperationalError, None, None]))
+    now = timezone.now()
+    with pytest.raises(OperationalError):
+        log(*a_day_until(now), audit_event(at=now))(live)
+    assert readiness(live)["verdict"] == "unknown"
+
+
+def test_a_damaged_log_beside_a_whole_one_clears_no_polled_cluster(live, read, readiness):
+    day = lines(a_day_until(timezone.now()))
+    assert readiness(read(day, cluster="live"))["verdict"] == "ready"
+    item = readiness(read(day, gzip.compress(day)[:30], cluster="live"))
+    assert (item["verdict"], "couldn't be read" in item["why"]) == ("unknown", True)
 
 
 def test_records_from_the_future_are_skipped_and_cover_nothing(read, readiness):

@@ -33,7 +33,8 @@ def store_audit_log(cluster: Cluster, stream: BinaryIO) -> LogTally:
         for call in log:
             reading.add(call)
     finally:  # the requests that were stored must be counted, even if the rest is refused
-        reading.finish(log)
+        reading.count()
+    reading.finish(log)
     return reading.tally
 
 
@@ -73,16 +74,19 @@ class _Import:
         self.tally.stored += len(batch) - len(known)
         self.tally.known += len(known)
 
-    def finish(self, log: AuditLog) -> None:
+    def count(self) -> None:
         self.flush()
-        spans = [span for span in log.spans if span.end <= self.horizon]
-        newest = max((span.end for span in spans), default=None)
         for name, hours in self.hours.items():
             api = Api.named(name)
             with transaction.atomic():
                 self.cluster.lock()
                 _count_by_hour(self.cluster, api, min(hours), max(hours))
                 refresh_callers(self.cluster, [api])
+
+    def finish(self, log: AuditLog) -> None:
+        """Only a log whose calls are all stored may vouch for the time that it covers."""
+        spans = [span for span in log.spans if span.end <= self.horizon]
+        newest = max((span.end for span in spans), default=None)
         with transaction.atomic():
             self.cluster.lock()
             if newest:

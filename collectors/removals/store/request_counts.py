@@ -10,7 +10,7 @@ from collectors.removals.readiness.coverage import COUNTS_FEW_FROM
 from collectors.removals.spans import Span
 from collectors.removals.store.facts import deprecated_apis, note_reported
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
-from collectors.removals.table import DOOMED, removed_in
+from collectors.removals.table import DOOMED
 from collectors.removals.usage import Witness
 
 
@@ -36,9 +36,8 @@ def store_request_counts(
     changed = add_usage(cluster, (row for count in kept for row in count.usage))
     refresh_callers(cluster, changed)
     for count in kept:
-        # Only an API that outlives the counting of everything needs a record of its own.
-        gone = removed_in(count.api, openshift=True, reported=count.removed_in)
-        if gone and gone > COUNTS_FEW_FROM:
+        # From 4.18 only the APIs that the server dates are counted. Other objects merely linger.
+        if count.removed_in and count.removed_in > COUNTS_FEW_FROM:
             add_watched(cluster, Witness.REQUEST_COUNTS, [_span(count, read_at)], count.api)
     vouching = [it for it in counts if whole or (it.api.is_stable and it.api not in deprecated)]
     longer = add_watched(cluster, Witness.REQUEST_COUNTS, [_span(it, read_at) for it in vouching])
