@@ -107,8 +107,9 @@ class Walker:
                         yield from self._unwrap(
                             inner, chunks_of(archive.extractfile(entry)), layers
                         )
-        for _ in chunks_of(stream):
-            pass  # a compressed file's checksum is at its very end
+        # A compressed file's checksum is at its very end, and a block of zeros ends a tar early.
+        if any(chunk.strip(b"\0") for chunk in chunks_of(stream)):
+            raise Broken("more follows the archive's end; is it damaged, or two joined together?")
 
     def _zip(self, name: str, file: IO[bytes], layers: int) -> Members:
         with zipfile.ZipFile(file) as archive:

@@ -63,7 +63,7 @@ class Survey:
         tally = self.read_log(kind, stream)
         self.summary.count(kind.title, tally)
         for line, cause in tally.broken_lines.items():
-            self.summary.report(name, Broken(cause, line), is_loss=False)  # it read on
+            self.summary.report(name, Broken(cause, line))
         if tally.newest:
             self.has_log_records = True
             self.dating.origin(source, name)

@@ -166,3 +166,9 @@ def test_archives_nest_eight_layers_deep_and_no_more(survey):
     assert survey(data).objects
     with pytest.raises(Refused, match="over 8 layers"):
         survey(as_zip({"inner": data}))
+
+
+def test_what_follows_the_end_of_a_tar_is_reported(survey):
+    result = survey(b"".join(as_tar({"all": as_yaml(event(name))}) for name in ("one", "two")))
+    assert result.names == ["one"]
+    assert "more follows the archive's end" in result.summary.first_loss

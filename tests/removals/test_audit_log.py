@@ -54,6 +54,8 @@ SHAPES = {
     "crlf and blank lines": lines(EVENTS).replace(b"\n", b"\r\n\r\n"),
     "node prefix": "".join(f"master-0.example.com {line}\n" for line in QUOTED).encode(),
     "first line cut": lines([audit_event(PODS), *EVENTS])[40:],
+    "warnings first": b"error: master-2 is unreachable\n" * 8 + lines(EVENTS),
+    "joined by cat": lines(EVENTS[:1]) + lines(EVENTS[1:2])[:-1] + lines(EVENTS[2:]),
     "no last newline": lines(EVENTS)[:-1],
     "escaped slashes": lines(EVENTS).replace(b"/", b"\\/"),
     "jq": b"\n".join(map(indented, EVENTS)),
@@ -110,6 +112,11 @@ def test_a_last_record_cut_short_costs_only_itself(shape):
 def test_a_broken_line_is_reported_by_number():
     calls, log = read(lines(EVENTS) + lines([audit_event()])[:-30] + b"\n" + lines([audit_event()]))
     assert (len(calls), log.damage.lines) == (3, [4])
+
+
+def test_a_record_that_follows_half_of_another_on_its_line_is_kept():
+    calls, log = read(lines(EVENTS[:1]) + lines([audit_event(PODS)])[:-30] + lines(EVENTS[1:]))
+    assert (len(calls), log.damage.lines) == (2, [2])
 
 
 def test_a_broken_record_in_an_export_on_one_line_is_reported():

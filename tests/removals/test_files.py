@@ -121,6 +121,8 @@ def test_the_counts_of_one_api_say_nothing_of_the_others(read, readiness):
     one = request_count(FLOWS, {0: slot({"system:apiserver": 9})})
     cluster = read(lines([cluster_version("4.12.9"), one]), at=stamp(NOW))
     assert "only as a whole, recent list" in readiness(cluster)["why"]
+    read(lines([request_count(PODS, {}) | {"status": None}]), at=stamp(NOW))
+    assert readiness(cluster)["verdict"] == "unknown"
     read(lines([one, request_count(PODS, {})]), at=stamp(NOW))
     assert readiness(cluster)["verdict"] == "ready"
 
@@ -194,6 +196,13 @@ def test_a_day_of_unfiltered_log_is_enough_and_a_filtered_one_is_not(read, readi
 
 def a_day_until(end):
     return [audit_event(PODS, at=end - n * HOUR) for n in range(22)]
+
+
+@pytest.mark.parametrize(("api", "verdict"), [(PODS, "ready"), (FLOWS, "unknown")])
+def test_a_broken_record_about_a_doomed_api_is_no_silence(read, readiness, api, verdict):
+    broken = lines([audit_event(api)])[:-40] + b"\n"
+    cluster = read(broken + lines(a_day_until(NOW)), cluster_version="1.25")
+    assert readiness(cluster)["verdict"] == verdict
 
 
 def test_a_log_whose_calls_could_not_be_stored_covers_nothing(live, readiness, monkeypatch):

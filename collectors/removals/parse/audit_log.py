@@ -90,10 +90,11 @@ class AuditLog:
         for chunk in chunks:
             self._survey(chunk)
             for start, end in _candidates(chunk):
-                calls = _calls_on(chunk[start:end])
-                if calls is not None:
-                    yield from calls
-                elif end == len(chunk) and end - start < LONGEST_RECORD:
+                calls, is_whole = _salvaged(chunk[start:end])
+                yield from calls
+                if is_whole:
+                    continue
+                if end == len(chunk) and end - start < LONGEST_RECORD:
                     self.damage.cut_short = True
                 else:
                     self.damage.add(lines_before + stringzilla.count(chunk, b"\n", 0, start) + 1)
@@ -133,6 +134,7 @@ def _objects_in(chunks: Iterable[bytes], damage: Damage) -> Iterator[Any]:
             yield value
         elif (failures := failures + 1) > _MOST_FAILURES:
             damage.gave_up = True
+            damage.add(value.line)
             return
         elif isinstance(value, CutShort):
             damage.cut_short = True
@@ -141,8 +143,8 @@ def _objects_in(chunks: Iterable[bytes], damage: Damage) -> Iterator[Any]:
 
 
 def _is_by_line(head: bytes) -> bool:
-    """The first line may have lost its start to `tail`, or be a warning from `oc`."""
-    return any(_calls_on(line) for line in head.split(b"\n", 5)[:5])
+    """The first line may have lost its start to `tail`, and warnings from `oc` may come first."""
+    return any(map(_calls_on, [*head.split(b"\n", 5)[:5], *head.rsplit(b"\n", 2)[-2:-1]]))
 
 
 def _candidates(chunk: bytes) -> list[tuple[int, int]]:
@@ -159,6 +161,14 @@ def _candidates(chunk: bytes) -> list[tuple[int, int]]:
                 position = len(chunk) if end < 0 else end
                 lines.add((start, position))
     return sorted(lines)
+
+
+def _salvaged(line: bytes) -> tuple[list[Call], bool]:
+    """And whether none was lost. `cat` joins a log's last record, whole or not, to the next."""
+    if (calls := _calls_on(line)) is not None:
+        return calls, True
+    calls = list(calls_in(list(_objects_in([line], damage := Damage()))))
+    return calls, bool(calls) and damage == Damage()
 
 
 def _calls_on(line: bytes) -> list[Call] | None:

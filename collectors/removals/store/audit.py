@@ -94,7 +94,7 @@ class _Import:
             if log.has_reads:
                 add_watched(self.cluster, Witness.AUDIT, spans, across=LONGEST_SILENCE)
         self.tally.newest = newest
-        self.tally.broken_lines = dict.fromkeys(log.damage.lines, "not valid JSON")
+        self.tally.broken_lines = dict.fromkeys(log.damage.lines, "not valid JSON, or over 8 MiB")
         self.tally.skipped.update({why: count for why, count in _losses(log) if count})
 
 

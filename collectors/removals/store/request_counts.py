@@ -39,7 +39,9 @@ def store_request_counts(
         # From 4.18 only the APIs that the server dates are counted. Other objects merely linger.
         if count.removed_in and count.removed_in > COUNTS_FEW_FROM:
             add_watched(cluster, Witness.REQUEST_COUNTS, [_span(count, read_at)], count.api)
-    vouching = [it for it in counts if whole or (it.api.is_stable and it.api not in deprecated)]
+    vouching = [
+        it for it in counts if whole or (it.slots and it.api.is_stable and it.api not in deprecated)
+    ]
     longer = add_watched(cluster, Witness.REQUEST_COUNTS, [_span(it, read_at) for it in vouching])
     tally.stored = len(counts) if longer else sum(count.api in changed for count in counts)
     tally.known = len(counts) - tally.stored
