@@ -13,9 +13,10 @@ _ESCAPE = re.compile(
     rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\u(?:0000|d[89a-f][0-9a-f]{2})",
     re.IGNORECASE,
 )
+_SUSPECT = re.compile(rb"\\u(?:0000|[dD])")  # many times quicker to look for
 
 
-def decode_json(data: bytes) -> Any:
+def decode_json(data: bytes, shape: Any = Any) -> Any:
     """Decode a page or a line. Raises `ValueError` if it isn't JSON.
 
     PostgreSQL refuses NUL, and one lone surrogate or stray byte would fail the whole decode,
@@ -23,10 +24,10 @@ def decode_json(data: bytes) -> Any:
     """
     if not data.isascii():
         data = data.decode(errors="replace").encode()
-    if b"\\u0000" in data or b"\\ud" in data or b"\\uD" in data:
+    if _SUSPECT.search(data):
         data = _ESCAPE.sub(lambda match: match[1] or rb"\ufffd", data)
     try:
-        return msgspec.json.decode(data)
+        return msgspec.json.decode(data, type=shape)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(str(error)) from None
 

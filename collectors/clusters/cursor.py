@@ -28,8 +28,9 @@ class Cursor(msgspec.Struct, omit_defaults=True, frozen=True):
             for item in objects
         )
 
-    def newest_with(self, objects: Iterable[Object]) -> str:
-        return max([self.newest, *map(_created, objects)])
+
+def newest_of(newest: str, objects: Iterable[Object]) -> str:
+    return max([newest, *map(_created, objects)])
 
 
 def is_before(version: str, other: str) -> bool:

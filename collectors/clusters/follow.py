@@ -14,7 +14,7 @@ from django.utils.functional import cached_property
 from msgspec.structs import replace
 
 from collectors.clusters import errors
-from collectors.clusters.cursor import Cursor, has_reached, is_before
+from collectors.clusters.cursor import Cursor, has_reached, is_before, newest_of
 from collectors.clusters.polling import Poll
 from collectors.clusters.resources import Resource
 from collectors.decoding import Object, text_at
@@ -36,12 +36,14 @@ class Follower:
 
     poll: Poll
     resource: Resource
-    store: Callable[[Sequence[Change]], object]
+    store: Callable[[Sequence[Any]], object]
     # Called as a list ends, with its namespace ("" for all) and the time that it began.
     # Whatever is in that namespace and wasn't handed to `store` since then has been deleted.
     listed: Callable[[str, datetime], object] = lambda namespace, since: None
     # How long the cluster keeps these objects. A longer silence is recorded as a gap.
     lifetime: timedelta | None = None
+    # Makes what `store` is handed, outside the transaction. A list's pages wait in this form.
+    parse: Callable[[Sequence[Change]], Sequence[Any]] = list
 
     def follow(self) -> None:
         """A namespace that fails fails the source, but only after the others are read."""
@@ -143,16 +145,16 @@ class _Scope:
                     changes.append(Change(line.get("type", "MODIFIED"), line["object"]))
                     changed = True
                 if len(changes) == BATCH:
-                    self.save(changes, version=version)
+                    self.save_changes(changes, version)
                     changes = []
                 if has_reached(version, head):
                     break
         except errors.PollError:
             # The complete lines are good, and after a 410 they can't be had again.
-            self.save(changes, version=version)
+            self.save_changes(changes, version)
             raise
         if version != self.cursor.version:
-            self.save(changes, version=version)
+            self.save_changes(changes, version)
         return changed
 
     def list_afresh(self) -> None:
@@ -169,28 +171,33 @@ class _Scope:
     def list_pages(self) -> None:
         """A list that runs out of time carries on at the next poll."""
         since = (self.cursor.next_page and self.cursor.listing_since) or timezone.now()
-        while True:
-            # Not fetched ahead: this wait is when SQLite's other writers get their turn.
-            query = {"continue": self.cursor.next_page}
-            page = self.poll.client.page(self.follower.resource, self.namespace, **query)
-            if self.inherited.is_contradicted_by(page["items"]):
-                self.record_gap(self.poll.started, REWRITTEN)
-            changes = [Change("ADDED", item) for item in page["items"]]
-            if not (token := text_at(page, "metadata", "continue")):
-                break
-            self.save(changes, next_page=token, listing_since=since, relist=True)
-        version = text_at(page, "metadata", "resourceVersion")
-        self.cursor = Cursor(version, self.cursor.cluster_uid, since, self.cursor.newest)
-        self.save(changes, list_began=since)
+        resource, token = self.follower.resource, self.cursor.next_page
+        for run in self.poll.client.runs_of_pages(resource, self.namespace, token):
+            parsed: list[Any] = []
+            newest = self.cursor.newest
+            for page in run:
+                if self.inherited.is_contradicted_by(page["items"]):
+                    self.record_gap(self.poll.started, REWRITTEN)
+                parsed += self.follower.parse([Change("ADDED", item) for item in page["items"]])
+                newest = newest_of(newest, page["items"])
+            if token := text_at(page, "metadata", "continue"):
+                self.save(parsed, newest=newest, next_page=token, listing_since=since, relist=True)
+            else:
+                version = text_at(page, "metadata", "resourceVersion")
+                self.cursor = Cursor(version, self.cursor.cluster_uid, since, newest)
+                self.save(parsed, list_began=since)
+
+    def save_changes(self, changes: Sequence[Change], version: str) -> None:
+        newest = newest_of(self.cursor.newest, (change.object for change in changes))
+        self.save(self.follower.parse(changes), newest=newest, version=version)
 
     def save(
-        self, changes: Sequence[Change] = (), list_began: datetime | None = None, **moves: Any
+        self, parsed: Sequence[Any] = (), list_began: datetime | None = None, **moves: Any
     ) -> None:
-        newest = self.cursor.newest_with(change.object for change in changes)
-        cursor = replace(self.cursor, newest=newest, **moves)
+        cursor = replace(self.cursor, **moves)
         with self.poll.commit(**{self.key: msgspec.to_builtins(cursor)}):
-            if changes:
-                self.follower.store(changes)
+            if parsed:
+                self.follower.store(parsed)
             if list_began:
                 self.follower.listed(self.namespace, list_began)
         self.cursor = cursor

@@ -1,5 +1,7 @@
 """An event, in core/v1's spelling or events.k8s.io's, as one reading with sound times."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -74,6 +76,19 @@ class Reading(NamedTuple):
 
 class Unusable(ValueError):
     pass
+
+
+def parse_events(
+    events: Iterable[Object], read_at: datetime, now: datetime
+) -> tuple[list[Reading], Counter[str]]:
+    """The readings, and how many events were unusable for each reason."""
+    readings, skipped = [], Counter[str]()
+    for event in events:
+        try:
+            readings.append(parse_event(event, read_at, now))
+        except Unusable as why:
+            skipped[str(why)] += 1
+    return readings, skipped
 
 
 def parse_event(event: Object, read_at: datetime, now: datetime) -> Reading:

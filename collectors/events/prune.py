@@ -15,7 +15,7 @@ from collectors.clusters.upkeep import BATCH, delete_batch
 from collectors.events import sql
 from collectors.events.models import Event, Observation, Pattern, Sighting, Text
 from collectors.events.occurrences import Span
-from collectors.events.store import hours_of
+from collectors.events.store import add_hours
 from collectors.fields import to_micros
 
 _SWEEP_STEP = 5000
@@ -92,7 +92,7 @@ def _delete_events(cluster: Cluster, events: models.QuerySet[Event]) -> int:
         spans[event].append(Span(*span))
     hours: Counter[tuple[int, str]] = Counter()
     for pk, type, first_seen in batch:
-        hours.subtract(hours_of(type, to_micros(first_seen), spans[pk]))
+        add_hours(hours, -1, type, to_micros(first_seen), spans[pk])
     sql.add_to_hours(cluster.pk, hours)
     Event.objects.filter(pk__in=ids).only("pk").delete()
     return len(batch)

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.utils import timezone
 
@@ -7,8 +8,8 @@ from collectors.clusters.follow import Change, Follower
 from collectors.clusters.polling import Poll
 from collectors.clusters.resources import Resource
 from collectors.decoding import Object
-from collectors.events.parse import newest_time
-from collectors.events.store import store_events
+from collectors.events.parse import Reading, newest_time, parse_events
+from collectors.events.store import store_events, store_readings
 from collectors.registry import FileKind, SourceKind
 
 # events.k8s.io shows the same objects, and every server has these.
@@ -17,11 +18,14 @@ LIFETIME = timedelta(hours=1)  # Kubernetes's default; OpenShift's is longer
 
 
 def collect(poll: Poll) -> None:
-    def store(changes: Sequence[Change]) -> None:
-        # A DELETED line carries the event's last state, which adds nothing that is already known.
-        store_events(poll.cluster, [change.object for change in changes], timezone.now())
+    store = partial(store_readings, poll.cluster)
+    Follower(poll, EVENTS, store, lifetime=LIFETIME, parse=_parse).follow()
 
-    Follower(poll, EVENTS, store, lifetime=LIFETIME).follow()
+
+def _parse(changes: Sequence[Change]) -> list[Reading]:
+    # A DELETED line carries the event's last state, which adds nothing that is already known.
+    now = timezone.now()
+    return parse_events([change.object for change in changes], now, now)[0]
 
 
 def _newest(event: Object) -> datetime | None:

@@ -1,6 +1,5 @@
 """The hand-written SQL that stores events, for SQLite and PostgreSQL alike.
 
-Building model instances made `bulk_create` about twenty times slower than these statements.
 Times are in microseconds.
 """
 
@@ -10,11 +9,17 @@ from typing import Any
 
 from django.db import connection
 
-from collectors.bulk import chunks
+from collectors.bulk import (
+    ROWS_AT_ONCE,
+    Row,
+    chunks,
+    insert,
+    insert_together,
+    overwriting,
+    placeholders,
+    run,
+)
 
-Row = Sequence[Any]
-
-_ROWS_AT_ONCE = 1000  # SQLite takes 32,766 parameters
 _SHARED_ROWS_LOCK = 0x57_4B_45_56
 
 EVENT_COLUMNS = (
@@ -28,7 +33,7 @@ def lock_shared_rows(*, to_delete: bool) -> None:
     """Texts and patterns belong to every cluster: keep the sweeper off those being referred to."""
     if connection.vendor == "postgresql":
         function = "pg_advisory_xact_lock" if to_delete else "pg_advisory_xact_lock_shared"
-        _run(f"SELECT {function}(%s)", [_SHARED_ROWS_LOCK])
+        run(f"SELECT {function}(%s)", [_SHARED_ROWS_LOCK])
 
 
 def intern(table: str, columns: Sequence[str], rows: Mapping[int, Row]) -> dict[int, int]:
@@ -37,8 +42,10 @@ def intern(table: str, columns: Sequence[str], rows: Mapping[int, Row]) -> dict[
     # In one order for every writer, so that two of them can't deadlock.
     missing = sorted(rows.keys() - ids.keys())
     new_rows = [(digest, *rows[digest]) for digest in missing]
-    _insert(table, ("digest", *columns), new_rows, "ON CONFLICT DO NOTHING")
-    ids.update(_select(f"SELECT digest, id FROM {table} WHERE digest IN", missing))
+    ending = "ON CONFLICT DO NOTHING RETURNING digest, id"
+    # Together, because SQLite's text index writes a new segment at the end of each statement.
+    ids.update(insert_together(table, ("digest", *columns), new_rows, ending))
+    ids.update(_select(f"SELECT digest, id FROM {table} WHERE digest IN", rows.keys() - ids.keys()))
     return ids
 
 
@@ -50,22 +57,19 @@ def stored_events(cluster: int, keys: Collection[int]) -> Iterator[Any]:
     )
 
 
-def put_events(rows: Sequence[Row]) -> dict[int, int]:
-    """Add or overwrite events, and give their ids by key."""
-    changes = ", ".join(f'"{column}" = excluded."{column}"' for column in EVENT_COLUMNS[2:])
-    ending = f'ON CONFLICT (cluster_id, "key") DO UPDATE SET {changes} RETURNING "key", id'
-    return dict(_insert("events_event", EVENT_COLUMNS, rows, ending))
+def put_events(rows: Sequence[Row]) -> None:
+    insert("events_event", EVENT_COLUMNS, rows, overwriting(EVENT_COLUMNS, key=EVENT_COLUMNS[:2]))
 
 
 def move_first_seen(event: int, first_seen: int) -> None:
-    _run("UPDATE events_event SET first_seen = %s WHERE id = %s", [first_seen, event])
+    run("UPDATE events_event SET first_seen = %s WHERE id = %s", [first_seen, event])
 
 
 def observations_from(starts: Sequence[tuple[int, int]]) -> Iterator[Any]:
     """For each (event, time), its observations from that time on: id, event, then the span."""
-    for batch in chunks(starts, _ROWS_AT_ONCE):
-        yield from _run(
-            f"WITH wanted (event, start) AS (VALUES {_placeholders(batch)}) "
+    for batch in chunks(starts, ROWS_AT_ONCE):
+        yield from run(
+            f"WITH wanted (event, start) AS (VALUES {placeholders(batch)}) "
             'SELECT id, event_id, since, "before", seen, total FROM wanted '
             "JOIN events_observation ON event_id = event AND seen >= start ORDER BY seen",
             list(chain.from_iterable(batch)),
@@ -74,11 +78,11 @@ def observations_from(starts: Sequence[tuple[int, int]]) -> Iterator[Any]:
 
 def replace_observations(dropped: Collection[int], added: Sequence[Row]) -> None:
     list(_select("DELETE FROM events_observation WHERE id IN", dropped))
-    _insert("events_observation", ("event_id", "since", "before", "seen", "total"), added)
+    insert("events_observation", ("event_id", "since", "before", "seen", "total"), added)
 
 
 def add_to_hours(cluster: int, changes: Mapping[tuple[int, str], int]) -> None:
-    totals = _insert(
+    totals = insert_together(
         "events_hourtotal",
         ("hour", "cluster_id", "type", "occurrences"),
         [(hour, cluster, type, change) for (hour, type), change in changes.items() if change],
@@ -92,7 +96,7 @@ def add_to_hours(cluster: int, changes: Mapping[tuple[int, str], int]) -> None:
 
 def widen_sightings(cluster: int, times: Mapping[int, tuple[int, int]]) -> None:
     least, greatest = ("MIN", "MAX") if connection.vendor == "sqlite" else ("LEAST", "GREATEST")
-    _insert(
+    insert(
         "events_sighting",
         ("pattern_id", "cluster_id", "first_seen", "last_seen"),
         [(pattern, cluster, *seen) for pattern, seen in times.items()],
@@ -102,26 +106,6 @@ def widen_sightings(cluster: int, times: Mapping[int, tuple[int, int]]) -> None:
     )
 
 
-def _insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str = "") -> list[Any]:
-    """Many rows to a statement: SQLite's text index writes a new segment at the end of each."""
-    names = ", ".join(f'"{column}"' for column in columns)
-    returned = []
-    for batch in chunks(rows, _ROWS_AT_ONCE):
-        statement = f"INSERT INTO {table} ({names}) VALUES {_placeholders(batch)} {ending}"
-        returned += _run(statement, list(chain.from_iterable(batch)))
-    return returned
-
-
 def _select(statement: str, values: Iterable[int]) -> Iterator[Any]:
-    for batch in chunks(list(values), _ROWS_AT_ONCE):
-        yield from _run(f"{statement} {_placeholders([batch])}", batch)
-
-
-def _placeholders(rows: Sequence[Row]) -> str:
-    return ", ".join([f"({', '.join(['%s'] * len(rows[0]))})"] * len(rows))
-
-
-def _run(statement: str, parameters: Sequence[Any]) -> list[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, parameters)
-        return list(cursor.fetchall()) if cursor.description else []
+    for batch in chunks(list(values), ROWS_AT_ONCE):
+        yield from run(f"{statement} {placeholders([batch])}", batch)

@@ -14,7 +14,7 @@ from collectors.clusters.models import Cluster
 from collectors.decoding import Object
 from collectors.events import sql
 from collectors.events.occurrences import HOUR, Span, chain, slot_of
-from collectors.events.parse import Reading, Unusable, parse_event
+from collectors.events.parse import Reading, parse_events
 from collectors.events.patterns import Shape, shape_of
 from collectors.fields import digest
 from collectors.registry import Tally
@@ -48,31 +48,41 @@ class _Merge:
         earliest = min(reading.first_seen for reading in self.readings)
         return min(earliest, self.stored.first_seen) if self.stored else earliest
 
+    def merged_spans(self) -> list[Span]:
+        """What takes the place of `spans`."""
+        points = [(it.last_seen, it.total) for it in self.readings if it.total > 1]
+        points += [(span.seen, span.total) for span in self.spans]
+        if not points:
+            return []
+        anchor = next(iter(self.spans), None)
+        since, before = anchor[:2] if anchor and anchor.before > 1 else (self.first_seen, 1)
+        return chain(since, before, points)
+
 
 def store_events(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
-    tally, now = Tally(), timezone.now()
+    readings, skipped = parse_events(objects, read_at, timezone.now())
+    stored = store_readings(cluster, readings)
+    return Tally(stored, len(readings) - stored, skipped)
+
+
+def store_readings(cluster: Cluster, readings: Iterable[Reading]) -> int:
+    """How many events they added or changed."""
     merges: dict[int, _Merge] = defaultdict(_Merge)
-    for item in objects:
-        try:
-            reading = parse_event(item, read_at, now)
-        except Unusable as why:
-            tally.skipped[str(why)] += 1
-        else:
-            merges[digest(*reading.identity)].readings.append(reading)
+    for reading in readings:
+        merges[digest(*reading.identity)].readings.append(reading)
     with transaction.atomic(savepoint=False):
         cluster.lock()
-        tally.stored = _store(cluster.pk, merges)
-    tally.known = len(objects) - tally.stored - tally.skipped.total()
-    return tally
+        return _store(cluster.pk, merges)
 
 
-def hours_of(type: str, first_seen: int, spans: Iterable[Span]) -> Counter[tuple[int, str]]:
-    """What an event adds to the hourly rollup."""
-    hours = Counter({(first_seen - first_seen % HOUR, type): 1})
+def add_hours(
+    hours: Counter[tuple[int, str]], sign: int, type: str, first_seen: int, spans: Iterable[Span]
+) -> None:
+    """Count an event into some changes to the hourly rollup, or with a sign of -1, out."""
+    hours[first_seen - first_seen % HOUR, type] += sign
     for span in spans:
         for hour, occurrences in span.spread(HOUR):
-            hours[hour, type] += occurrences
-    return hours
+            hours[hour, type] += sign * occurrences
 
 
 def _store(cluster: int, merges: dict[int, _Merge]) -> int:
@@ -96,7 +106,8 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
         )
         for key, it in winners.items()
     ]
-    _place_occurrences(cluster, merges, winners, new_ids=sql.put_events(rows))
+    sql.put_events(rows)
+    _place_occurrences(cluster, merges, winners)
     return len(winners)
 
 
@@ -134,30 +145,27 @@ def _record_patterns(cluster: int, readings: Iterable[Reading]) -> dict[int, int
 
 
 def _place_occurrences(
-    cluster: int, merges: dict[int, _Merge], winners: dict[int, Reading], new_ids: dict[int, int]
+    cluster: int, merges: dict[int, _Merge], winners: dict[int, Reading]
 ) -> None:
     """Redo the observations that the readings touch, and move the hourly rollup by the change."""
     _load_spans(merges.values())
     hours: Counter[tuple[int, str]] = Counter()
     dropped: list[int] = []
-    added: list[sql.Row] = []
+    added: dict[int, list[Span]] = {}
     for key, merge in merges.items():
         stored, first_seen, old = merge.stored, merge.first_seen, merge.spans
-        event = stored.id if stored else new_ids[key]
-        points = [(it.last_seen, it.total) for it in merge.readings if it.total > 1]
-        points += [(span.seen, span.total) for span in old]
-        anchor = next(iter(old), None)
-        since, before = anchor[:2] if anchor and anchor.before > 1 else (first_seen, 1)
-        spans = chain(since, before, points)
-        dropped += [pk for span, pk in old.items() if span not in spans]
-        added += [(event, *span) for span in spans if span not in old]
+        spans = merge.merged_spans()
+        if spans or old:
+            dropped += [pk for span, pk in old.items() if span not in spans]
+            added[key] = [span for span in spans if span not in old]
         type = winners[key].type if key in winners else stored.type if stored else ""
-        hours.update(hours_of(type, first_seen, spans))
+        add_hours(hours, +1, type, first_seen, spans)
         if stored:
-            hours.subtract(hours_of(stored.type, stored.first_seen, old))
+            add_hours(hours, -1, stored.type, stored.first_seen, old)
             if first_seen < stored.first_seen:
-                sql.move_first_seen(event, first_seen)
-    sql.replace_observations(dropped, added)
+                sql.move_first_seen(stored.id, first_seen)
+    ids = {key: pk for key, pk, *_ in sql.stored_events(cluster, added)}
+    sql.replace_observations(dropped, [(ids[key], *it) for key in added for it in added[key]])
     sql.add_to_hours(cluster, hours)
 
 

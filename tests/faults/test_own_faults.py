@@ -19,6 +19,7 @@ def test_a_worker_killed_mid_page_loses_nothing(kube, proxy, rig, writer):
             kube.compact()  # so the next poll lists
         rig.ask()
         stalled.wait_until_hit()
+        wait_for(lambda: rig.sql("SELECT 1 FROM clusters_source WHERE cursor LIKE '%next_page%'"))
         os.kill(worker_of(rig.server), signal.SIGKILL)
     writer.pause = 0.3
     proxy.seen.clear()
