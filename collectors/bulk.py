@@ -1,6 +1,6 @@
-"""Writing many rows at once, for SQLite and PostgreSQL alike.
+"""Writing and finding many rows at once, for SQLite and PostgreSQL alike.
 
-`bulk_create` compiles an expression for every value, which costs more than the database's work.
+`bulk_create` and `__in` prepare every value by itself, which costs more than the database's work.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,6 +8,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar
 
+import msgspec
 from django.db import connection, models
 
 from collectors.fields import MomentField, to_micros
@@ -15,8 +16,6 @@ from collectors.fields import MomentField, to_micros
 T = TypeVar("T")
 M = TypeVar("M", bound=models.Model)
 Row = Sequence[Any]
-
-ROWS_AT_ONCE = 1000  # SQLite takes 32,766 parameters
 
 
 def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
@@ -40,22 +39,25 @@ def save(model: type[M], rows: Iterable[M], unique: Sequence[str] = ("id",)) -> 
     insert(model._meta.db_table, columns, table, overwriting(columns, key))
 
 
-def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str = "") -> None:
+def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str = "") -> list[Any]:
+    """In the way that is quickest for each database. Gives what the `ending` returns."""
+    if not rows:
+        return []
+    names = _quoted(columns)
+    start = f"INSERT INTO {table} ({names})"
     if connection.vendor == "postgresql":
-        insert_together(table, columns, rows, ending)
-    elif rows:  # SQLite takes longer to compile a statement of many rows than to repeat one
+        records = _json([dict(zip(columns, row, strict=True)) for row in rows])
+        source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"
+        return run(f"{start} {source} {ending}", [records])
+    values = f"({', '.join(['%s'] * len(columns))})"
+    if "RETURNING" not in ending:
         with connection.cursor() as cursor:
-            cursor.executemany(_statement(table, columns, rows[:1], ending), rows)
-
-
-def insert_together(
-    table: str, columns: Sequence[str], rows: Sequence[Row], ending: str
-) -> list[Any]:
-    """Many rows to a statement, whose `ending` may return something."""
+            cursor.executemany(f"{start} VALUES {values} {ending}", rows)
+        return []
     returned = []
-    for batch in chunks(rows, ROWS_AT_ONCE):
-        values = list(chain.from_iterable(batch))
-        returned += run(_statement(table, columns, batch, ending), values)
+    for batch in chunks(rows, 1000):  # SQLite takes 32,766 parameters
+        statement = f"{start} VALUES {', '.join([values] * len(batch))} {ending}"
+        returned += run(statement, list(chain.from_iterable(batch)))
     return returned
 
 
@@ -65,8 +67,11 @@ def overwriting(columns: Sequence[str], key: Sequence[str]) -> str:
     return f"ON CONFLICT ({_quoted(key)}) DO UPDATE SET {', '.join(changes)}"
 
 
-def placeholders(rows: Sequence[Row]) -> str:
-    return ", ".join([f"({', '.join(['%s'] * len(rows[0]))})"] * len(rows))
+def one_of(values: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
+    """What follows a column to test it for any number of values, and its one parameter."""
+    if connection.vendor == "postgresql":
+        return "= ANY(%s)", [list(values)]
+    return "IN (SELECT value FROM json_each(%s))", [_json(list(values))]
 
 
 def run(statement: str, parameters: Sequence[Any]) -> list[Any]:
@@ -75,9 +80,9 @@ def run(statement: str, parameters: Sequence[Any]) -> list[Any]:
         return list(cursor.fetchall()) if cursor.description else []
 
 
-def _statement(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str) -> str:
-    return f"INSERT INTO {table} ({_quoted(columns)}) VALUES {placeholders(rows)} {ending}"
-
-
 def _quoted(columns: Sequence[str]) -> str:
     return ", ".join(f'"{column}"' for column in columns)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -3,29 +3,19 @@
 Times are in microseconds.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db import connection
 
-from collectors.bulk import (
-    ROWS_AT_ONCE,
-    Row,
-    chunks,
-    insert,
-    insert_together,
-    overwriting,
-    placeholders,
-    run,
-)
+from collectors.bulk import Row, chunks, insert, one_of, overwriting, run
 
 _SHARED_ROWS_LOCK = 0x57_4B_45_56
 
 EVENT_COLUMNS = (
-    *("cluster_id", "key", "first_seen", "last_seen", "count", "version", "pattern_id"),
-    *("message_id", "type", "reason", "kind", "namespace", "source", "node", "object", "name"),
-    "packed_details",
+    *("cluster_id", "key", "first_seen", "last_seen", "count", "version", "object_key"),
+    *("pattern_id", "message_id", "type", "reason", "kind", "namespace", "source", "node"),
+    *("object", "name", "packed_details"),
 )
 
 
@@ -38,21 +28,21 @@ def lock_shared_rows(*, to_delete: bool) -> None:
 
 def intern(table: str, columns: Sequence[str], rows: Mapping[int, Row]) -> dict[int, int]:
     """The ids of these rows by digest, adding those that are missing."""
-    ids = dict(_select(f"SELECT digest, id FROM {table} WHERE digest IN", rows))
+    ids = dict(_run_for(f"SELECT digest, id FROM {table} WHERE digest", rows))
     # In one order for every writer, so that two of them can't deadlock.
     missing = sorted(rows.keys() - ids.keys())
     new_rows = [(digest, *rows[digest]) for digest in missing]
     ending = "ON CONFLICT DO NOTHING RETURNING digest, id"
-    # Together, because SQLite's text index writes a new segment at the end of each statement.
-    ids.update(insert_together(table, ("digest", *columns), new_rows, ending))
-    ids.update(_select(f"SELECT digest, id FROM {table} WHERE digest IN", rows.keys() - ids.keys()))
+    # RETURNING also puts many rows in a statement, after each of which SQLite's text index writes.
+    ids.update(insert(table, ("digest", *columns), new_rows, ending))
+    ids.update(_run_for(f"SELECT digest, id FROM {table} WHERE digest", rows.keys() - ids.keys()))
     return ids
 
 
-def stored_events(cluster: int, keys: Collection[int]) -> Iterator[Any]:
-    return _select(
+def stored_events(cluster: int, keys: Collection[int]) -> list[Any]:
+    return _run_for(
         'SELECT "key", id, first_seen, "count", last_seen, version, type FROM events_event '
-        f'WHERE cluster_id = {cluster:d} AND "key" IN',
+        f'WHERE cluster_id = {cluster:d} AND "key"',
         keys,
     )
 
@@ -67,22 +57,23 @@ def move_first_seen(event: int, first_seen: int) -> None:
 
 def observations_from(starts: Sequence[tuple[int, int]]) -> Iterator[Any]:
     """For each (event, time), its observations from that time on: id, event, then the span."""
-    for batch in chunks(starts, ROWS_AT_ONCE):
+    for batch in chunks(starts):
+        wanted = ", ".join(f"({event:d}, {start:d})" for event, start in batch)
         yield from run(
-            f"WITH wanted (event, start) AS (VALUES {placeholders(batch)}) "
+            f"WITH wanted (event, start) AS (VALUES {wanted}) "
             'SELECT id, event_id, since, "before", seen, total FROM wanted '
             "JOIN events_observation ON event_id = event AND seen >= start ORDER BY seen",
-            list(chain.from_iterable(batch)),
+            [],
         )
 
 
 def replace_observations(dropped: Collection[int], added: Sequence[Row]) -> None:
-    list(_select("DELETE FROM events_observation WHERE id IN", dropped))
+    _run_for("DELETE FROM events_observation WHERE id", dropped)
     insert("events_observation", ("event_id", "since", "before", "seen", "total"), added)
 
 
 def add_to_hours(cluster: int, changes: Mapping[tuple[int, str], int]) -> None:
-    totals = insert_together(
+    totals = insert(
         "events_hourtotal",
         ("hour", "cluster_id", "type", "occurrences"),
         [(hour, cluster, type, change) for (hour, type), change in changes.items() if change],
@@ -91,7 +82,7 @@ def add_to_hours(cluster: int, changes: Mapping[tuple[int, str], int]) -> None:
         "RETURNING id, occurrences",
     )
     emptied = [pk for pk, occurrences in totals if not occurrences]
-    list(_select("DELETE FROM events_hourtotal WHERE id IN", emptied))
+    _run_for("DELETE FROM events_hourtotal WHERE id", emptied)
 
 
 def widen_sightings(cluster: int, times: Mapping[int, tuple[int, int]]) -> None:
@@ -106,6 +97,7 @@ def widen_sightings(cluster: int, times: Mapping[int, tuple[int, int]]) -> None:
     )
 
 
-def _select(statement: str, values: Iterable[int]) -> Iterator[Any]:
-    for batch in chunks(list(values), ROWS_AT_ONCE):
-        yield from run(f"{statement} {placeholders([batch])}", batch)
+def _run_for(statement: str, values: Collection[int]) -> list[Any]:
+    """The statement ends with the column that holds the values."""
+    test, parameters = one_of(values)
+    return run(f"{statement} {test}", parameters) if values else []
