@@ -9,6 +9,13 @@ from collectors.events.parse import Details
 from collectors.fields import MomentField, NameField
 
 
+class Opening(models.Func):
+    """The start of a text, which is as much as an index need hold to put texts nearly in order."""
+
+    LENGTH = 100  # stored in the index
+    template = f"substr(%(expressions)s, 1, {LENGTH})"
+
+
 class Text(models.Model):
     """A distinct message or object name. The migration puts a trigram index over these."""
 
@@ -16,6 +23,9 @@ class Text(models.Model):
     body = NameField()
     # For text beyond ASCII, whose letter case the databases would fold differently or not at all.
     folded = models.TextField(null=True)  # noqa: DJ001
+
+    class Meta:
+        indexes = [models.Index(Opening("body"), name="text_opening")]
 
     def __str__(self) -> str:
         return self.body
@@ -39,6 +49,7 @@ class Event(models.Model):
     last_seen = MomentField()
     count = models.IntegerField()
     version = models.BigIntegerField()  # the resourceVersion, which settles a tie between readings
+    object_key = models.BigIntegerField()  # a digest of cluster, namespace and object, to count by
     pattern = models.ForeignKey(Pattern, models.DO_NOTHING, db_index=False)
     message = models.ForeignKey(Text, models.DO_NOTHING, db_index=False)
     type = NameField()
@@ -53,10 +64,11 @@ class Event(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("cluster", "key", name="one_event")]
-        # Each serves its column's sort, and its filter in the default order.
         indexes = [
-            models.Index(fields=["last_seen"], name="event_last_seen"),
-            models.Index(fields=["first_seen"], name="event_first_seen"),
+            # Each holds the other time too, to find the events that overlap a range.
+            models.Index(fields=["last_seen", "id", "first_seen"], name="event_last_seen"),
+            models.Index(fields=["first_seen", "id", "last_seen"], name="event_first_seen"),
+            # Each serves its column's sort, and its filter in the default order.
             *(
                 models.Index(fields=[column, "last_seen"], name=f"event_{column}")
                 for column in (

@@ -100,6 +100,7 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
     rows = [
         (
             *(cluster, key, merges[key].first_seen, it.last_seen, it.total, it.version),
+            digest(cluster, it.namespace, it.object),
             *(patterns[id(it)], texts[it.message], it.type, it.reason, it.kind),
             *(it.namespace, it.source, it.node, it.object, it.name),
             msgspec.json.encode(it.details).decode(),

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event, Pattern
 from dashboard.clusters.queries import with_sources
-from dashboard.events.plan import events_where
+from dashboard.events.plan import Condition, among, between, events_where
 from dashboard.events.search import Search
 from dashboard.events.table import SORTS
 from dashboard.params import BadParameters, Params, Time
@@ -100,41 +100,43 @@ class Selection:
         return cls(filters, clusters, since, search, _pattern_of(filters, visible))
 
     @property
-    def column_filters(self) -> dict[str, Q]:
+    def column_filters(self) -> dict[str, Condition]:
         found = {}
         for column in COLUMNS:
             if wanted := getattr(self.filters, column):
-                found[column] = Q(**{f"{column}__in": wanted})
+                found[column] = among(column, wanted)
             if unwanted := getattr(self.filters, f"not_{column}"):
-                found[f"not_{column}"] = ~Q(**{f"{column}__in": unwanted})
+                found[f"not_{column}"] = Condition(~among(column, unwanted).test, indexed=False)
         return found
 
     def events(self) -> QuerySet[Event]:
         """For the table, which reads a page of them at a time."""
-        until, times = self.filters.until, Q(last_seen__gte=self.since) if self.since else Q()
-        if until and self.filters.ongoing:
-            return self._where(times, Q(first_seen__lt=until), few_rows=True)
-        return self._where(times & Q(last_seen__lt=until) if until else times, few_rows=True)
+        until, sort = self.filters.until, self.filters.sort.removeprefix("-")
+        last_seen = Q(last_seen__gte=self.since) if self.since else Q()
+        first_seen = Q(first_seen__lt=until) if until and self.filters.ongoing else Q()
+        if until and not first_seen:
+            last_seen &= Q(last_seen__lt=until)
+        return self._where(between(last_seen, first_seen), sort)
 
-    def during(self, low: int, high: int) -> QuerySet[Event]:
+    def during(self, low: int, high: int, *tests: Q) -> QuerySet[Event]:
         """For counting: all that may have an occurrence in this time, in microseconds."""
-        return self._where(Q(last_seen__gte=low), Q(first_seen__lt=high), few_rows=False)
+        times = between(Q(last_seen__gte=low), Q(first_seen__lt=high))
+        return self._where([*(Condition(it, indexed=False) for it in tests), *times], sort=None)
 
-    def _where(self, *times: Q, few_rows: bool) -> QuerySet[Event]:
-        indexed = [Q(cluster__in=self.clusters), *filter(None, times)]
-        others: list[Q] = []
-        for name, condition in self.column_filters.items():
-            (others if name.startswith("not_") else indexed).append(condition)
-        if self.search:
-            is_rare = self.search.rare_texts is not None
-            (indexed if is_rare else others).append(self.search.condition(few_rows=few_rows))
+    def _where(self, conditions: list[Condition], sort: str | None) -> QuerySet[Event]:
+        """The search goes last, as it is the dearest to check."""
+        conditions += [among("cluster_id", [cluster.pk for cluster in self.clusters])]
+        conditions += self.column_filters.values()
         if self.pattern and self.filters.pattern is not None:
-            indexed.append(Q(pattern=self.pattern))
+            conditions.append(among("pattern_id", [self.pattern.pk]))
         elif it := self.pattern:
             alike = Pattern.objects.filter(reason=it.reason, kind=it.kind, problem=it.problem)
-            indexed.append(Q(reason=it.reason))
-            others.append(Q(pattern__in=alike))
-        return events_where(indexed, others)
+            conditions.append(among("reason", [it.reason]))
+            conditions.append(Condition(Q(pattern__in=alike), indexed=False))
+        if self.search:
+            test = self.search.condition(few_rows=sort is not None)
+            conditions.append(Condition(test, indexed=self.search.rare_texts is not None))
+        return events_where(conditions, sort)
 
 
 def now_of(clusters: list[Cluster]) -> datetime:

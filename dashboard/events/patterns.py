@@ -1,12 +1,13 @@
 """Events folded into recurring problems: by reason and kind, and then by masked message."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import connection
-from django.db.models import F
+from django.db.models import Case, F, QuerySet, When
 
 from collectors.clusters.models import Cluster
 from collectors.events.models import Pattern, Sighting
@@ -64,65 +65,72 @@ def patterns(selection: Selection) -> list[Fold]:
 
 
 @dataclass
-class _Tally:
-    """One pattern's events. Times are in microseconds."""
+class _Family:
+    """The patterns that fold into one row, and their events. Times are in microseconds."""
 
-    buckets: list[int]
+    buckets: dict[Pattern, list[int]] = field(default_factory=dict)
     objects: set[int] = field(default_factory=set)
-    last_seen_on: dict[int, int] = field(default_factory=dict)
+    last_seen_on: dict[int, int] = field(default_factory=lambda: defaultdict(int))
 
 
-def _tally(selection: Selection) -> dict[int, _Tally]:
-    """One pass here is several times faster than a GROUP BY for each figure."""
+def _tally(
+    selection: Selection, patterns: Iterable[Pattern], key_of: Callable[[Pattern], Hashable]
+) -> Iterable[_Family]:
+    """One pass here over numbers is several times faster than a GROUP BY for each figure."""
     axis = axis_of(selection, most=36)
-    low, start, width = axis.low, axis.start, axis.width
-    events = selection.during(low, axis.high)
-    later = repeats(events, axis, F("pattern"))
-    times = micros("first_seen"), micros("last_seen")
-    rows = events.filter(last_seen__gte=low).values_list(
-        "pattern", "cluster", *times, "namespace", "object"
-    )
-    tallies: dict[int, _Tally] = {}
+    later = repeats(selection, axis, F("pattern") + 0)  # or SQLite would walk its index
+    families: dict[Hashable, _Family] = defaultdict(_Family)
+    tallies = {}
+    for pattern in patterns:
+        family = families[key_of(pattern)]
+        family.buckets[pattern] = later[pattern.pk]
+        tallies[pattern.pk] = later[pattern.pk], family.objects, family.last_seen_on
+    first = Case(When(first_seen__gte=axis.low, then=axis.bucket("first_seen")))
+    events = selection.during(axis.low, axis.high)
+    rows = events.values_list("pattern", "cluster", first, micros("last_seen"), "object_key")
+    for pk, cluster, bucket, last_seen, about in _streamed(rows):
+        if tally := tallies.get(pk):  # or a poll has only just stored its first event
+            buckets, objects, last_seen_on = tally
+            if bucket is not None:
+                buckets[bucket] += 1
+            if last_seen > last_seen_on[cluster]:
+                last_seen_on[cluster] = last_seen
+            objects.add(about)
+    return families.values()
+
+
+def _streamed(rows: QuerySet[Any]) -> Iterator[Any]:
+    """`iterator()`, without its conversion of each value."""
     with connection.chunked_cursor() as cursor:
         cursor.execute(*rows.query.sql_with_params())
-        for pattern, cluster, first_seen, last_seen, namespace, name in cursor.cursor:
-            tally = tallies.get(pattern) or tallies.setdefault(pattern, _Tally(later[pattern]))
-            if first_seen >= low:
-                tally.buckets[(first_seen - start) // width] += 1
-            if last_seen > tally.last_seen_on.get(cluster, -1):
-                tally.last_seen_on[cluster] = last_seen
-            tally.objects.add(hash((cluster, namespace, name)))
-    return tallies
+        while batch := cursor.fetchmany(2000):
+            yield from batch
 
 
 def _fold(selection: Selection, key_of: Callable[[Pattern], Hashable]) -> list[Fold]:
     """Problems first, and then the most frequent."""
     if not selection.clusters:
         return []
-    tallies, clusters = _tally(selection), {it.pk: it for it in selection.clusters}
+    clusters = {it.pk: it for it in selection.clusters}
     firsts, history = _first_sightings(clusters)
-    members = defaultdict(list)
-    for pattern in Pattern.objects.filter(
+    sighted = Pattern.objects.filter(
         pk__in=Sighting.objects.filter(cluster__in=clusters).values("pattern")
-    ):
-        if pattern.pk in firsts:
-            members[key_of(pattern)].append(pattern)
+    )
     folds = []
-    for family in members.values():
-        shown = [it for it in family if it.pk in tallies and any(tallies[it.pk].buckets)]
-        if not shown:
+    for family in _tally(selection, (it for it in sighted if it.pk in firsts), key_of):
+        shown = {it: total for it, buckets in family.buckets.items() if (total := sum(buckets))}
+        if not shown or not family.last_seen_on:
             continue
-        parts = [tallies[it.pk] for it in shown]
-        last_seen = sorted(pair for part in parts for pair in part.last_seen_on.items())
-        first_seen, first_on = min(firsts[it.pk] for it in family)
+        first_seen, first_on = min(firsts[it.pk] for it in family.buckets)
         age, watched = (clusters[first_on].now() - time for time in (first_seen, history[first_on]))
+        last_seen_on = sorted(family.last_seen_on.items())
         folds.append(
             Fold(
-                example=min(shown, key=lambda it: (-sum(tallies[it.pk].buckets), it.template)),
-                buckets=list(map(sum, zip(*(part.buckets for part in parts), strict=True))),
+                example=min(shown, key=lambda it: (-shown[it], it.template)),
+                buckets=list(map(sum, zip(*family.buckets.values(), strict=True))),
                 variants=len(shown),
-                objects=len(set().union(*(part.objects for part in parts))),
-                last_seen_on={clusters[pk]: from_micros(at) for pk, at in dict(last_seen).items()},
+                objects=len(family.objects),
+                last_seen_on={clusters[pk]: from_micros(at) for pk, at in last_seen_on},
                 first_seen=first_seen,
                 first_cluster=clusters[first_on],
                 is_new=age < min(NEW_FOR, watched / 4),

@@ -8,11 +8,12 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce
 from django.utils.functional import cached_property
 
+from collectors.bulk import one_of
 from collectors.events.models import Text
 from collectors.events.parse import MAX_NAME
 
 _SEARCHED = Coalesce("folded", "body", output_field=TextField())
-RARE = 1000  # texts; a term in fewer is looked up, and one in more is met soon by walking
+RARE = 10_000  # texts; a term in fewer is looked up, and one in more is met soon by walking
 _TRIGRAMS = 24  # a few narrow it enough, and every candidate is rechecked
 
 
@@ -27,6 +28,21 @@ class Contains(Func):
         return self.as_sql(compiler, connection, arg_joiner=" ILIKE ", **extra)
 
 
+class Among(Func):
+    """`__in`, for thousands of values."""
+
+    output_field = BooleanField()
+
+    def __init__(self, column: str, values: list[int] | list[str]) -> None:
+        super().__init__(column)
+        self.values = values
+
+    def as_sql(self, compiler: Any, *args: Any, **extra: Any) -> Any:
+        column, _ = compiler.compile(self.get_source_expressions()[0])
+        test, parameters = one_of(self.values)
+        return f"{column} {test}", parameters
+
+
 class Search:
     def __init__(self, term: str) -> None:
         self.term = term.casefold()
@@ -35,7 +51,7 @@ class Search:
         """`few_rows` is for a page of the table, which needn't know every text that matches."""
         if (rare := self.rare_texts) is not None:
             names = [body for _, body in rare if len(body) <= MAX_NAME]
-            return Q(message__in=[pk for pk, _ in rare]) | Q(object__in=names)
+            return Q(Among("message", [pk for pk, _ in rare])) | Q(Among("object", names))
         texts = self._texts()
         in_name = (
             self._is_in(F("object")) if self.term.isascii() else Q(object__in=texts.values("body"))

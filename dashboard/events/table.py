@@ -1,5 +1,6 @@
 """Sorting and keyset paging. Rows that tie on the sorted column come newest first."""
 
+import sys
 from collections.abc import Iterator
 from operator import itemgetter
 from typing import Annotated, Any, NamedTuple
@@ -7,8 +8,8 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from django.db.models import F, Q, QuerySet
 
-from collectors.events.models import Event
-from collectors.fields import to_micros
+from collectors.events.models import Event, Opening
+from collectors.fields import digest, to_micros
 from dashboard.paging import BAD_CURSOR, decode_cursor, encode_cursor
 from dashboard.params import BadParameters
 
@@ -20,6 +21,7 @@ SORTS = {
     "message": "message__body",
 }
 _TIMES = ("last_seen", "first_seen")
+_ENDS = ("", chr(sys.maxunicode) * Opening.LENGTH)
 _Number = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
@@ -81,20 +83,26 @@ def _by_column(events: QuerySet[Event], sort: str, after: Position | None, limit
     value, the values that fit whole, and the start of the value on which the page ends.
     """
     column, down = SORTS[sort.removeprefix("-")], sort.startswith("-")
-    found = []
+    found, order, beyond = [], [column], "lt" if down else "gt"
     if after:
         rest = events.filter(_past("last_seen", after.last_seen, after.pk, down=True))
-        found += _newest(rest.filter(**{column: after.value}), column, limit)
-        events = events.filter(**{f"{column}__{'lt' if down else 'gt'}": after.value})
-    elif column == SORTS["cluster"]:
-        events = events.filter(cluster__name__gt="")  # makes SQLite go cluster by cluster
+        found += _newest(rest, column, after.value, limit)
+    later = events.filter(**{f"{column}__{beyond}": after.value}) if after else events
+    if column == SORTS["cluster"] and not after:
+        later = later.filter(cluster__name__gt="")  # makes SQLite go cluster by cluster
+    elif column == SORTS["message"]:
+        # Bounds, however wide, make SQLite go text by text.
+        start = str(after.value)[: Opening.LENGTH] if after else _ENDS[down]
+        bounds = sorted((start, _ENDS[not down]))
+        later = later.alias(opening=Opening(column)).filter(opening__range=bounds)
+        order = ["opening", column]
     room = limit - len(found)
-    ahead = _keys(events.order_by(f"-{column}" if down else column), column, room)
+    ahead = _keys(later.order_by(*("-" * down + name for name in order)), column, room)
     edge = ahead[-1][0] if 0 < len(ahead) == room else None
     whole = sorted((key for key in ahead if key[0] != edge), key=itemgetter(1, 2), reverse=True)
     found += sorted(whole, key=itemgetter(0), reverse=down)
     if edge is not None:
-        found += _newest(events.filter(**{column: edge}), column, limit - len(found))
+        found += _newest(events, column, edge, limit - len(found))
     return found
 
 
@@ -106,8 +114,9 @@ def _past(column: str, value: object, pk: int, down: bool) -> Q:
     )
 
 
-def _newest(events: QuerySet[Event], column: str, limit: int) -> list[Any]:
-    return _keys(events.order_by("-last_seen", "-pk"), column, limit)
+def _newest(events: QuerySet[Event], column: str, value: object, limit: int) -> list[Any]:
+    same = Q(message__digest=digest(value)) if column == SORTS["message"] else Q((column, value))
+    return _keys(events.filter(same).order_by("-last_seen", "-pk"), column, limit)
 
 
 def _keys(events: QuerySet[Event], column: str, limit: int) -> list[Any]:

@@ -17,6 +17,7 @@ from django.db.models import (
     When,
 )
 from django.db.models.expressions import Combinable
+from django.db.models.lookups import Exact
 
 from collectors.clusters.models import Gap, State, Upgrade
 from collectors.events.models import Event, HourTotal
@@ -47,6 +48,10 @@ class Axis(NamedTuple):
     def bucket_of(self, time: int) -> int:
         return (time - self.start) // self.width
 
+    def bucket(self, column: str) -> Combinable:
+        """`bucket_of`, in the database."""
+        return (micros(column) - self.start) / self.width
+
 
 def axis_of(selection: Selection, most: int) -> Axis:
     """The chosen range; where it is open, all that the chosen clusters have stored."""
@@ -67,22 +72,28 @@ def axis_of(selection: Selection, most: int) -> Axis:
     return Axis(low, high, bucket_seconds((high - low) / SECOND, most) * SECOND)
 
 
-def repeats(events: QuerySet[Event], axis: Axis, by: Combinable) -> dict[int, list[int]]:
-    """The occurrences after each event's first, in each bucket, for each value of `by`."""
-    counts: dict[int, list[int]] = defaultdict(axis.zeros)
+def repeats(selection: Selection, axis: Axis, by: Combinable) -> dict[int, list[int]]:
+    """The occurrences after each event's first, in each bucket, for each value of `by`.
+
+    An event that repeats for a month has thousands of spans. Those that lie within one bucket
+    come from the database as one.
+    """
     columns = {name: F(f"observations__{name}") for name in Span._fields}
-    spans: QuerySet[Any] = events.filter(count__gt=1).annotate(**columns)
-    spans = spans.alias(opens=_bucket("since", axis)).filter(
-        Q(seen__gte=axis.low, since__lt=axis.high)
+    events: QuerySet[Any] = selection.during(axis.low, axis.high, Q(count__gt=1))
+    spans = events.alias(**columns, span=F("observations")).filter(
+        seen__gte=axis.low, since__lt=axis.high, total__gt=F("before")
     )
-    in_one_bucket = Q(since__gte=axis.low, seen__lt=axis.high, opens=_bucket("seen", axis))
-    whole = spans.filter(in_one_bucket & Q(total__gt=F("before")))
+    bucket = axis.bucket("seen")
+    is_within = Q(Exact(axis.bucket("since"), bucket), since__gte=axis.low, seen__lt=axis.high)
+    part = Case(When(is_within, then=-1 - bucket), default="span", output_field=BigIntegerField())
+    merged = spans.values_list(by, part)
     added = Sum(F("total") - F("before"))
-    for index, key, total in whole.values_list(_bucket("seen", axis), by).annotate(added=added):
-        counts[key][index] += total
-    for key, *span in spans.filter(~in_one_bucket).values_list(by, *Span._fields).iterator():
-        for start, total in Span(*span).spread(axis.width, axis.low, axis.high):
-            counts[key][axis.bucket_of(start)] += total
+    counts: dict[int, list[int]] = defaultdict(axis.zeros)
+    for key, _, since, seen, total in merged.annotate(a=Min("since"), b=Max("seen"), c=added):
+        for start, occurrences in Span(since, 0, seen, total).spread(
+            axis.width, axis.low, axis.high
+        ):
+            counts[key][axis.bucket_of(start)] += occurrences
     return counts
 
 
@@ -112,7 +123,7 @@ def _rollup_can_answer(selection: Selection, axis: Axis) -> bool:
 
 def _from_rollup(selection: Selection, axis: Axis) -> dict[int, list[int]]:
     hours = HourTotal.objects.filter(
-        *selection.column_filters.values(),
+        *(condition.test for condition in selection.column_filters.values()),
         cluster__in=selection.clusters,
         hour__gte=axis.low,
         hour__lt=axis.high,
@@ -124,11 +135,9 @@ def _from_rollup(selection: Selection, axis: Axis) -> dict[int, list[int]]:
 
 
 def _from_events(selection: Selection, axis: Axis) -> dict[int, list[int]]:
-    events = selection.during(axis.low, axis.high)
-    counts = repeats(events, axis, _STACK)
-    firsts = events.filter(first_seen__gte=axis.low).values_list(
-        _bucket("first_seen", axis), _STACK
-    )
+    counts = repeats(selection, axis, _STACK)
+    events = selection.during(axis.low, axis.high, Q(first_seen__gte=axis.low))
+    firsts = events.values_list(axis.bucket("first_seen"), _STACK)
     for index, stack, total in firsts.annotate(Count("pk")):
         counts[stack][index] += total
     return counts
@@ -154,7 +163,3 @@ def _gaps(selection: Selection, axis: Axis) -> list[tuple[float, float, str]]:
 def micros(column: str) -> Combinable:
     """A time as it is stored, for arithmetic, or to spare making a datetime of it."""
     return ExpressionWrapper(F(column), BigIntegerField())
-
-
-def _bucket(column: str, axis: Axis) -> Combinable:
-    return (micros(column) - axis.start) / axis.width

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors.clusters.models import Cluster
-from collectors.events.models import Event
+from collectors.events.models import Event, Opening
 from dashboard.events import search, table
 from dashboard.events.filters import PageFilters, Selection
 from dashboard.paging import encode_cursor
@@ -19,7 +19,7 @@ ALL_SORTS = [sign + name for name in table.SORTS for sign in ("", "-")]
 def walk(user, sort, limit, between_pages=lambda: None):
     cursor, seen = None, []
     while True:
-        events = Selection.of(user, PageFilters()).events()
+        events = Selection.of(user, PageFilters(sort=sort)).events()
         rows = table.page(events, sort, cursor, limit)
         seen += [it.pk for it in rows.events]
         if not (cursor := rows.next):
@@ -55,6 +55,16 @@ def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, s
         )
         assert len(seen) == len(set(seen))
         assert [pk for pk in seen if pk in expected] == expected
+
+
+@pytest.mark.parametrize("sort", ["message", "-message"])
+def test_messages_that_differ_only_after_their_opening_are_in_order(snapshot, admin_user, sort):
+    start = "é" * (Opening.LENGTH - 1)
+    messages = ["", "z", *(start + end for end in ("", "a", "aa", "ab", "aé", "b", "bA", "\uffff"))]
+    store(snapshot, *(event(f"e{n}", message=text) for n, text in enumerate(messages[::-1])))
+    bodies = dict(Event.objects.values_list("pk", "message__body"))
+    listed = [bodies[pk] for pk in walk(admin_user, sort, 2)]
+    assert listed == sorted(messages, reverse=sort == "-message")
 
 
 def test_filters_are_exact_repeatable_and_can_exclude(snapshot, names):

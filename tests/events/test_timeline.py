@@ -40,6 +40,13 @@ def test_buckets_add_up_whichever_way_the_range_is_cut(snapshot, admin_user, ite
         assert from_rollup == from_events
 
 
+def test_each_reading_s_repeats_fall_in_their_own_buckets(snapshot, admin_user):
+    for minutes, count in ((5, 2), (10, 12), (20, 13), (35, 14), (95, 18)):
+        store(snapshot, event(last=at(minutes), count=count))
+    found = chart(admin_user, since=at(0), until=at(48 * 60))
+    assert (found.width, found.series[0].counts[:5]) == (1800, [13, 2, 2, 1, 0])
+
+
 def test_it_follows_the_filters(snapshot, admin_user):
     store(snapshot, event("a", "shop", last=at(5), count=4), event("b", "db", type="Normal"))
     assert totals(chart(admin_user, namespace=["shop"])) == {"Warning": 4}

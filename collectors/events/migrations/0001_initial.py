@@ -1,6 +1,7 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+import collectors.events.models
 import collectors.fields
 
 
@@ -41,6 +42,11 @@ class Migration(migrations.Migration):
                 ("body", collectors.fields.NameField()),
                 ("folded", models.TextField(null=True)),
             ],
+            options={
+                "indexes": [
+                    models.Index(collectors.events.models.Opening("body"), name="text_opening")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Event",
@@ -56,15 +62,7 @@ class Migration(migrations.Migration):
                 ("last_seen", collectors.fields.MomentField()),
                 ("count", models.IntegerField()),
                 ("version", models.BigIntegerField()),
-                ("type", collectors.fields.NameField()),
-                ("reason", collectors.fields.NameField()),
-                ("kind", collectors.fields.NameField()),
-                ("namespace", collectors.fields.NameField()),
-                ("source", collectors.fields.NameField()),
-                ("node", collectors.fields.NameField()),
-                ("object", collectors.fields.NameField()),
-                ("name", collectors.fields.NameField()),
-                ("packed_details", models.TextField()),
+                ("object_key", models.BigIntegerField()),
                 (
                     "cluster",
                     models.ForeignKey(
@@ -90,6 +88,15 @@ class Migration(migrations.Migration):
                         to="events.text",
                     ),
                 ),
+                ("type", collectors.fields.NameField()),
+                ("reason", collectors.fields.NameField()),
+                ("kind", collectors.fields.NameField()),
+                ("namespace", collectors.fields.NameField()),
+                ("source", collectors.fields.NameField()),
+                ("node", collectors.fields.NameField()),
+                ("object", collectors.fields.NameField()),
+                ("name", collectors.fields.NameField()),
+                ("packed_details", models.TextField()),
             ],
         ),
         migrations.CreateModel(
@@ -189,11 +196,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="event",
-            index=models.Index(fields=["last_seen"], name="event_last_seen"),
+            index=models.Index(fields=["last_seen", "id", "first_seen"], name="event_last_seen"),
         ),
         migrations.AddIndex(
             model_name="event",
-            index=models.Index(fields=["first_seen"], name="event_first_seen"),
+            index=models.Index(fields=["first_seen", "id", "last_seen"], name="event_first_seen"),
         ),
         migrations.AddIndex(
             model_name="event",

@@ -1,0 +1,86 @@
+"""However SQLite is made to find events, it finds the same ones, and reads few of the rest."""
+
+from datetime import timedelta
+from functools import partial
+
+import pytest
+from django.db import connection
+from django.http import QueryDict
+
+from collectors.clusters.models import Cluster
+from collectors.events.models import Event
+from dashboard.events import patterns, plan, search, table, timeline
+from dashboard.events.filters import PageFilters, Selection
+from tests.events.fixtures import at, event, store
+
+pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by itself")
+
+EVENTS, ROWS = 3000, 5
+# Each matches a tenth of the events, which are the last in its sort.
+VIEWS = [
+    "source=z&sort=source",
+    "source=z",
+    "cluster=old",
+    "until=2024-03-01T17:00:00Z",
+    "since=2024-03-03T09:00:00Z&sort=last_seen",
+    "until=2024-03-01T17:00:00Z&ongoing=1&sort=-first_seen",
+]
+
+
+@pytest.fixture(autouse=True)
+def history(snapshot):
+    def made(n):
+        source = {"component": "z" if n < EVENTS / 10 else "a"}
+        last = at(n) + timedelta(seconds=n % 7 * 100)
+        return event(f"e{n}", "ns", at(n), last, 1 + n % 7, source=source, message=f"said {n:04}")
+
+    old = Cluster.objects.create(name="old", access="snapshot", captured_at=at(0))
+    store(old, *map(made, range(EVENTS // 10)))
+    store(snapshot, *map(made, range(EVENTS // 10, EVENTS)))
+
+
+def nothing_is_few(monkeypatch):
+    for module, name in ((plan, "FEW_TO_SORT"), (plan, "FEW_TO_COUNT"), (search, "RARE")):
+        monkeypatch.setattr(module, name, 1)
+
+
+def selected(user, query):
+    return Selection.of(user, PageFilters.read(QueryDict(query)))
+
+
+def two_pages(selection):
+    first = table.page(selection.events(), selection.filters.sort, None, ROWS)
+    return first, table.page(selection.events(), selection.filters.sort, first.next, ROWS)
+
+
+def steps_of(action):
+    """In tens of instructions of SQLite's machine, which unlike time are the same in every run."""
+    steps = []
+    connection.connection.set_progress_handler(lambda: steps.append(1), 10)
+    try:
+        action()
+    finally:
+        connection.connection.set_progress_handler(None, 0)
+    return len(steps)
+
+
+def test_looking_up_and_walking_give_the_same_answers(admin_user, monkeypatch):
+    def answers():
+        views = [*VIEWS, "q=d+01&sort=-message", "not_source=a&range=7d&sort=count"]
+        return [
+            (two_pages(it), timeline.histogram(it), patterns.groups(it))
+            for it in (selected(admin_user, view) for view in views)
+        ]
+
+    looked_up = answers()
+    assert all(len(second.events) == ROWS for (_, second), _, _ in looked_up)
+    nothing_is_few(monkeypatch)
+    assert answers() == looked_up
+
+
+def test_a_page_doesnt_read_the_events_before_it(admin_user, monkeypatch):
+    nothing_is_few(monkeypatch)
+    one_pass = steps_of(Event.objects.filter(version=1).count)
+    views = [*VIEWS, "sort=message", "sort=-message"]
+    steps = {view: steps_of(partial(two_pages, selected(admin_user, view))) for view in views}
+    assert {view for view in views if steps[view] > one_pass} == set()
