@@ -1,4 +1,4 @@
-"""Fill a data folder through the store: `python -m benchmarks.fill EVENTS`, over 30 days."""
+"""Fill a data folder through the store: `python -m benchmarks.fill EVENTS SHARE SHARES`."""
 
 import os
 import sys
@@ -12,7 +12,8 @@ from benchmarks.events import events
 CLUSTERS = 20
 
 
-def main(number: int) -> None:
+def main(number: int, share: int, shares: int) -> None:
+    """The events are spread over 29 days. This process writes its share of the clusters."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
     django.setup()
     from django.utils import timezone
@@ -25,7 +26,7 @@ def main(number: int) -> None:
         Cluster.objects.create(name=f"cluster-{seed}", labels={"zone": "abcd"[seed % 4]}): events(
             number // CLUSTERS, now, timedelta(days=29), seed
         )
-        for seed in range(CLUSTERS)
+        for seed in range(share, CLUSTERS, shares)
     }
     # By turns, as polls would bring them.
     for _ in range(0, number // CLUSTERS, 1000):
@@ -34,4 +35,4 @@ def main(number: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(*map(int, sys.argv[1:]))

@@ -1,10 +1,12 @@
 """The explorer over HTTP, with a long history stored."""
 
 import re
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import quantiles
 
@@ -16,15 +18,17 @@ from tests.lab.product import PASSWORD, Product
 
 Timer = Callable[[str], float]
 
+_DAY = datetime.now(UTC).date() - timedelta(days=14)
 SORTS = [
     *("last_seen", "first_seen", "count", "cluster", "namespace", "type"),
-    *("reason", "kind", "object", "source", "node"),
+    *("reason", "kind", "object", "source", "node", "message", "name"),
 ]
 FILTERS = [
     *("cluster=cluster-3", "label=zone=a", "namespace=shop-prod", "type=Warning", "kind=Pod"),
     *("reason=Evicted", "reason=Pulled&reason=Pulling", "not_type=Normal", "source=kubelet"),
     *("object=api-web", "node=ip-10-0-1-7.ec2.internal", "namespace=no-such"),
     *("type=Warning&namespace=ads-data", "type=Normal&reason=BackOff"),
+    *("range=7d", f"since={_DAY - timedelta(days=1)}&until={_DAY}&ongoing=1"),
 ]
 SEARCHES = [
     "q=10.129.77.1",
@@ -38,7 +42,7 @@ TABLES = [
     *(f"sort={sign}{sort}" for sort in SORTS for sign in ("", "-")),
     *FILTERS,
     *SEARCHES,
-    *(f"{narrowed}&sort={SORTS[n % 10 + 1]}" for n, narrowed in enumerate(FILTERS + SEARCHES)),
+    *(f"{narrowed}&sort={SORTS[n % 12 + 1]}" for n, narrowed in enumerate(FILTERS + SEARCHES)),
 ]
 
 
@@ -47,7 +51,8 @@ def filled(folder: Path, events: int, **environment: str) -> Product:
     if not (folder / "filled").exists():
         product.run("token", "admin")
         command = [sys.executable, "-m", "benchmarks.fill", str(events)]
-        subprocess.run(command, env=product.environment, check=True)
+        writers = [subprocess.Popen([*command, n, "2"], env=product.environment) for n in "01"]
+        assert [writer.wait() for writer in writers] == [0, 0]
         (folder / "filled").touch()
     return product
 
@@ -98,11 +103,15 @@ def on_sqlite(k: Cost, folder: Path) -> None:
 
 
 def on_postgresql(k: Cost, folder: Path) -> None:
-    with closing(Postgres()) as server:
-        product = filled(folder / server.folder.name, 5_000_000, DATABASE_URL=server.url)
+    server = Postgres(folder / "5m" / "postgres")
+    try:
+        product = filled(folder / "5m", 5_000_000, DATABASE_URL=server.url)
         subprocess.run([server.bin / "psql", "-qc", "VACUUM ANALYZE", server.url], check=True)
         with browsing(product, "--no-worker") as get:
             _tables(get, "5 million on PostgreSQL", k.seconds / 20, "K/20")
+    finally:
+        server.process.child.send_signal(signal.SIGINT)  # a clean stop keeps the statistics
+        server.process.child.wait()
 
 
 def _default_and_deep(get: Callable[[str], str]) -> float:

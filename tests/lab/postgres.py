@@ -12,8 +12,11 @@ from tests.lab.programs import program
 
 
 class Postgres:
-    def __init__(self):
-        self.folder, port = Path(tempfile.mkdtemp(prefix="watchkeeper-postgres-")), free_port()
+    def __init__(self, folder=None):
+        """A folder may hold the data of an earlier run."""
+        self.folder = folder or Path(tempfile.mkdtemp(prefix="watchkeeper-postgres-"))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        port = free_port()
         self.url = f"postgres://lab@127.0.0.1:{port}/postgres"
         self.bin = program("postgresql", "postgres").parent
         options = {"cwd": self.folder}
@@ -21,12 +24,9 @@ class Postgres:
             shutil.chown(self.folder, "nobody")
             options["user"] = "nobody"
         locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en-US"]
-        subprocess.run(
-            [self.bin / "initdb", "-D", "data", "-U", "lab", "-A", "trust", "--no-sync", *locale],
-            check=True,
-            stdout=subprocess.DEVNULL,
-            **options,
-        )
+        create = [self.bin / "initdb", "-D", "data", "-U", "lab", "-A", "trust", "--no-sync"]
+        if not (self.folder / "data").exists():
+            subprocess.run([*create, *locale], check=True, stdout=subprocess.DEVNULL, **options)
         listen = ["-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
         command = [self.bin / "postgres", "-D", "data", *listen]
         self.process = Process(command, self.folder / "postgres.log", **options)
