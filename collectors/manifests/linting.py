@@ -1,5 +1,6 @@
 """Runs the subjects' checks over files, folders and standard input."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -51,7 +52,7 @@ def read_paths(paths: Iterable[str]) -> Input:
     for path in dict.fromkeys(paths):
         if path == STDIN:
             read.add(sys.stdin.buffer.read(MAX_BYTES + 1), STDIN)
-        elif Path(path).is_dir():
+        elif os.path.isdir(path):  # noqa: PTH112 - pathlib raises on a name that is too long
             _read_folder(Path(path), read)
         else:
             _read_file(Path(path), read, named=True)

@@ -150,3 +150,7 @@ def test_a_missing_file_and_an_empty_folder_are_unreadable(tmp_path):
     missing, empty = read_paths([str(tmp_path / "gone.yaml"), str(tmp_path)]).unreadable
     assert missing.problem == "No such file or directory"
     assert "no Kubernetes object" in empty.problem
+
+
+def test_a_name_that_is_too_long_is_unreadable():
+    assert [each.problem for each in read_paths(["a" * 300]).unreadable] == ["File name too long"]
