@@ -165,6 +165,9 @@ risky:
   - - {systemReserved: {memory: 500m}}
     - milli-bytes systemReserved.memory
     - "500Mi"
+  - - {evictionSoft: {nodefs.available: '10'}, evictionSoftGracePeriod: {nodefs.available: 1m}}
+    - missing-unit evictionSoft.nodefs.available
+    - "10Mi, or 10%"
   - - {maxpods: 500}
     - key-case maxpods
     - "Write maxPods."

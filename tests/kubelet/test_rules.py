@@ -155,6 +155,13 @@ def test_what_cannot_be_decided_is_listed_as_not_checked(settings, release, rule
     assert (verdicts(report), set(unchecked(report))) == ([], {rule, "no-pool"})
 
 
+def test_a_number_that_needs_quotes_is_also_judged_as_if_it_had_them():
+    assert verdicts(check(config("evictionSoftGracePeriod: {memory.available: 90}"))) == [
+        "refused wrong-type evictionSoftGracePeriod.memory.available",
+        "breaks-node grace-period evictionSoftGracePeriod.memory.available",
+    ]
+
+
 def test_a_gate_is_not_called_unknown_in_a_release_whose_gates_are_not_known():
     report = check(plain("featureGates: {BrandNew: true}"), release="1.36")
     assert (verdicts(report), unchecked(report)) == ([], ["unknown-gate"])

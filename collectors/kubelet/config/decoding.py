@@ -75,6 +75,10 @@ class _Decoder:
         except WrongType as error:
             subject = typed[-1] if isinstance(typed[-1], str) else f"Each item of {typed[-2]}"
             message = f"{subject} takes {error.wanted}, not {shown(value)}."
+            if type == "string" and isinstance(value, int | float) and not isinstance(value, bool):
+                # Judged as if quoted, or following the advice could turn a refusal into an outage.
+                self.report(typed, "wrong-type", self.dialect.on_wrong_type, message, error.fix)
+                return shown(value)
             self.reject(at, "wrong-type", message, error.fix)
             return _UNSET
 

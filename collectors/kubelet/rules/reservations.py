@@ -13,6 +13,13 @@ from collectors.manifests.findings import Effect
 RESERVATIONS = "systemReserved", "kubeReserved"
 RESERVABLE = "cpu", "memory", "ephemeral-storage", "pid"
 MOST_CPUS = 8192  # that Linux can be built for
+_IN_BYTES = (
+    "memory",
+    "ephemeral-storage",
+    "memory.available",
+    "nodefs.available",
+    "imagefs.available",
+)
 
 
 def reserved(settings: Settings, resource: str) -> Fraction:
@@ -108,6 +115,15 @@ def milli_bytes(settings: Settings) -> Faults:
                 yield Fault(name, message, f"Write {value[:-1]}Mi.", (key,))
 
 
+def missing_unit(settings: Settings) -> Faults:
+    for name in *RESERVATIONS, *THRESHOLDS:
+        for key, value in settings[name].items():
+            if key in _IN_BYTES and re.fullmatch(r"[1-9][0-9]{0,5}", value):
+                share = f", or {value}%" if name in THRESHOLDS and int(value) < 100 else ""
+                message = f"With no unit, this is {value} bytes."
+                yield Fault(name, message, f"Give it one, such as {value}Mi{share}.", (key,))
+
+
 RULES = (
     Rule("reserved-resource", reserved_resource),
     Rule("reserved-quantity", reserved_quantity),
@@ -116,4 +132,5 @@ RULES = (
     Rule("numa-node", numa_node),
     Rule("qos-reserved", qos_reserved),
     Rule("milli-bytes", milli_bytes, Effect.RISKY),
+    Rule("missing-unit", missing_unit, Effect.RISKY),
 )
