@@ -17,12 +17,11 @@ def with_sources(clusters: QuerySet[Cluster], *names: str) -> QuerySet[Cluster]:
 
 
 def sources_of(cluster: Cluster) -> list[Source]:
-    named = {source.name: source for source in cluster.sources.all()}
-    return [named[name] for name in registry.sources if name in named]
+    return list(cluster.sources_by_name.values())
 
 
 def source_of(cluster: Cluster, name: str) -> Source | None:
-    return next((source for source in cluster.sources.all() if source.name == name), None)
+    return cluster.sources_by_name.get(name)
 
 
 def status_of(cluster: Cluster) -> Summary:

@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from functools import lru_cache
 from urllib.parse import quote
 
 from django import template
@@ -10,8 +11,11 @@ register = template.Library()
 @register.simple_tag
 def filter_link(prefix: str, value: str) -> str:
     """A cell that filters by its value. The title shows what the column cuts off."""
-    if not value:
-        return ""
+    return _link(prefix, value) if value else ""
+
+
+@lru_cache(maxsize=1024)  # a page's 700 cells have few distinct values
+def _link(prefix: str, value: str) -> str:
     return format_html('<a href="{0}{1}" title="{2}">{2}</a>', prefix, quote(value), value)
 
 

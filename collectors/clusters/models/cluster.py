@@ -6,6 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from collectors import registry
 from collectors.clusters.models.schedule import ConnectionTest, Source, Upkeep
@@ -129,6 +130,12 @@ class Cluster(models.Model):
     @property
     def label_list(self) -> list[str]:
         return [f"{key}={value}" for key, value in sorted(self.labels.items())]
+
+    @cached_property
+    def sources_by_name(self) -> dict[str, Source]:
+        """As they were when first asked for, in the order in which they are polled and shown."""
+        rows = {source.name: source for source in self.sources.all()}
+        return {name: rows[name] for name in registry.sources if name in rows}
 
     def has_labels(self, wanted: Iterable[str]) -> bool:
         """Values of one key mean OR, and different keys AND. A bare key matches any value."""

@@ -6,7 +6,6 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connection
 
-from collectors import registry
 from collectors.clusters.models import Cluster, Source, State
 from collectors.clusters.polling import poll_now
 from collectors.database import share_connections
@@ -49,12 +48,11 @@ class Command(DataCommand):
 
 def _poll_cluster(cluster: Cluster) -> list[Source]:
     """`version` goes first, as others depend on it. If it can't connect, they all wait at once."""
-    rows = {source.name: source for source in cluster.sources.all()}
+    first, *rest = cluster.sources_by_name.values()
     connection.close()  # this thread mostly waits for others
-    first, *rest = (rows[name] for name in registry.sources if name in rows)
     polled = [_poll(first)]
     hanging = polled[0] and polled[0].state == State.UNREACHABLE
-    with ThreadPoolExecutor(len(rows) if hanging else 3) as pool:
+    with ThreadPoolExecutor(len(rest) if hanging else 3) as pool:
         polled += pool.map(_poll, rest)
     return [source for source in polled if source]
 
