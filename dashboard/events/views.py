@@ -116,7 +116,8 @@ def suggestions(request: HttpRequest, field: str) -> HttpResponse:
         raise Http404
     filters = SuggestionFilters.read(request.GET)
     # The field's own filter is left out, as another value of it widens the choice.
-    selection = Selection.of(request.user, filters.model_copy(update={field: []}))
+    wider = filters.model_copy(update={field: [], "sort": "-last_seen"})
+    selection = Selection.of(request.user, wider)
     return render(
         request, "events/_options.html", {"values": suggest(selection, field, filters.typed)}
     )
