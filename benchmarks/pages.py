@@ -14,7 +14,7 @@ import urllib3
 
 from benchmarks.measure import Cost, report, seconds_of
 from tests.lab.postgres import Postgres
-from tests.lab.product import PASSWORD, Product
+from tests.lab.product import Product
 
 Timer = Callable[[str], float]
 
@@ -61,13 +61,7 @@ def filled(folder: Path, events: int, **environment: str) -> Product:
 def browsing(product: Product, *arguments: str) -> Iterator[Callable[[str], str]]:
     """Fetches pages as a signed-in admin."""
     with product.serving(*arguments):
-        http = urllib3.PoolManager(retries=False)
-        csrf = _cookie(http.request("GET", f"{product.url}/login/"), "csrftoken")
-        fields = {"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": csrf}
-        answer = http.request(
-            "POST", f"{product.url}/login/", fields=fields, headers={"Cookie": f"csrftoken={csrf}"}
-        )
-        cookies = {"Cookie": f"sessionid={_cookie(answer, 'sessionid')}"}
+        http, cookies = urllib3.PoolManager(retries=False), product.sign_in()
 
         def get(path: str) -> str:
             response = http.request("GET", product.url + path, headers=cookies)
@@ -138,9 +132,3 @@ def _tables(get: Callable[[str], str], size: str, limit: float, target: str) -> 
 
 def _timer(get: Callable[[str], str]) -> Timer:
     return lambda path: seconds_of(lambda: get(path))
-
-
-def _cookie(response: urllib3.BaseHTTPResponse, name: str) -> str:
-    found = re.search(f"{name}=([^;]+)", response.headers["Set-Cookie"])
-    assert found
-    return found[1]

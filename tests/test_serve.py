@@ -6,10 +6,14 @@ import signal
 import socket
 import stat
 import subprocess
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
 
+from collectors.files.limits import MAX_UPLOAD
+from dashboard.management.webserver import MAX_ANONYMOUS_BODY
 from tests.events.fixtures import event
 from tests.lab.processes import wait_for
 from tests.lab.product import Product
@@ -61,6 +65,23 @@ def test_no_worker_outlives_it(tmp_path, number):
         assert server.child.wait(30) == (-9 if number == signal.SIGKILL else 0)
         wait_for(lambda: not is_running(worker), 30)
     assert "Traceback" not in server.output
+
+
+def test_only_someone_signed_in_may_send_a_large_body(tmp_path):
+    def status(headers, body=None):
+        with closing(HTTPConnection(product.url.removeprefix("http://"), timeout=30)) as server:
+            server.request("POST", "/upload/", body, headers)
+            return server.getresponse().status
+
+    product, large = Product(tmp_path), bytes(2 * MAX_ANONYMOUS_BODY)
+    with product.serving("--no-worker"):
+        admin = product.sign_in()
+        # No body follows these, so an answer shows that none was waited for.
+        for headers in ({}, {"Cookie": "sessionid=made-up-session"}):
+            assert status({**headers, "Content-Length": len(large)}) == 413
+        assert status({**admin, "Content-Length": 2 * MAX_UPLOAD}) == 413
+        # These reach Django, which wants a CSRF token.
+        assert status(admin, large) == status(admin, iter([large])) == 403
 
 
 def test_a_port_in_use_is_a_clear_error(tmp_path):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from functools import cached_property
+from http.cookies import SimpleCookie
 from pathlib import Path
 
 import urllib3
@@ -54,6 +55,18 @@ class Product:
         except urllib3.exceptions.HTTPError:
             return False
 
+    def sign_in(self):
+        """The admin's Cookie header."""
+        csrf = _cookies(urllib3.request("GET", f"{self.url}/login/"))["csrftoken"].value
+        answer = urllib3.request(
+            "POST",
+            f"{self.url}/login/",
+            fields={"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": csrf},
+            headers={"Cookie": f"csrftoken={csrf}"},
+            redirect=False,
+        )
+        return {"Cookie": f"sessionid={_cookies(answer)['sessionid'].value}"}
+
     @cached_property
     def token(self):
         return self.run("token", "admin").stdout.strip()
@@ -73,3 +86,7 @@ class Product:
             if not (cursor := response.json()["next"]):
                 return items
             params["cursor"] = cursor
+
+
+def _cookies(response):
+    return SimpleCookie("; ".join(response.headers.getlist("Set-Cookie")))

@@ -7,16 +7,14 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
-from django.core.wsgi import get_wsgi_application
 from django.db import connection
-from waitress.server import create_server
 
-from collectors.files.limits import MAX_UPLOAD, MIB
 from collectors.samples import loading as samples
 from dashboard.access.models import User
 from dashboard.management.base import DataCommand
 from dashboard.management.declared import register_declared
 from dashboard.management.supervisor import supervised_worker
+from dashboard.management.webserver import listening_on
 
 
 def port_number(text: str) -> int:
@@ -41,14 +39,7 @@ class Command(DataCommand):
         if not (settings.URL or "WATCHKEEPER_ALLOWED_HOSTS" in os.environ):
             settings.ALLOWED_HOSTS += ["*" if host in ("0.0.0.0", "::") else address]
         try:
-            server = create_server(
-                get_wsgi_application(),
-                listen=f"{address}:{port}",
-                threads=8,
-                ident="watchkeeper",
-                clear_untrusted_proxy_headers=not settings.SECURE_PROXY_SSL_HEADER,
-                max_request_body_size=MAX_UPLOAD + MIB,
-            )
+            server = listening_on(f"{address}:{port}")
         except (OSError, ValueError) as error:
             raise CommandError(f"Can't listen on {address}:{port}: {error}") from None
         if settings.DECLARED_KUBECONFIG:
