@@ -1,13 +1,15 @@
 """Merges the entries that a batch brings into each template's stored history."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import msgspec
 from django.conf import settings
+from django.db.models import Model
 
 from collectors import bulk
+from collectors.fields import to_micros
 from collectors.policies.models import UNCHANGED, ComplianceEvent, Episode, Span, Template
 from collectors.policies.records import Origin
 from collectors.policies.texts import Texts
@@ -85,7 +87,7 @@ def record(histories: list[History], texts: Texts) -> list[tuple[datetime, datet
     events, spans, episodes, gaps = [], [], [], []
     for history in histories:
         template, tracker, derived = history.template, history.tracker, Derived()
-        of = {"cluster_id": template.cluster_id, "template_id": template.pk}
+        of = template.cluster_id, template.pk
         had_events = bool(tracker.last)
         for key, gap in sorted(history.arrived.items()):
             time, text = key
@@ -95,19 +97,26 @@ def record(histories: list[History], texts: Texts) -> list[tuple[datetime, datet
             else:
                 cause = tracker.add(key, texts[text], gap, settings.EPISODE_THRESHOLDS, derived)
             message = template.message_id = texts.key_of(text)
-            events.append(
-                ComplianceEvent(**of, time=time, message_id=message, cause=cause, unseen_since=gap)
-            )
+            events.append((*of, to_micros(time), message, str(cause), gap and to_micros(gap)))
         for (kind, start), end in derived.spans.items():
-            spans.append(Span(**of, kind=kind, start=start, end=end))
+            spans.append((*of, str(kind), to_micros(start), end and to_micros(end)))
             if kind == OVERFLOW and had_events and end:
                 gaps.append((start, end))
         for (kind, _), burst in derived.episodes.items():
-            episodes.append(Episode(**of, kind=kind, **msgspec.structs.asdict(burst)))
+            times = map(to_micros, (burst.start, burst.last, burst.end))
+            episodes.append((*of, kind, *times, burst.count))
         template.fault = tracker.said.fault if tracker.said else ""
         template.fault_since = tracker.fault_since
         template.tracker = msgspec.json.encode(tracker).decode()
-    bulk.save(ComplianceEvent, events, unique=("template", "time", "message"))
-    bulk.save(Span, spans, unique=("template", "kind", "start"))
-    bulk.save(Episode, episodes, unique=("template", "kind", "start"))
+    _put(ComplianceEvent, events, ("time", "message_id"), ("cause", "unseen_since"))
+    _put(Span, spans, ("kind", "start"), ("end",))
+    _put(Episode, episodes, ("kind", "start"), ("last", "end", "count"))
     return gaps
+
+
+def _put(
+    model: type[Model], rows: Sequence[bulk.Row], key: Sequence[str], rest: Sequence[str]
+) -> None:
+    """Rows of cluster, template, `key` and `rest`. Instances would cost as much as the SQL."""
+    columns = "cluster_id", "template_id", *key, *rest
+    bulk.insert(model._meta.db_table, columns, rows, bulk.overwriting(rest, ("template_id", *key)))
