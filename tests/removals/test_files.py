@@ -207,7 +207,7 @@ def test_a_broken_record_about_a_doomed_api_is_no_silence(read, readiness, api, 
 
 def test_a_log_whose_calls_could_not_be_stored_covers_nothing(live, readiness, monkeypatch):
     monkeypatch.setattr(audit, "BATCH", 1)
-    monkeypatch.setattr(audit.bulk, "save", Mock(side_effect=[OperationalError, None, None]))
+    monkeypatch.setattr(audit.bulk, "insert", Mock(side_effect=[OperationalError, None, None]))
     now = timezone.now()
     with pytest.raises(OperationalError):
         log(*a_day_until(now), audit_event(at=now))(live)

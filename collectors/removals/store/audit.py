@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import BinaryIO
 
 from django.db import transaction
@@ -25,6 +26,10 @@ from collectors.removals.usage import Usage, Witness, short_agent
 
 BATCH = 2000
 CLOCK_SKEW = timedelta(days=1)
+# As plain rows: making a model of each request would cost more than storing it.
+_SAID = ("user", "via", "agent", "verb", "uri", "object")
+_COLUMNS = ("cluster_id", "key", "api", "at", *_SAID)
+_said_by = attrgetter(*_SAID)
 
 
 def store_audit_log(cluster: Cluster, stream: BinaryIO) -> LogTally:
@@ -44,7 +49,7 @@ class _Import:
     tally: LogTally = field(default_factory=LogTally)
     horizon: datetime = field(default_factory=lambda: timezone.now() + CLOCK_SKEW)
     batch: dict[int, Call] = field(default_factory=dict)
-    hours: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    hours: dict[Api, set[int]] = field(default_factory=lambda: defaultdict(set))
     reported: dict[Api, Minor | None] = field(default_factory=dict)
 
     def add(self, call: Call) -> None:
@@ -66,18 +71,20 @@ class _Import:
         batch, self.batch = self.batch, {}
         stored = Request.objects.filter(cluster=self.cluster, key__in=batch)
         known = set(stored.values_list("key", flat=True))
-        rows = [_request(self.cluster.pk, key, call) for key, call in batch.items()]
-        for row in rows:
-            self.hours[row.api].add(row.at // 3600)
-        news = [row for row in rows if row.key not in known or batch[row.key].stage]
-        bulk.save(Request, news, unique=("cluster", "key"))
+        rows = []
+        for key, call in batch.items():
+            at = int(call.at.timestamp())
+            self.hours[call.api].add(at // 3600)
+            if key not in known or call.stage:
+                rows.append((self.cluster.pk, key, str(call.api), at, *_said_by(call)))
+        ending = bulk.overwriting(_COLUMNS, key=_COLUMNS[:2])
+        bulk.insert(Request._meta.db_table, _COLUMNS, rows, ending)
         self.tally.stored += len(batch) - len(known)
         self.tally.known += len(known)
 
     def count(self) -> None:
         self.flush()
-        for name, hours in self.hours.items():
-            api = Api.named(name)
+        for api, hours in self.hours.items():
             with transaction.atomic():
                 self.cluster.lock()
                 _count_by_hour(self.cluster, api, min(hours), max(hours))
@@ -96,21 +103,6 @@ class _Import:
         self.tally.newest = newest
         self.tally.broken_lines = dict.fromkeys(log.damage.lines, "not valid JSON, or over 8 MiB")
         self.tally.skipped.update({why: count for why, count in _losses(log) if count})
-
-
-def _request(cluster: int, key: int, call: Call) -> Request:
-    return Request(
-        cluster_id=cluster,
-        key=key,
-        api=str(call.api),
-        at=int(call.at.timestamp()),
-        user=call.user,
-        via=call.via,
-        agent=call.agent,
-        verb=call.verb,
-        uri=call.uri,
-        object=call.object,
-    )
 
 
 def _losses(log: AuditLog) -> Iterable[tuple[str, int]]:
