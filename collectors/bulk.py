@@ -3,7 +3,7 @@
 `bulk_create` and `__in` prepare every value by itself, which costs more than the database's work.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -67,10 +67,14 @@ def overwriting(columns: Sequence[str], key: Sequence[str]) -> str:
     return f"ON CONFLICT ({_quoted(key)}) DO UPDATE SET {', '.join(changes)}"
 
 
-def one_of(values: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
+def one_of(values: Collection[int] | Collection[str]) -> tuple[str, list[Any]]:
     """What follows a column to test it for any number of values, and its one parameter."""
+    if not values:
+        return "IN (NULL)", []
     if connection.vendor == "postgresql":
-        return "= ANY(%s)", [list(values)]
+        # It searches a list of smaller integers one by one, instead of by a hash.
+        cast = "text" if isinstance(next(iter(values)), str) else "bigint"
+        return f"= ANY(%s::{cast}[])", [list(values)]
     return "IN (SELECT value FROM json_each(%s))", [_json(list(values))]
 
 

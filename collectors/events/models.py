@@ -19,13 +19,16 @@ class Opening(models.Func):
 class Text(models.Model):
     """A distinct message or object name. The migration puts a trigram index over these."""
 
-    digest = models.BigIntegerField(unique=True)
+    digest = models.BigIntegerField(unique=True)  # of the next two
+    is_name = models.BooleanField()
     body = NameField()
     # For text beyond ASCII, whose letter case the databases would fold differently or not at all.
     folded = models.TextField(null=True)  # noqa: DJ001
 
     class Meta:
-        indexes = [models.Index(Opening("body"), name="text_opening")]
+        indexes = [
+            models.Index(Opening("body"), name="text_opening", condition=models.Q(is_name=False))
+        ]
 
     def __str__(self) -> str:
         return self.body
@@ -63,7 +66,8 @@ class Event(models.Model):
     packed_details = models.TextField()
 
     class Meta:
-        constraints = [models.UniqueConstraint("cluster", "key", name="one_event")]
+        # The name comes first to serve its sort, and because a cluster lists its events by name.
+        constraints = [models.UniqueConstraint("name", "cluster", "key", name="one_event")]
         indexes = [
             # Each holds the other time too, to find the events that overlap a range.
             models.Index(fields=["last_seen", "id", "first_seen"], name="event_last_seen"),

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models, transaction
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, Max, OuterRef, Q
 
 from collectors.bulk import chunks
 from collectors.clusters.models import Cluster
@@ -51,12 +51,9 @@ def enforce_cap() -> Iterator[None]:
 
 
 def sweep_unused() -> Iterator[None]:
-    yield from _sweep(
-        Text.objects.filter(
-            ~Exists(Event.objects.filter(message=OuterRef("pk"))),
-            ~Exists(Event.objects.filter(object=OuterRef("body"))),
-        )
-    )
+    said = Exists(Event.objects.filter(message=OuterRef("pk")))
+    named = Exists(Event.objects.filter(object=OuterRef("body")))
+    yield from _sweep(Text.objects.filter(Q(~said, is_name=False) | Q(~named, is_name=True)))
     yield from _sweep(
         Pattern.objects.filter(
             ~Exists(Sighting.objects.filter(pattern=OuterRef("pk"))),

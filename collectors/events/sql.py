@@ -39,16 +39,17 @@ def intern(table: str, columns: Sequence[str], rows: Mapping[int, Row]) -> dict[
     return ids
 
 
-def stored_events(cluster: int, keys: Collection[int]) -> list[Any]:
+def stored_events(cluster: int, names: Collection[str]) -> list[Any]:
     return _run_for(
         'SELECT "key", id, first_seen, "count", last_seen, version, type FROM events_event '
-        f'WHERE cluster_id = {cluster:d} AND "key"',
-        keys,
+        f"WHERE cluster_id = {cluster:d} AND name",
+        names,
     )
 
 
 def put_events(rows: Sequence[Row]) -> None:
-    insert("events_event", EVENT_COLUMNS, rows, overwriting(EVENT_COLUMNS, key=EVENT_COLUMNS[:2]))
+    ending = overwriting(EVENT_COLUMNS, key=("name", "cluster_id", "key"))
+    insert("events_event", EVENT_COLUMNS, rows, ending)
 
 
 def move_first_seen(event: int, first_seen: int) -> None:
@@ -97,7 +98,7 @@ def widen_sightings(cluster: int, times: Mapping[int, tuple[int, int]]) -> None:
     )
 
 
-def _run_for(statement: str, values: Collection[int]) -> list[Any]:
+def _run_for(statement: str, values: Collection[int] | Collection[str]) -> list[Any]:
     """The statement ends with the column that holds the values."""
     test, parameters = one_of(values)
     return run(f"{statement} {test}", parameters) if values else []

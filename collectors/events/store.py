@@ -86,8 +86,8 @@ def add_hours(
 
 
 def _store(cluster: int, merges: dict[int, _Merge]) -> int:
-    for key, *row in sql.stored_events(cluster, merges):
-        merge, stored = merges[key], Stored(*row)
+    for key, stored in _find(cluster, merges).items():
+        merge = merges[key]
         merge.stored = stored
         merge.readings = [reading for reading in merge.readings if _is_news(reading, stored)]
     merges = {key: merge for key, merge in merges.items() if merge.readings}
@@ -95,13 +95,14 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
         return 0
     sql.lock_shared_rows(to_delete=False)
     winners = {key: winner for key, merge in merges.items() if (winner := merge.winner)}
-    texts = _intern_texts(winners.values())
+    messages = _intern_texts({it.message for it in winners.values()}, are_names=False)
+    _intern_texts({it.object for it in winners.values()}, are_names=True)
     patterns = _record_patterns(cluster, [r for merge in merges.values() for r in merge.readings])
     rows = [
         (
             *(cluster, key, merges[key].first_seen, it.last_seen, it.total, it.version),
             digest(cluster, it.namespace, it.object),
-            *(patterns[id(it)], texts[it.message], it.type, it.reason, it.kind),
+            *(patterns[id(it)], messages[it.message], it.type, it.reason, it.kind),
             *(it.namespace, it.source, it.node, it.object, it.name),
             msgspec.json.encode(it.details).decode(),
         )
@@ -110,6 +111,11 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
     sql.put_events(rows)
     _place_occurrences(cluster, merges, winners)
     return len(winners)
+
+
+def _find(cluster: int, merges: dict[int, _Merge]) -> dict[int, Stored]:
+    rows = sql.stored_events(cluster, {merge.readings[0].name for merge in merges.values()})
+    return {key: Stored(*row) for key, *row in rows if key in merges}
 
 
 def _rank(event: Reading | Stored) -> tuple[int, int, int]:
@@ -122,12 +128,14 @@ def _is_news(reading: Reading, stored: Stored) -> bool:
     return _rank(reading) != _rank(stored)
 
 
-def _intern_texts(readings: Iterable[Reading]) -> dict[str, int]:
-    bodies = {text for reading in readings for text in (reading.message, reading.object)}
-    digests = {body: digest(body) for body in bodies}
-    rows = {digests[body]: (body, None if body.isascii() else body.casefold()) for body in bodies}
-    ids = sql.intern("events_text", ("body", "folded"), rows)
-    return {body: ids[digests[body]] for body in bodies}
+def _intern_texts(bodies: set[str], *, are_names: bool) -> dict[str, int]:
+    keys = {digest(are_names, body): body for body in bodies}
+    rows = {
+        key: (are_names, body, None if body.isascii() else body.casefold())
+        for key, body in keys.items()
+    }
+    ids = sql.intern("events_text", ("is_name", "body", "folded"), rows)
+    return {body: ids[key] for key, body in keys.items()}
 
 
 def _record_patterns(cluster: int, readings: Iterable[Reading]) -> dict[int, int]:
@@ -165,8 +173,8 @@ def _place_occurrences(
             add_hours(hours, -1, stored.type, stored.first_seen, old)
             if first_seen < stored.first_seen:
                 sql.move_first_seen(stored.id, first_seen)
-    ids = {key: pk for key, pk, *_ in sql.stored_events(cluster, added)}
-    sql.replace_observations(dropped, [(ids[key], *it) for key in added for it in added[key]])
+    found = _find(cluster, {key: merges[key] for key in added})
+    sql.replace_observations(dropped, [(found[key].id, *it) for key in added for it in added[key]])
     sql.add_to_hours(cluster, hours)
 
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event, Pattern
 from dashboard.clusters.queries import with_sources
-from dashboard.events.plan import Condition, among, between, events_where
+from dashboard.events.plan import Condition, among, between, events_where, few_for
 from dashboard.events.search import Search
 from dashboard.events.table import SORTS
 from dashboard.params import BadParameters, Params, Time
@@ -134,8 +134,7 @@ class Selection:
             conditions.append(among("reason", [it.reason]))
             conditions.append(Condition(Q(pattern__in=alike), indexed=False))
         if self.search:
-            test = self.search.condition(few_rows=sort is not None)
-            conditions.append(Condition(test, indexed=self.search.rare_texts is not None))
+            conditions.append(self.search.condition(few_for(sort), for_a_page=sort is not None))
         return events_where(conditions, sort)
 
 

@@ -1,19 +1,21 @@
-"""Choosing an index for SQLite, which can't tell a rare value from a common one.
+"""Choosing how to find events, which neither database does well by itself.
 
-If one condition matches few events, those are looked up. Otherwise matches are common, so walking
+SQLite can't tell a rare value from a common one, and PostgreSQL expects matches to be spread evenly
+through any order. So if one condition matches few events, those are looked up. Otherwise walking
 the sort's own index soon fills a page, and a count is quickest straight through the table.
-PostgreSQL works this out from its statistics.
 """
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from django.db import connection
 from django.db.models import BooleanField, Func, Q, QuerySet
 
+from collectors.bulk import one_of
 from collectors.events.models import Event
 
-FEW_TO_SORT = 25_000
+# Looking an event up costs about as much as walking past one. By time, matches usually come early.
+FEW_BY_TIME = 10_000
+FEW_BY_COLUMN = 50_000
 FEW_TO_COUNT = 150_000
 
 
@@ -23,7 +25,24 @@ class Condition(NamedTuple):
     sorts: Sequence[str] = ()  # the orders in which that index has them
 
 
+class Among(Func):
+    """`__in`, for thousands of values."""
+
+    output_field = BooleanField()
+
+    def __init__(self, column: str, values: list[int] | list[str]) -> None:
+        super().__init__(column)
+        self.values = values
+
+    def as_sql(self, compiler: Any, *args: Any, **extra: Any) -> Any:
+        column, _ = compiler.compile(self.get_source_expressions()[0])
+        test, parameters = one_of(self.values)
+        return f"{column} {test}", parameters
+
+
 class _WithoutIndex(Func):
+    """Keeps SQLite from using an index for a test."""
+
     template = "+(%(expressions)s)"
     output_field = BooleanField()
 
@@ -45,18 +64,27 @@ def between(last_seen: Q, first_seen: Q) -> list[Condition]:
     return [Condition(test, sorts=[column]) for column, test in tests.items() if test]
 
 
+def few_for(sort: str | None) -> int:
+    if sort is None:
+        return FEW_TO_COUNT
+    return FEW_BY_TIME if sort.endswith("_seen") else FEW_BY_COLUMN
+
+
 def events_where(conditions: Sequence[Condition], sort: str | None) -> QuerySet[Event]:
     """The events that meet every condition: to page through by a column, or else to count."""
-    if connection.vendor != "sqlite":
-        return Event.objects.filter(*(it.test for it in conditions))
-    fewest, narrowest = FEW_TO_SORT if sort else FEW_TO_COUNT, None
-    for condition in conditions:
-        matches = Event.objects.filter(condition.test).values("pk")
-        if condition.indexed and (count := matches[:fewest].count()) < fewest:
-            fewest, narrowest = count, matches
-    if narrowest is not None:
-        checks = (_WithoutIndex(it.test) for it in conditions)
-        return Event.objects.filter(*checks, pk__in=narrowest)
+    if narrowest := _narrowest(conditions, few_for(sort)):
+        ids = list(Event.objects.filter(narrowest.test).values_list("pk", flat=True))
+        others = (_WithoutIndex(it.test) for it in conditions if it is not narrowest)
+        return Event.objects.filter(Among("pk", ids), *others)
     return Event.objects.filter(
         *(it.test if sort in it.sorts else _WithoutIndex(it.test) for it in conditions)
     )
+
+
+def _narrowest(conditions: Sequence[Condition], fewest: int) -> Condition | None:
+    narrowest = None
+    for condition in conditions:
+        matches = Event.objects.filter(condition.test).values("pk")
+        if condition.indexed and (count := matches[:fewest].count()) < fewest:
+            fewest, narrowest = count, condition
+    return narrowest

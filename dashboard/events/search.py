@@ -3,18 +3,29 @@
 from typing import Any
 
 from django.db import connection
-from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.expressions import RawSQL
+from django.db.models import (
+    BooleanField,
+    Case,
+    Count,
+    F,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    TextField,
+    Value,
+    When,
+)
+from django.db.models.expressions import Combinable, RawSQL
 from django.db.models.functions import Coalesce
-from django.utils.functional import cached_property
 
-from collectors.bulk import one_of
 from collectors.events.models import Text
-from collectors.events.parse import MAX_NAME
+from dashboard.events.plan import Among, Condition
 
 _SEARCHED = Coalesce("folded", "body", output_field=TextField())
-RARE = 10_000  # texts; a term in fewer is looked up, and one in more is met soon by walking
 _TRIGRAMS = 24  # a few narrow it enough, and every candidate is rechecked
+_SAMPLE = 2000
 
 
 class Contains(Func):
@@ -28,43 +39,42 @@ class Contains(Func):
         return self.as_sql(compiler, connection, arg_joiner=" ILIKE ", **extra)
 
 
-class Among(Func):
-    """`__in`, for thousands of values."""
-
-    output_field = BooleanField()
-
-    def __init__(self, column: str, values: list[int] | list[str]) -> None:
-        super().__init__(column)
-        self.values = values
-
-    def as_sql(self, compiler: Any, *args: Any, **extra: Any) -> Any:
-        column, _ = compiler.compile(self.get_source_expressions()[0])
-        test, parameters = one_of(self.values)
-        return f"{column} {test}", parameters
-
-
 class Search:
     def __init__(self, term: str) -> None:
         self.term = term.casefold()
+        self._looked_up: dict[int, Q | None] = {}
 
-    def condition(self, *, few_rows: bool) -> Q:
-        """`few_rows` is for a page of the table, which needn't know every text that matches."""
-        if (rare := self.rare_texts) is not None:
-            names = [body for _, body in rare if len(body) <= MAX_NAME]
-            return Q(Among("message", [pk for pk, _ in rare])) | Q(Among("object", names))
-        texts = self._texts()
-        in_name = (
-            self._is_in(F("object")) if self.term.isascii() else Q(object__in=texts.values("body"))
-        )
-        if few_rows:
-            message = Text.objects.filter(self._is_in(_SEARCHED), pk=OuterRef("message"))
-            return Q(in_name) | Q(Exists(message))
-        return Q(in_name) | Q(message__in=texts.values("pk"))
+    def condition(self, few: int, *, for_a_page: bool) -> Condition:
+        """A term in `few` texts or fewer is looked up. One in more is met soon by walking."""
+        if few not in self._looked_up:
+            self._looked_up[few] = self._look_up(few)
+        if (found := self._looked_up[few]) is not None:
+            return Condition(found)
+        names = self._texts().filter(is_name=True).values("body")
+        in_name = Q(self._is_in(F("object"))) if self.term.isascii() else Q(object__in=names)
+        if for_a_page:  # which needn't know every text that matches
+            message = Text.objects.filter(pk=OuterRef("message")).values_list(_SEARCHED)
+            return Condition(in_name | Q(self._is_in(Subquery(message))), indexed=False)
+        return Condition(in_name | Q(message__in=self._texts().values("pk")), indexed=False)
 
-    @cached_property
-    def rare_texts(self) -> list[tuple[int, str]] | None:
-        found = list(self._texts().values_list("pk", "body")[: RARE + 1])
-        return found if len(found) <= RARE else None
+    def _look_up(self, most: int) -> Q | None:
+        if self._estimate() > most:
+            return None
+        name = Case(When(is_name=True, then="body"), output_field=TextField())
+        found = list(self._texts().values_list("pk", name)[: 2 * most + 1])
+        if len(found) > 2 * most:
+            return None
+        messages = Among("message", [pk for pk, name in found if name is None])
+        return Q(messages) | Q(Among("object", [name for _, name in found if name is not None]))
+
+    def _estimate(self) -> int:
+        """How many texts have the term. The index is slow to tell that of a common one."""
+        ids = Text.objects.values_list("pk", flat=True).order_by("pk")
+        first, last = ids.first() or 0, ids.last() or 0
+        step = 1 + (last - first) // _SAMPLE
+        sample = Text.objects.filter(Among("pk", list(range(first, last + 1, step))))
+        matches: int = sample.aggregate(n=Count("pk", filter=Q(self._is_in(_SEARCHED))))["n"]
+        return step * matches
 
     def _texts(self) -> QuerySet[Text]:
         texts = Text.objects.filter(self._is_in(_SEARCHED))
@@ -78,5 +88,5 @@ class Search:
             pk__in=RawSQL("SELECT rowid FROM events_search WHERE events_search MATCH %s", [query])
         )
 
-    def _is_in(self, text: F | Func) -> Contains:
+    def _is_in(self, text: Combinable) -> Contains:
         return Contains(text, Value(f"%{connection.ops.prep_for_like_query(self.term)}%"))

@@ -94,7 +94,8 @@ def _by_column(events: QuerySet[Event], sort: str, after: Position | None, limit
         # Bounds, however wide, make SQLite go text by text.
         start = str(after.value)[: Opening.LENGTH] if after else _ENDS[down]
         bounds = sorted((start, _ENDS[not down]))
-        later = later.alias(opening=Opening(column)).filter(opening__range=bounds)
+        later = later.alias(opening=Opening(column))
+        later = later.filter(message__is_name=False, opening__range=bounds)
         order = ["opening", column]
     room = limit - len(found)
     ahead = _keys(later.order_by(*("-" * down + name for name in order)), column, room)
@@ -115,7 +116,11 @@ def _past(column: str, value: object, pk: int, down: bool) -> Q:
 
 
 def _newest(events: QuerySet[Event], column: str, value: object, limit: int) -> list[Any]:
-    same = Q(message__digest=digest(value)) if column == SORTS["message"] else Q((column, value))
+    same = (
+        Q(message__digest=digest(False, value))
+        if column == SORTS["message"]
+        else Q((column, value))
+    )
     return _keys(events.filter(same).order_by("-last_seen", "-pk"), column, limit)
 
 

@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from django.db import connection
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
@@ -15,11 +14,11 @@ from tests.events.fixtures import at, event, stamp, store
 @pytest.mark.parametrize(
     ("url", "queries"),
     [
-        ("/events/", 9),
-        ("/events/?sort=reason&q=back", 12),
+        ("/events/", 10),
+        ("/events/?sort=reason&q=back", 16),
         ("/events/chart/", 10),
-        ("/events/?view=patterns", 17),
-        ("/api/v1/events", 7),
+        ("/events/?view=patterns", 19),
+        ("/api/v1/events", 8),
     ],
 )
 def test_a_page_makes_a_fixed_number_of_queries(
@@ -30,8 +29,7 @@ def test_a_page_makes_a_fixed_number_of_queries(
         store(
             cluster, *(event(f"e{n}", reason=f"R{n % 7}", last=at(n), count=n) for n in range(120))
         )
-    # PostgreSQL needs none of the counts that choose an index.
-    with django_assert_num_queries(queries, exact=connection.vendor == "sqlite"):
+    with django_assert_num_queries(queries):
         assert admin_client.get(url).status_code == 200
 
 

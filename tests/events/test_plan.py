@@ -1,4 +1,4 @@
-"""However SQLite is made to find events, it finds the same ones, and reads few of the rest."""
+"""However events are found, they are the same ones, and few of the rest are read."""
 
 from datetime import timedelta
 from functools import partial
@@ -9,11 +9,9 @@ from django.http import QueryDict
 
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event
-from dashboard.events import patterns, plan, search, table, timeline
+from dashboard.events import patterns, plan, table, timeline
 from dashboard.events.filters import PageFilters, Selection
 from tests.events.fixtures import at, event, store
-
-pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by itself")
 
 EVENTS, ROWS = 3000, 5
 # Each matches a tenth of the events, which are the last in its sort.
@@ -40,8 +38,8 @@ def history(snapshot):
 
 
 def nothing_is_few(monkeypatch):
-    for module, name in ((plan, "FEW_TO_SORT"), (plan, "FEW_TO_COUNT"), (search, "RARE")):
-        monkeypatch.setattr(module, name, 1)
+    for name in ("FEW_BY_TIME", "FEW_BY_COLUMN", "FEW_TO_COUNT"):
+        monkeypatch.setattr(plan, name, 1)
 
 
 def selected(user, query):
@@ -78,9 +76,10 @@ def test_looking_up_and_walking_give_the_same_answers(admin_user, monkeypatch):
     assert answers() == looked_up
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite counts its steps")
 def test_a_page_doesnt_read_the_events_before_it(admin_user, monkeypatch):
     nothing_is_few(monkeypatch)
     one_pass = steps_of(Event.objects.filter(version=1).count)
-    views = [*VIEWS, "sort=message", "sort=-message"]
+    views = [*VIEWS, "sort=message", "sort=-message", "sort=name"]
     steps = {view: steps_of(partial(two_pages, selected(admin_user, view))) for view in views}
     assert {view for view in views if steps[view] > one_pass} == set()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event, Opening
-from dashboard.events import search, table
+from dashboard.events import plan, table
 from dashboard.events.filters import PageFilters, Selection
 from dashboard.paging import encode_cursor
 from tests.events.fixtures import at, event, readings, rolled_back, stamp, store
@@ -96,7 +96,7 @@ TEXTS = {
 }
 
 
-@pytest.mark.parametrize("rare", [1000, 0], ids=["looked up", "walked"])
+@pytest.mark.parametrize("few", [1000, 0], ids=["looked up", "walked"])
 @pytest.mark.parametrize(
     ("term", "expected"),
     [
@@ -115,11 +115,16 @@ TEXTS = {
         ('NEAR(" OR *', []),
     ],
 )
-def test_what_people_paste_is_found_literally(snapshot, names, monkeypatch, rare, term, expected):
-    monkeypatch.setattr(search, "RARE", rare)
+def test_what_people_paste_is_found_literally(snapshot, names, monkeypatch, few, term, expected):
+    monkeypatch.setattr(plan, "FEW_BY_TIME", few)
     store(snapshot, *(event(name, about="Pod/p", message=text) for name, text in TEXTS.items()))
     store(snapshot, event("pod", message=""))
     assert names(q=term) == expected
+
+
+def test_a_text_is_found_as_a_message_and_as_a_name(snapshot, names):
+    store(snapshot, event("said", message="web-1"), event("named", about="Pod/web-1"))
+    assert names(q="web-1") == ["named", "said"]
 
 
 @pytest.mark.parametrize(

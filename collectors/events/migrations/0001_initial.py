@@ -39,12 +39,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("digest", models.BigIntegerField(unique=True)),
+                ("is_name", models.BooleanField()),
                 ("body", collectors.fields.NameField()),
                 ("folded", models.TextField(null=True)),
             ],
             options={
                 "indexes": [
-                    models.Index(collectors.events.models.Opening("body"), name="text_opening")
+                    models.Index(
+                        collectors.events.models.Opening("body"),
+                        condition=models.Q(("is_name", False)),
+                        name="text_opening",
+                    )
                 ],
             },
         ),
@@ -249,7 +254,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="event",
             constraint=models.UniqueConstraint(
-                models.F("cluster"), models.F("key"), name="one_event"
+                models.F("name"), models.F("cluster"), models.F("key"), name="one_event"
             ),
         ),
     ]

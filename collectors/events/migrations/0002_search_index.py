@@ -1,5 +1,8 @@
 """A trigram index over the texts, in each database's own way.
 
+PostgreSQL is also told which columns go together, or it would expect a BackOff to be Normal as often
+as any other event, and walk a whole index in search of one.
+
 On SQLite, a migration that rebuilds events_text drops these triggers, and must create them again.
 """
 
@@ -23,6 +26,7 @@ STATEMENTS = {
     "postgresql": [
         "CREATE EXTENSION IF NOT EXISTS pg_trgm",
         "CREATE INDEX events_search ON events_text USING gin (coalesce(folded, body) gin_trgm_ops)",
+        "CREATE STATISTICS events_alike (mcv) ON type, reason, kind, source FROM events_event",
     ],
 }
 
