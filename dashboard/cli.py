@@ -1,5 +1,6 @@
 """`watchkeeper`, which is `python manage.py`."""
 
+import io
 import os
 import sys
 
@@ -12,6 +13,10 @@ _NEED_NO_DATA = {"lint", "help", "--help", "-h", "version", "--version"}
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # a name that the locale lacks is no reason to fail
+        sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:] and sys.argv[1] not in _NEED_NO_DATA:
         try:
             datafolder.create()

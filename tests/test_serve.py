@@ -90,6 +90,12 @@ def test_a_port_in_use_is_a_clear_error(tmp_path):
     assert "Can't listen on 127.0.0.1" in done.stderr
 
 
+def test_a_name_that_the_terminal_lacks_is_spelt_out(tmp_path):
+    (tmp_path / "é.yaml").write_text("apiVersion: batch/v1beta1\nkind: CronJob\n")
+    done = Product(tmp_path, PYTHONIOENCODING="ascii").run("lint", "é.yaml", code=3)
+    assert "\\xe9.yaml" in done.stdout
+
+
 def test_importing_the_settings_writes_nothing(tmp_path):
     product = Product(tmp_path)
     python = product.program.with_name("python")

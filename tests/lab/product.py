@@ -22,6 +22,7 @@ class Product:
         self.program = program or Path(sys.executable).with_name("watchkeeper")
         self.environment = {
             **{name: value for name, value in os.environ.items() if "DJANGO" not in name},
+            "PYTHONDONTWRITEBYTECODE": "",  # an installed program isn't compiled at every start
             "WATCHKEEPER_DATA": str(folder / "data"),
             "WATCHKEEPER_ADMIN_PASSWORD": PASSWORD,
             **environment,
