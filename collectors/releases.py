@@ -16,6 +16,10 @@ class Minor(NamedTuple):
         return f"{self.major}.{self.minor}"
 
     @property
+    def is_kubernetes(self) -> bool:
+        return self.major == 1
+
+    @property
     def next(self) -> "Minor":
         return Minor(self.major, self.minor + 1)
 
@@ -48,6 +52,14 @@ def openshift_with(kubernetes: Minor) -> Minor | None:
     return next((ours for ours, theirs in _KUBERNETES_IN.items() if theirs == kubernetes), None)
 
 
+def parse_target(version: str) -> Minor:
+    """As `parse_release`, but an OpenShift release that is too new to know keeps its own number."""
+    minor = minor_of(version)
+    if minor and minor.major in (4, 5) and minor.minor and not kubernetes_in(minor):
+        return minor
+    return parse_release(version)
+
+
 def parse_release(version: str) -> Minor:
     """The Kubernetes minor that a person means by `1.26` or `4.13`."""
     minor = minor_of(version)
@@ -55,10 +67,10 @@ def parse_release(version: str) -> Minor:
         raise ValueError(
             f"{version!r} is not a version. Write Kubernetes as 1.26, or OpenShift as 4.13."
         )
-    kubernetes = minor if minor.major == 1 else kubernetes_in(minor)
+    kubernetes = minor if minor.is_kubernetes else kubernetes_in(minor)
     if kubernetes is None:
         raise ValueError(
             f"It isn't known which Kubernetes OpenShift {minor} ships. "
             "Give the Kubernetes version instead."
         )
-    return kubernetes if minor.major == 1 else InOpenShift(*kubernetes)
+    return kubernetes if minor.is_kubernetes else InOpenShift(*kubernetes)

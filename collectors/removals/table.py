@@ -37,7 +37,7 @@ def reported_release(text: str) -> Minor | None:
     OpenShift dates its own APIs in its own numbers, and writes 4.10000 or 6.0 for "not yet".
     """
     minor = minor_of(text)
-    return minor if minor is None or minor.major == 1 else kubernetes_in(minor)
+    return minor if minor is None or minor.is_kubernetes else kubernetes_in(minor)
 
 
 def _removal(row: dict[str, str]) -> Removal:

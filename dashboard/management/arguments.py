@@ -1,12 +1,19 @@
-"""Kinds of argument that several commands take."""
+"""Checking commands' arguments."""
 
 from argparse import ArgumentTypeError
+from collections.abc import Callable
+from typing import TypeVar
 
-from collectors.releases import Minor, parse_release
+T = TypeVar("T")
 
 
-def release_argument(text: str) -> Minor:
-    try:
-        return parse_release(text)
-    except ValueError as error:
-        raise ArgumentTypeError(str(error)) from None
+def explaining(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """argparse would put "invalid value" in place of a ValueError's own words."""
+
+    def argument(text: str) -> T:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return argument

@@ -63,7 +63,9 @@ def readiness_item(row: Assessed) -> ReadinessItem:
     readiness = row.readiness
     return ReadinessItem(
         cluster=row.cluster.name,
-        target=str(readiness.target) if readiness.target else None,
+        target=str(readiness.target)
+        if readiness.target and readiness.target.is_kubernetes
+        else None,
         verdict=readiness.verdict,
         reasons=list(map(str, readiness.reasons)),
         coverage_hours={

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from pydantic import AfterValidator, Field
 
 from collectors.clusters.models import Cluster
-from collectors.releases import Minor, parse_release
+from collectors.releases import Minor, parse_target
 from collectors.removals.readiness.verdict import Readiness, assess
 from dashboard.clusters.queries import with_sources
 from dashboard.params import Params
@@ -16,7 +16,7 @@ from dashboard.removals.evidence import evidence_of
 
 
 def _release(text: str) -> str:
-    parse_release(text)
+    parse_target(text)
     return text
 
 
@@ -27,7 +27,7 @@ class TargetParams(Params):
 
     @property
     def release(self) -> Minor | None:
-        return parse_release(self.target) if self.target else None
+        return parse_target(self.target) if self.target else None
 
 
 class FleetParams(TargetParams):

@@ -191,6 +191,19 @@ def test_the_commands_exit_code_is_that_of_the_worst_cluster(admin_client):
         run_readiness("--cluster", "nowhere")
 
 
+@pytest.mark.parametrize(
+    ("target", "kubernetes"), [("1.99", "1.99"), ("4.30", None), ("5.1", None)]
+)
+def test_a_target_too_new_to_know_is_unknown(admin_client, target, kubernetes):
+    snapshot("calm")
+    code, printed = run_readiness("--target", target)
+    assert (code, f"calm: unknown for {target}" in printed) == (4, True)
+    [item] = admin_client.get("/api/v1/readiness", {"target": target}).json()["items"]
+    assert (item["target"], item["verdict"]) == (kubernetes, "unknown")
+    for url in ("/removals/", "/removals/clusters/calm/"):
+        assert f"Unknown for {target}" in admin_client.get(url, {"target": target}).text
+
+
 def test_an_operator_goes_from_the_matrix_to_a_waiver(page):
     snapshot("east", audit_event(name="exempt"))
     page.goto("/removals/")

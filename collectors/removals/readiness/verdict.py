@@ -25,10 +25,11 @@ class Readiness(Upgrade):
 
 def assess(evidence: Evidence, target: Minor | None = None) -> Readiness:
     target = target or evidence.next_release
-    findings = removal_findings(evidence, target or KNOWN_UNTIL)
+    reach = target if target and target.is_kubernetes else KNOWN_UNTIL
+    findings = removal_findings(evidence, reach)
     # What was called is evidently served, whatever discovery says.
     called = (finding.api for finding in findings if finding.callers)
-    apis = sorted({*at_risk(evidence, target or KNOWN_UNTIL), *called})
+    apis = sorted({*at_risk(evidence, reach), *called})
     upgrade = Upgrade(evidence, target, findings, apis, coverage_of(evidence, apis))
     return Readiness(**vars(upgrade), reasons=_reasons(upgrade))
 

@@ -1,7 +1,6 @@
 import signal
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
+from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import CommandError
@@ -15,20 +14,9 @@ from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.snapshots import Target
 from collectors.files.summary import Summary
+from dashboard.management.arguments import explaining
 from dashboard.management.base import DataCommand
 from dashboard.terminal import printable
-
-
-def _argument(check: Callable[[str], object]) -> Callable[[str], object]:
-    """argparse would replace a ValueError's message with one of its own."""
-
-    def checked(text: str) -> object:
-        try:
-            return check(text)
-        except ValueError as error:
-            raise ArgumentTypeError(str(error)) from None
-
-    return checked
 
 
 class Command(DataCommand):
@@ -44,20 +32,20 @@ class Command(DataCommand):
         parser.add_argument(
             "--cluster",
             required=True,
-            type=_argument(checks.cluster_name),
+            type=explaining(checks.cluster_name),
             metavar="NAME",
             help="a new name creates a snapshot",
         )
         parser.add_argument(
             "--cluster-version",
             default="",
-            type=_argument(checks.cluster_version),
+            type=explaining(checks.cluster_version),
             metavar="V",
             help="Kubernetes (1.26) or OpenShift (4.13); default: as the files say",
         )
         parser.add_argument(
             "--at",
-            type=_argument(checks.capture_time),
+            type=explaining(checks.capture_time),
             metavar="TIME",
             help="when the files were captured; default: a must-gather's timestamp, "
             "or the newest time in them",

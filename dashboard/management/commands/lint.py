@@ -8,9 +8,9 @@ from django.core.management import BaseCommand
 from collectors.kubelet.linting import check_kubelets
 from collectors.manifests.findings import Finding, Report, Severity
 from collectors.manifests.linting import Check, lint, read_paths
-from collectors.releases import Minor
+from collectors.releases import Minor, parse_release
 from collectors.removals.lint import check_apis
-from dashboard.management.arguments import release_argument
+from dashboard.management.arguments import explaining
 from dashboard.terminal import printable
 
 CHECKS: list[Check] = [check_kubelets, check_apis]
@@ -29,7 +29,7 @@ class Command(BaseCommand):
         parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or -")
         parser.add_argument(
             "--release",
-            type=release_argument,
+            type=explaining(parse_release),
             metavar="V",
             help="1.26 or 4.13; default: the newest known",
         )

@@ -6,9 +6,10 @@ from typing import Any
 from django.core.management import CommandError
 
 from collectors.clusters.models import Cluster
+from collectors.releases import parse_target
 from collectors.removals.readiness.rules import Verdict
 from collectors.removals.readiness.wording import counted
-from dashboard.management.arguments import release_argument
+from dashboard.management.arguments import explaining
 from dashboard.management.base import DataCommand
 from dashboard.paging import Page
 from dashboard.removals.api import ReadinessItem, readiness_item
@@ -24,7 +25,7 @@ class Command(DataCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--cluster", help="default: every cluster")
         parser.add_argument(
-            "--target", type=release_argument, help="1.26 or 4.13; default: the next minor"
+            "--target", type=explaining(parse_target), help="1.26 or 4.13; default: the next minor"
         )
         parser.add_argument("--json", action="store_true", help="print the API's readiness list")
 
