@@ -13,6 +13,7 @@ _RESOURCE = re.compile(
     r"/(?P<plural>[a-z0-9]+)(?:/[^/]+)?\.yaml$"
 )
 _POD = re.compile(r"(?:^|/)namespaces/[^/]+/pods/[^/]+/(?:[^/]+\.yaml$|[^/]+/[^/]+/logs/)")
+_GATHERER = re.compile(r"-sha256-[0-9a-f]{64}/version$")
 # Go's own way of printing a time: 2021-09-14 16:43:44.051395446 +0200 CEST m=+1.404430641
 _GO_TIME = re.compile(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(?:\.\d+)? ([-+]\d{4})")
 
@@ -21,6 +22,8 @@ def unwanted(path: str) -> str:
     """Why the file at this path needn't be opened, or "" if it must be."""
     if _POD.search(path):
         return "pods and their logs aren't used"
+    if _GATHERER.search(path):
+        return "must-gather's own version isn't used"
     match = _RESOURCE.search(path)
     if not match:
         return ""

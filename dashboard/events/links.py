@@ -47,6 +47,10 @@ class Links:
         return self.prefix("range", "since", "until", "ongoing")
 
     @property
+    def narrows(self) -> bool:
+        return any(values for name, values in self.query.lists() if name not in ("view", "sort"))
+
+    @property
     def carried(self) -> list[tuple[str, str]]:
         """The parameters that have no input of their own, for the form to pass on."""
         names = ("sort", "range", "view", "pattern", "group")

@@ -41,6 +41,10 @@ class Row:
         """Worst first, so that rows compare by their worst, then by their next."""
         return sorted((each.tone for each in (self.status, *self.cells.values())), reverse=True)
 
+    @property
+    def titled_cells(self) -> list[tuple[str, Summary]]:
+        return [(column.title, self.cells[column.key]) for column in COLUMNS]
+
     @cached_property
     def last_read(self) -> datetime | None:
         successes = (source.last_success for source in sources_of(self.cluster))

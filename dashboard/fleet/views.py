@@ -56,7 +56,7 @@ def cluster(request: HttpRequest, name: str) -> HttpResponse:
         "fleet/cluster.html",
         {
             **panel(found),
-            "cards": [(column.title, row.cells[column.key]) for column in COLUMNS],
+            "cards": row.titled_cells,
             "gaps": found.gaps.order_by("-end", "pk")[:20],
             "upgrades": found.upgrades.order_by("-at", "pk")[:10],
         },

@@ -25,6 +25,7 @@ def test_the_must_gather_gives_its_version_time_and_events_and_only_once(read):
     span = cluster.events.aggregate(first=Min("last_seen"), last=Max("last_seen"))
     assert [f"{time:%T}" for time in span.values()] == ["14:05:50", "14:43:43"]
     assert "Couldn't be read" not in cluster.printed
+    assert "not Kubernetes objects" not in cluster.printed
 
     before = stored(cluster)
     again = read(sample("openshift/must-gather-4.9.tar.xz"))

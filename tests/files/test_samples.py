@@ -61,4 +61,4 @@ def test_every_subjects_page_marks_a_snapshot_with_its_capture_time(admin_client
         "kubelet/",
     ):
         words = strip_tags(admin_client.get(f"/{page}").text)
-        assert re.search(rf"sample-[\w-]+ sample\b.*{captured}", words, re.DOTALL), page
+        assert re.search(rf"sample-[\w-]+\s+\(?samples?\b.*{captured}", words, re.DOTALL), page
