@@ -97,7 +97,7 @@ def on_sqlite(k: Cost, folder: Path) -> None:
 
 
 def on_postgresql(k: Cost, folder: Path) -> None:
-    server = Postgres(folder / "5m" / "postgres")
+    server = Postgres(folder / "5m" / "postgres", flags=["--shared-buffers=4GB", "--work-mem=32MB"])
     try:
         product = filled(folder / "5m", 5_000_000, DATABASE_URL=server.url)
         subprocess.run([server.bin / "psql", "-qc", "VACUUM ANALYZE", server.url], check=True)

@@ -67,14 +67,20 @@ def overwriting(columns: Sequence[str], key: Sequence[str]) -> str:
     return f"ON CONFLICT ({_quoted(key)}) DO UPDATE SET {', '.join(changes)}"
 
 
-def one_of(values: Collection[int] | Collection[str]) -> tuple[str, list[Any]]:
-    """What follows a column to test it for any number of values, and its one parameter."""
+def one_of(
+    values: Collection[int] | Collection[str], *, by_index: bool = True
+) -> tuple[str, list[Any]]:
+    """What follows a column to test it for any number of values, and its one parameter.
+
+    Not seeing the list, PostgreSQL takes it to be short and uses the column's index. Without
+    `by_index` it sees it, and can test many rows against a hash of it, if the types are the same.
+    """
     if not values:
         return "IN (NULL)", []
     if connection.vendor == "postgresql":
-        # It searches a list of smaller integers one by one, instead of by a hash.
         cast = "text" if isinstance(next(iter(values)), str) else "bigint"
-        return f"= ANY(%s::{cast}[])", [list(values)]
+        array = f"(SELECT %s::{cast}[])" if by_index else "%s"
+        return f"= ANY({array}::{cast}[])", [list(values)]
     return "IN (SELECT value FROM json_each(%s))", [_json(list(values))]
 
 

@@ -106,7 +106,7 @@ class Selection:
             if wanted := getattr(self.filters, column):
                 found[column] = among(column, wanted)
             if unwanted := getattr(self.filters, f"not_{column}"):
-                found[f"not_{column}"] = Condition(~among(column, unwanted).test, indexed=False)
+                found[f"not_{column}"] = Condition(~among(column, unwanted).test)
         return found
 
     def events(self) -> QuerySet[Event]:
@@ -121,7 +121,7 @@ class Selection:
     def during(self, low: int, high: int, *tests: Q) -> QuerySet[Event]:
         """For counting: all that may have an occurrence in this time, in microseconds."""
         times = between(Q(last_seen__gte=low), Q(first_seen__lt=high))
-        return self._where([*(Condition(it, indexed=False) for it in tests), *times], sort=None)
+        return self._where([*(Condition(it) for it in tests), *times], sort=None)
 
     def _where(self, conditions: list[Condition], sort: str | None) -> QuerySet[Event]:
         """The search goes last, as it is the dearest to check."""
@@ -132,7 +132,7 @@ class Selection:
         elif it := self.pattern:
             alike = Pattern.objects.filter(reason=it.reason, kind=it.kind, problem=it.problem)
             conditions.append(among("reason", [it.reason]))
-            conditions.append(Condition(Q(pattern__in=alike), indexed=False))
+            conditions.append(Condition(Q(pattern__in=alike)))
         if self.search:
             conditions.append(self.search.condition(few_for(sort), for_a_page=sort is not None))
         return events_where(conditions, sort)

@@ -21,14 +21,15 @@ FEW_TO_COUNT = 150_000
 
 class Condition(NamedTuple):
     test: Q
-    indexed: bool = True  # whether an index can find its events
-    sorts: Sequence[str] = ()  # the orders in which that index has them
+    lookups: Sequence[Q] = ()  # what finds its events through indexes, if anything can
+    sorts: Sequence[str] = ()  # the orders in which an index has them
 
 
 class Among(Func):
     """`__in`, for thousands of values."""
 
     output_field = BooleanField()
+    by_index = False
 
     def __init__(self, column: str, values: list[int] | list[str]) -> None:
         super().__init__(column)
@@ -36,8 +37,12 @@ class Among(Func):
 
     def as_sql(self, compiler: Any, *args: Any, **extra: Any) -> Any:
         column, _ = compiler.compile(self.get_source_expressions()[0])
-        test, parameters = one_of(self.values)
+        test, parameters = one_of(self.values, by_index=self.by_index)
         return f"{column} {test}", parameters
+
+
+class LookUp(Among):
+    by_index = True
 
 
 class _WithoutIndex(Func):
@@ -53,15 +58,17 @@ class _WithoutIndex(Func):
 def among(column: str, values: Sequence[object]) -> Condition:
     """A column's index has the events with one value in the order of last seen."""
     sorts = [column, "last_seen"] if len(values) == 1 else [column]
-    return Condition(Q((f"{column}__in", values)), sorts=sorts)
+    test = Q((f"{column}__in", values))
+    return Condition(test, [test], sorts)
 
 
 def between(last_seen: Q, first_seen: Q) -> list[Condition]:
     """Tests of these two times, either of which may be empty. One index covers both."""
     if last_seen and first_seen:
-        return [Condition(last_seen & Q(_WithoutIndex(first_seen)), sorts=["last_seen"])]
+        both = last_seen & Q(_WithoutIndex(first_seen))
+        return [Condition(both, [both], ["last_seen"])]
     tests = {"last_seen": last_seen, "first_seen": first_seen}
-    return [Condition(test, sorts=[column]) for column, test in tests.items() if test]
+    return [Condition(test, [test], [column]) for column, test in tests.items() if test]
 
 
 def few_for(sort: str | None) -> int:
@@ -73,9 +80,9 @@ def few_for(sort: str | None) -> int:
 def events_where(conditions: Sequence[Condition], sort: str | None) -> QuerySet[Event]:
     """The events that meet every condition: to page through by a column, or else to count."""
     if narrowest := _narrowest(conditions, few_for(sort)):
-        ids = list(Event.objects.filter(narrowest.test).values_list("pk", flat=True))
+        ids = sorted({pk for it in narrowest.lookups for pk in _ids(it)})
         others = (_WithoutIndex(it.test) for it in conditions if it is not narrowest)
-        return Event.objects.filter(Among("pk", ids), *others)
+        return Event.objects.filter(LookUp("pk", ids), *others)
     return Event.objects.filter(
         *(it.test if sort in it.sorts else _WithoutIndex(it.test) for it in conditions)
     )
@@ -84,7 +91,11 @@ def events_where(conditions: Sequence[Condition], sort: str | None) -> QuerySet[
 def _narrowest(conditions: Sequence[Condition], fewest: int) -> Condition | None:
     narrowest = None
     for condition in conditions:
-        matches = Event.objects.filter(condition.test).values("pk")
-        if condition.indexed and (count := matches[:fewest].count()) < fewest:
+        count = max((_ids(it)[:fewest].count() for it in condition.lookups), default=fewest)
+        if count < fewest:
             fewest, narrowest = count, condition
     return narrowest
+
+
+def _ids(test: Q) -> QuerySet[Event, int]:
+    return Event.objects.filter(test).values_list("pk", flat=True)

@@ -21,7 +21,7 @@ from django.db.models.expressions import Combinable, RawSQL
 from django.db.models.functions import Coalesce
 
 from collectors.events.models import Text
-from dashboard.events.plan import Among, Condition
+from dashboard.events.plan import Among, Condition, LookUp
 
 _SEARCHED = Coalesce("folded", "body", output_field=TextField())
 _TRIGRAMS = 24  # a few narrow it enough, and every candidate is rechecked
@@ -42,37 +42,39 @@ class Contains(Func):
 class Search:
     def __init__(self, term: str) -> None:
         self.term = term.casefold()
-        self._looked_up: dict[int, Q | None] = {}
+        self._looked_up: dict[int, Condition | None] = {}
 
     def condition(self, few: int, *, for_a_page: bool) -> Condition:
         """A term in `few` texts or fewer is looked up. One in more is met soon by walking."""
         if few not in self._looked_up:
             self._looked_up[few] = self._look_up(few)
-        if (found := self._looked_up[few]) is not None:
-            return Condition(found)
+        if found := self._looked_up[few]:
+            return found
         names = self._texts().filter(is_name=True).values("body")
         in_name = Q(self._is_in(F("object"))) if self.term.isascii() else Q(object__in=names)
         if for_a_page:  # which needn't know every text that matches
             message = Text.objects.filter(pk=OuterRef("message")).values_list(_SEARCHED)
-            return Condition(in_name | Q(self._is_in(Subquery(message))), indexed=False)
-        return Condition(in_name | Q(message__in=self._texts().values("pk")), indexed=False)
+            return Condition(in_name | Q(self._is_in(Subquery(message))))
+        return Condition(in_name | Q(message__in=self._texts().values("pk")))
 
-    def _look_up(self, most: int) -> Q | None:
+    def _look_up(self, most: int) -> Condition | None:
         if self._estimate() > most:
             return None
         name = Case(When(is_name=True, then="body"), output_field=TextField())
         found = list(self._texts().values_list("pk", name)[: 2 * most + 1])
         if len(found) > 2 * most:
             return None
-        messages = Among("message", [pk for pk, name in found if name is None])
-        return Q(messages) | Q(Among("object", [name for _, name in found if name is not None]))
+        messages = [pk for pk, name in found if name is None]
+        names = [name for _, name in found if name is not None]
+        test = Q(Among("message", messages)) | Q(Among("object", names))
+        return Condition(test, [Q(LookUp("message", messages)), Q(LookUp("object", names))])
 
     def _estimate(self) -> int:
         """How many texts have the term. The index is slow to tell that of a common one."""
         ids = Text.objects.values_list("pk", flat=True).order_by("pk")
         first, last = ids.first() or 0, ids.last() or 0
         step = 1 + (last - first) // _SAMPLE
-        sample = Text.objects.filter(Among("pk", list(range(first, last + 1, step))))
+        sample = Text.objects.filter(LookUp("pk", list(range(first, last + 1, step))))
         matches: int = sample.aggregate(n=Count("pk", filter=Q(self._is_in(_SEARCHED))))["n"]
         return step * matches
 

@@ -12,7 +12,7 @@ from tests.lab.programs import program
 
 
 class Postgres:
-    def __init__(self, folder=None):
+    def __init__(self, folder=None, flags=()):
         """A folder may hold the data of an earlier run."""
         self.folder = folder or Path(tempfile.mkdtemp(prefix="watchkeeper-postgres-"))
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -28,7 +28,7 @@ class Postgres:
         if not (self.folder / "data").exists():
             subprocess.run([*create, *locale], check=True, stdout=subprocess.DEVNULL, **options)
         listen = ["-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
-        command = [self.bin / "postgres", "-D", "data", *listen]
+        command = [self.bin / "postgres", "-D", "data", *listen, *flags]
         self.process = Process(command, self.folder / "postgres.log", **options)
         self.wait_until_ready()
 
