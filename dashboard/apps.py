@@ -15,4 +15,5 @@ class DashboardConfig(AppConfig):
         # Decoding a page makes objects by the hundred thousand, and none of them in a cycle. At
         # the default threshold, looking for cycles among them takes a fifth of the time.
         gc.set_threshold(50_000)
+        gc.freeze()  # nor need it look through the modules, again and again
         registry.register(registry.Sweeper(sweep_sessions))

@@ -61,7 +61,7 @@ INSTALLED_APPS = [
     "collectors.files",
     "collectors.kubelet",
     "collectors.policies",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # urls.py fills it, so commands start sooner
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

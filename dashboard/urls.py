@@ -3,6 +3,8 @@ from django.urls import include, path
 
 from dashboard.routes import api
 
+admin.autodiscover()
+
 urlpatterns = [
     path("", include("dashboard.fleet.urls")),
     path("", include("dashboard.clusters.urls")),

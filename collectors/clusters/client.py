@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any, TypedDict
+from typing import Any
 
 from django.utils.functional import cached_property
 
 from collectors.clusters import errors, transport
-from collectors.clusters.ahead import read_ahead
 from collectors.clusters.connection import Connection
 from collectors.clusters.resources import Resource, group_path
 from collectors.decoding import Object, decode_json, dig, objects_at, text_at
@@ -80,7 +79,24 @@ class Client:
 
     def page(self, resource: Resource, namespace: str = "", **query: Any) -> Object:
         """One page of a list. Its items are given their `apiVersion` and `kind`."""
-        return _as_page(self._page_body(resource, namespace, query), resource, namespace)
+        query = {key: value for key, value in query.items() if value}
+        limit = min(query.get("limit", PAGE_SIZE), self._page_sizes.get(resource, PAGE_SIZE))
+        seconds = QUICK_SECONDS if query.get("limit") == 1 else SLOW_SECONDS
+        path = resource.path(namespace)
+        try:
+            most = MAX_PAGE_BYTES if limit > 1 else MAX_REPLY_BYTES
+            page = _decode(self._read(path, {**query, "limit": limit}, seconds, most), path)
+        except errors.TooLarge:
+            if limit == 1:
+                raise
+            self._page_sizes[resource] = max(1, limit // 8)
+            return self.page(resource, namespace, **query)
+        if "items" not in page:
+            raise errors.PollError(f"GET {path} gave something other than a list.")
+        page["items"] = objects_at(page, "items")
+        for item in page["items"]:
+            item.update(apiVersion=resource.api_version, kind=resource.kind)
+        return page
 
     def objects(self, resource: Resource, namespace: str = "", **query: object) -> Iterator[Object]:
         token = ""
@@ -89,35 +105,6 @@ class Client:
             yield from page["items"]
             if not (token := text_at(page, "metadata", "continue")):
                 return
-
-    def runs_of_pages(
-        self, resource: Resource, namespace: str, token: str
-    ) -> Iterator[Iterator[Object]]:
-        """A list from `token` on, read ahead. Pages wait as bytes, which take far less room."""
-
-        def bodies(token: str) -> Iterator[bytes]:
-            while True:
-                body = self._page_body(resource, namespace, {"continue": token})
-                head = _decode(body, resource.path(namespace), _ListHead)
-                yield body
-                if not (token := text_at(head, "metadata", "continue")):
-                    return
-
-        for run in read_ahead(bodies(token)):
-            yield (_as_page(body, resource, namespace) for body in run)
-
-    def _page_body(self, resource: Resource, namespace: str, query: dict[str, Any]) -> bytes:
-        query = {key: value for key, value in query.items() if value}
-        limit = min(query.get("limit", PAGE_SIZE), self._page_sizes.get(resource, PAGE_SIZE))
-        seconds = QUICK_SECONDS if query.get("limit") == 1 else SLOW_SECONDS
-        try:
-            most = MAX_PAGE_BYTES if limit > 1 else MAX_REPLY_BYTES
-            return self._read(resource.path(namespace), {**query, "limit": limit}, seconds, most)
-        except errors.TooLarge:
-            if limit == 1:
-                raise
-            self._page_sizes[resource] = max(1, limit // 8)
-            return self._page_body(resource, namespace, query)
 
     def watch(self, resource: Resource, namespace: str, version: str) -> Iterator[Object]:
         """The complete lines of a one-second watch. An ERROR line is raised."""
@@ -160,25 +147,9 @@ class Client:
         return seconds
 
 
-class _ListHead(TypedDict, total=False):
-    metadata: Any
-
-
-def _as_page(body: bytes, resource: Resource, namespace: str) -> Object:
-    path = resource.path(namespace)
-    page = _decode(body, path)
-    if "items" not in page:
-        raise errors.PollError(f"GET {path} gave something other than a list.")
-    page["items"] = objects_at(page, "items")
-    identity = {"apiVersion": resource.api_version, "kind": resource.kind}
-    for item in page["items"]:
-        item.update(identity)
-    return page
-
-
-def _decode(data: bytes, path: str, shape: Any = Any) -> Object:
+def _decode(data: bytes, path: str) -> Object:
     try:
-        decoded = decode_json(data, shape)
+        decoded = decode_json(data)
     except ValueError:
         decoded = None
     if not isinstance(decoded, dict):
