@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 
 import urllib3
 
@@ -124,10 +124,11 @@ def _default_and_deep(get: Callable[[str], str]) -> float:
 
 def _tables(get: Callable[[str], str], size: str, limit: float, target: str) -> None:
     times = {query: _timer(get)(f"/events/?{query}") for query in TABLES}
-    worst = max(times, key=lambda query: times[query])
+    worst = sorted(times, key=lambda query: -times[query])[:5]
     work = f"{len(times)} sorts, filters and searches, {size}, 95th percentile"
-    slowest = f"(slowest: `{worst}`, {times[worst]:.2f} s)"
-    report(f"{work} {slowest}", quantiles(times.values(), n=20)[-1], limit, "s", target)
+    report(work, quantiles(times.values(), n=20)[-1], limit, "s", target)
+    slowest = ", ".join(f"`{query}` {times[query]:.2f} s" for query in worst)
+    print(f"| Their median, and the slowest | {median(times.values()):.2f} s; {slowest} | | |")
 
 
 def _timer(get: Callable[[str], str]) -> Timer:

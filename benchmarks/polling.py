@@ -12,6 +12,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median
 
+import msgspec
+
 from benchmarks.events import events, namespaces
 from benchmarks.measure import RUNS, Cost, cost_of, middle, report
 from tests.lab.kubernetes import CURRENT, Kubernetes
@@ -93,8 +95,10 @@ def later_poll(kube: Kubernetes, folder: Path) -> None:
             later.append(poll())
         relay.shutdown()
     received, cpu = map(median, zip(*later, strict=True))
-    report("A later poll of events, bytes", received / 1000, first[0] / 50_000, "kB", "2%")
-    report("A later poll of events, CPU", cpu, first[1] / 20, "s", "5%")
+    listed = len(msgspec.json.encode(kube.call("GET", "/api/v1/events")))
+    report("A later poll, bytes on the wire", received / 1000, first[0] / 50_000, "kB", "2%")
+    report("The same, against the list before gzip", received / 1000, listed / 50_000, "kB", "2%")
+    report("A later poll, CPU", cpu, first[1] / 20, "s", "5%")
 
 
 class _Relay(socketserver.ThreadingTCPServer):
