@@ -17,6 +17,8 @@ T = TypeVar("T")
 M = TypeVar("M", bound=models.Model)
 Row = Sequence[Any]
 
+_NARROW = 5  # columns; SQLite is slow to pick more than that out of JSON
+
 
 def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
     return (values[start : start + size] for start in range(0, len(values), size))
@@ -49,16 +51,29 @@ def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str 
         records = _json([dict(zip(columns, row, strict=True)) for row in rows])
         source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"
         return run(f"{start} {source} {ending}", [records])
-    values = f"({', '.join(['%s'] * len(columns))})"
-    if "RETURNING" not in ending:
-        with connection.cursor() as cursor:
-            cursor.executemany(f"{start} VALUES {values} {ending}", rows)
-        return []
-    returned = []
-    for batch in chunks(rows, 1000):  # SQLite takes 32,766 parameters
-        statement = f"{start} VALUES {', '.join([values] * len(batch))} {ending}"
-        returned += run(statement, list(chain.from_iterable(batch)))
+    if len(columns) <= _NARROW:  # in one statement, as the text index writes after each
+        picked = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(len(columns)))
+        return run(f"{start} SELECT {picked} FROM json_each(%s) WHERE true {ending}", [_json(rows)])
+    returned, values = [], f"({', '.join('?' * len(columns))})"
+    connection.ensure_connection()
+    # Past Django's cursor, which would rewrite every placeholder each time.
+    with connection.wrap_database_errors:
+        for batch in _in_set_sizes(rows):
+            statement = f"{start} VALUES {', '.join([values] * len(batch))} {ending}"
+            returned += connection.connection.execute(statement, list(chain.from_iterable(batch)))
     return returned
+
+
+def _in_set_sizes(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
+    """Few sizes, so that each statement is compiled once.
+
+    Not `executemany`: after each row, it would wait for Python's other threads.
+    """
+    done = 0
+    for size in (1024, 128, 16, 4, 1):  # SQLite takes 32,766 parameters
+        while len(rows) - done >= size:
+            yield rows[done : done + size]
+            done += size
 
 
 def overwriting(columns: Sequence[str], key: Sequence[str]) -> str:
@@ -82,6 +97,21 @@ def one_of(
         array = f"(SELECT %s::{cast}[])" if by_index else "%s"
         return f"= ANY({array}::{cast}[])", [list(values)]
     return "IN (SELECT value FROM json_each(%s))", [_json(list(values))]
+
+
+def select(columns: str, source: str, values: Collection[int] | Collection[str]) -> list[Any]:
+    """Rows as lists. `source` goes from FROM to the column that has one of the values.
+
+    They come as one JSON value: between two rows, SQLite would wait for Python's other threads.
+    """
+    if not values:
+        return []
+    is_sqlite, (test, parameters) = connection.vendor == "sqlite", one_of(values)
+    rows = (
+        "json_group_array(json_array({}))" if is_sqlite else "json_agg(json_build_array({}))::text"
+    )
+    [(found,)] = run(f"SELECT {rows.format(columns)} FROM {source} {test}", parameters)
+    return msgspec.json.decode(found or "[]", type=list[Any])
 
 
 def run(statement: str, parameters: Sequence[Any]) -> list[Any]:

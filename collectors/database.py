@@ -1,8 +1,10 @@
-"""A process that polls has dozens of threads, and PostgreSQL allows 100 connections by default.
+"""Sharing the database among a process's dozens of polling threads.
 
-So those threads share a few connections, and give theirs back while they wait for a cluster.
+PostgreSQL allows 100 connections by default, so they share a few, and give theirs back while they
+wait for a cluster. SQLite has one writer at a time, so a long job pauses for the others.
 """
 
+import time
 from typing import Any
 
 from django.db import connection
@@ -30,6 +32,18 @@ def reconnect() -> None:
     connection.close()
     if pool := _pool():
         pool.check()
+
+
+class Pause:
+    """SQLite has no queue for its lock: a waiting poll tries again every 0.1 s, and needs a gap."""
+
+    def __init__(self) -> None:
+        self.last = time.monotonic()
+
+    def if_due(self) -> None:
+        if connection.vendor == "sqlite" and time.monotonic() - self.last > 1.5:
+            time.sleep(0.11)
+            self.last = time.monotonic()
 
 
 def _pool() -> Any:

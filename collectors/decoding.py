@@ -16,7 +16,7 @@ _ESCAPE = re.compile(
 _SUSPECT = re.compile(rb"\\u(?:0000|[dD])")  # many times quicker to look for
 
 
-def decode_json(data: bytes, shape: Any = Any) -> Any:
+def decode_json(data: bytes) -> Any:
     """Decode a page or a line. Raises `ValueError` if it isn't JSON.
 
     PostgreSQL refuses NUL, and one lone surrogate or stray byte would fail the whole decode,
@@ -27,7 +27,7 @@ def decode_json(data: bytes, shape: Any = Any) -> Any:
     if _SUSPECT.search(data):
         data = _ESCAPE.sub(lambda match: match[1] or rb"\ufffd", data)
     try:
-        return msgspec.json.decode(data, type=shape)
+        return msgspec.json.decode(data)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(str(error)) from None
 

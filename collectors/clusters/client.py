@@ -94,8 +94,9 @@ class Client:
         if "items" not in page:
             raise errors.PollError(f"GET {path} gave something other than a list.")
         page["items"] = objects_at(page, "items")
+        identity = {"apiVersion": resource.api_version, "kind": resource.kind}
         for item in page["items"]:
-            item.update(apiVersion=resource.api_version, kind=resource.kind)
+            item.update(identity)
         return page
 
     def objects(self, resource: Resource, namespace: str = "", **query: object) -> Iterator[Object]:

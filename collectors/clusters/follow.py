@@ -3,7 +3,7 @@
 docs/polling.md gives the reason for each rule.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -14,9 +14,11 @@ from django.utils.functional import cached_property
 from msgspec.structs import replace
 
 from collectors.clusters import errors
+from collectors.clusters.ahead import read_ahead
 from collectors.clusters.cursor import Cursor, has_reached, is_before, newest_of
 from collectors.clusters.polling import Poll
 from collectors.clusters.resources import Resource
+from collectors.database import Pause
 from collectors.decoding import Object, text_at
 
 BATCH = 500
@@ -28,6 +30,14 @@ EXPIRED = "Nothing was read until after these had expired."
 class Change(NamedTuple):
     type: Literal["ADDED", "MODIFIED", "DELETED"]  # a listed object is ADDED
     object: Object
+
+
+class _Page(NamedTuple):
+    parsed: Sequence[Any]
+    newest: str
+    is_contradiction: bool
+    next_page: str
+    version: str
 
 
 @dataclass
@@ -44,6 +54,7 @@ class Follower:
     lifetime: timedelta | None = None
     # Makes what `store` is handed, outside the transaction. A list's pages wait in this form.
     parse: Callable[[Sequence[Change]], Sequence[Any]] = list
+    pages_ahead: int = 1
 
     def follow(self) -> None:
         """A namespace that fails fails the source, but only after the others are read."""
@@ -171,21 +182,35 @@ class _Scope:
     def list_pages(self) -> None:
         """A list that runs out of time carries on at the next poll."""
         since = (self.cursor.next_page and self.cursor.listing_since) or timezone.now()
-        resource, token = self.follower.resource, self.cursor.next_page
-        for run in self.poll.client.runs_of_pages(resource, self.namespace, token):
-            parsed: list[Any] = []
-            newest = self.cursor.newest
-            for page in run:
-                if self.inherited.is_contradicted_by(page["items"]):
-                    self.record_gap(self.poll.started, REWRITTEN)
-                parsed += self.follower.parse([Change("ADDED", item) for item in page["items"]])
-                newest = newest_of(newest, page["items"])
-            if token := text_at(page, "metadata", "continue"):
+        pause = Pause()
+        for run in read_ahead(self.pages(self.cursor.next_page), self.follower.pages_ahead):
+            if any(page.is_contradiction for page in run):
+                self.record_gap(self.poll.started, REWRITTEN)
+            parsed, last = [each for page in run for each in page.parsed], run[-1]
+            newest = max(self.cursor.newest, *(page.newest for page in run))
+            if token := last.next_page:
                 self.save(parsed, newest=newest, next_page=token, listing_since=since, relist=True)
+                pause.if_due()
             else:
-                version = text_at(page, "metadata", "resourceVersion")
-                self.cursor = Cursor(version, self.cursor.cluster_uid, since, newest)
+                self.cursor = Cursor(last.version, self.cursor.cluster_uid, since, newest)
                 self.save(parsed, list_began=since)
+
+    def pages(self, token: str) -> Iterator[_Page]:
+        """Runs in another thread, so it makes no query."""
+        while True:
+            page = self.poll.client.page(
+                self.follower.resource, self.namespace, **{"continue": token}
+            )
+            items, token = page["items"], text_at(page, "metadata", "continue")
+            yield _Page(
+                self.follower.parse([Change("ADDED", item) for item in items]),
+                newest_of("", items),
+                self.inherited.is_contradicted_by(items),
+                token,
+                text_at(page, "metadata", "resourceVersion"),
+            )
+            if not token:
+                return
 
     def save_changes(self, changes: Sequence[Change], version: str) -> None:
         newest = newest_of(self.cursor.newest, (change.object for change in changes))

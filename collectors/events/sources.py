@@ -8,8 +8,9 @@ from collectors.clusters.follow import Change, Follower
 from collectors.clusters.polling import Poll
 from collectors.clusters.resources import Resource
 from collectors.decoding import Object
-from collectors.events.parse import Reading, newest_time, parse_events
-from collectors.events.store import store_events, store_readings
+from collectors.events.entries import Entry, entries_of
+from collectors.events.parse import newest_time, parse_events
+from collectors.events.store import store_entries, store_events
 from collectors.registry import FileKind, SourceKind
 
 # events.k8s.io shows the same objects, and every server has these.
@@ -18,14 +19,14 @@ LIFETIME = timedelta(hours=1)  # Kubernetes's default; OpenShift's is longer
 
 
 def collect(poll: Poll) -> None:
-    store = partial(store_readings, poll.cluster)
-    Follower(poll, EVENTS, store, lifetime=LIFETIME, parse=_parse).follow()
+    def parse(changes: Sequence[Change]) -> list[Entry]:
+        # A DELETED line carries the event's last state, which adds nothing that is already known.
+        now = timezone.now()
+        readings, _ = parse_events([change.object for change in changes], now, now)
+        return entries_of(poll.cluster.pk, readings)
 
-
-def _parse(changes: Sequence[Change]) -> list[Reading]:
-    # A DELETED line carries the event's last state, which adds nothing that is already known.
-    now = timezone.now()
-    return parse_events([change.object for change in changes], now, now)[0]
+    store = partial(store_entries, poll.cluster)
+    Follower(poll, EVENTS, store, lifetime=LIFETIME, parse=parse, pages_ahead=5).follow()
 
 
 def _newest(event: Object) -> datetime | None:

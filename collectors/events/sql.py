@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import connection
 
-from collectors.bulk import Row, chunks, insert, one_of, overwriting, run
+from collectors.bulk import Row, chunks, insert, one_of, overwriting, run, select
 
 _SHARED_ROWS_LOCK = 0x57_4B_45_56
 
@@ -28,23 +28,17 @@ def lock_shared_rows(*, to_delete: bool) -> None:
 
 def intern(table: str, columns: Sequence[str], rows: Mapping[int, Row]) -> dict[int, int]:
     """The ids of these rows by digest, adding those that are missing."""
-    ids = dict(_run_for(f"SELECT digest, id FROM {table} WHERE digest", rows))
+    ids = dict(select("digest, id", f"{table} WHERE digest", rows.keys()))
     # In one order for every writer, so that two of them can't deadlock.
     missing = sorted(rows.keys() - ids.keys())
     new_rows = [(digest, *rows[digest]) for digest in missing]
-    ending = "ON CONFLICT DO NOTHING RETURNING digest, id"
-    # RETURNING also puts many rows in a statement, after each of which SQLite's text index writes.
-    ids.update(insert(table, ("digest", *columns), new_rows, ending))
-    ids.update(_run_for(f"SELECT digest, id FROM {table} WHERE digest", rows.keys() - ids.keys()))
-    return ids
+    insert(table, ("digest", *columns), new_rows, "ON CONFLICT DO NOTHING")
+    return ids | dict(select("digest, id", f"{table} WHERE digest", missing))
 
 
 def stored_events(cluster: int, names: Collection[str]) -> list[Any]:
-    return _run_for(
-        'SELECT "key", id, first_seen, "count", last_seen, version, type FROM events_event '
-        f"WHERE cluster_id = {cluster:d} AND name",
-        names,
-    )
+    columns = '"key", id, first_seen, "count", last_seen, version, type'
+    return select(columns, f"events_event WHERE cluster_id = {cluster:d} AND name", names)
 
 
 def put_events(rows: Sequence[Row]) -> None:
@@ -69,7 +63,7 @@ def observations_from(starts: Sequence[tuple[int, int]]) -> Iterator[Any]:
 
 
 def replace_observations(dropped: Collection[int], added: Sequence[Row]) -> None:
-    _run_for("DELETE FROM events_observation WHERE id", dropped)
+    _delete("events_observation", dropped)
     insert("events_observation", ("event_id", "since", "before", "seen", "total"), added)
 
 
@@ -83,7 +77,7 @@ def add_to_hours(cluster: int, changes: Mapping[tuple[int, str], int]) -> None:
         "RETURNING id, occurrences",
     )
     emptied = [pk for pk, occurrences in totals if not occurrences]
-    _run_for("DELETE FROM events_hourtotal WHERE id", emptied)
+    _delete("events_hourtotal", emptied)
 
 
 def widen_sightings(cluster: int, times: Mapping[int, tuple[int, int]]) -> None:
@@ -98,7 +92,7 @@ def widen_sightings(cluster: int, times: Mapping[int, tuple[int, int]]) -> None:
     )
 
 
-def _run_for(statement: str, values: Collection[int] | Collection[str]) -> list[Any]:
-    """The statement ends with the column that holds the values."""
-    test, parameters = one_of(values)
-    return run(f"{statement} {test}", parameters) if values else []
+def _delete(table: str, ids: Collection[int]) -> None:
+    if ids:
+        test, parameters = one_of(ids)
+        run(f"DELETE FROM {table} WHERE id {test}", parameters)

@@ -4,18 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
-import msgspec
 from django.db import transaction
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
 from collectors.decoding import Object
 from collectors.events import sql
+from collectors.events.entries import Entry, entries_of
 from collectors.events.occurrences import HOUR, Span, chain, slot_of
 from collectors.events.parse import Reading, parse_events
-from collectors.events.patterns import Shape, shape_of
+from collectors.events.patterns import Shape
 from collectors.fields import digest
 from collectors.registry import Tally
 
@@ -29,24 +30,30 @@ class Stored(NamedTuple):
     type: str
 
 
-@dataclass
+@dataclass(slots=True)
 class _Merge:
-    """One event: what was stored, the new readings, and the end of its observations."""
+    """One event: the new readings, what was stored, and the end of its observations."""
 
-    readings: list[Reading] = field(default_factory=list)
+    entries: list[Entry]
     stored: Stored | None = None
     spans: dict[Span, int] = field(default_factory=dict)  # with their rows' ids
+    winner: Entry | None = None  # unless what is stored stands
+    first_seen: int = 0
+
+    def settle(self) -> None:
+        """The highest count wins."""
+        best, *others = self.entries
+        first_seen = best.reading.first_seen
+        for entry in others:
+            best = entry if _rank(entry.reading) > _rank(best.reading) else best
+            first_seen = min(first_seen, entry.reading.first_seen)
+        stored = self.stored
+        self.winner = best if not stored or _rank(best.reading) > _rank(stored) else None
+        self.first_seen = min(first_seen, stored.first_seen) if stored else first_seen
 
     @property
-    def winner(self) -> Reading | None:
-        """The highest count wins. None if what is stored stands."""
-        best = max(self.readings, key=_rank)
-        return best if not self.stored or _rank(best) > _rank(self.stored) else None
-
-    @property
-    def first_seen(self) -> int:
-        earliest = min(reading.first_seen for reading in self.readings)
-        return min(earliest, self.stored.first_seen) if self.stored else earliest
+    def readings(self) -> list[Reading]:
+        return [entry.reading for entry in self.entries]
 
     def merged_spans(self) -> list[Span]:
         """What takes the place of `spans`."""
@@ -61,18 +68,18 @@ class _Merge:
 
 def store_events(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
     readings, skipped = parse_events(objects, read_at, timezone.now())
-    stored = store_readings(cluster, readings)
+    stored = store_entries(cluster, entries_of(cluster.pk, readings))
     return Tally(stored, len(readings) - stored, skipped)
 
 
-def store_readings(cluster: Cluster, readings: Iterable[Reading]) -> int:
+def store_entries(cluster: Cluster, entries: Iterable[Entry]) -> int:
     """How many events they added or changed."""
-    merges: dict[int, _Merge] = defaultdict(_Merge)
-    for reading in readings:
-        merges[digest(*reading.identity)].readings.append(reading)
+    by_key = defaultdict(list)
+    for entry in entries:
+        by_key[entry.key].append(entry)
     with transaction.atomic(savepoint=False):
         cluster.lock()
-        return _store(cluster.pk, merges)
+        return _store(cluster.pk, {key: _Merge(each) for key, each in by_key.items()})
 
 
 def add_hours(
@@ -89,33 +96,35 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
     for key, stored in _find(cluster, merges).items():
         merge = merges[key]
         merge.stored = stored
-        merge.readings = [reading for reading in merge.readings if _is_news(reading, stored)]
-    merges = {key: merge for key, merge in merges.items() if merge.readings}
+        merge.entries = [entry for entry in merge.entries if _is_news(entry.reading, stored)]
+    merges = {key: merge for key, merge in merges.items() if merge.entries}
     if not merges:
         return 0
+    for merge in merges.values():
+        merge.settle()
     sql.lock_shared_rows(to_delete=False)
-    winners = {key: winner for key, merge in merges.items() if (winner := merge.winner)}
-    messages = _intern_texts({it.message for it in winners.values()}, are_names=False)
-    _intern_texts({it.object for it in winners.values()}, are_names=True)
-    patterns = _record_patterns(cluster, [r for merge in merges.values() for r in merge.readings])
+    winners = [merge.winner for merge in merges.values() if merge.winner]
+    # Most indexes end in last seen, and take rows faster in that order.
+    winners.sort(key=attrgetter("reading.last_seen"))
+    messages = _intern_texts({it.reading.message for it in winners}, are_names=False)
+    _intern_texts({it.reading.object for it in winners}, are_names=True)
+    patterns = _record_patterns(cluster, (it for merge in merges.values() for it in merge.entries))
     rows = [
         (
             *(cluster, key, merges[key].first_seen, it.last_seen, it.total, it.version),
-            digest(cluster, it.namespace, it.object),
-            *(patterns[id(it)], messages[it.message], it.type, it.reason, it.kind),
-            *(it.namespace, it.source, it.node, it.object, it.name),
-            msgspec.json.encode(it.details).decode(),
+            *(object_key, patterns[shape], messages[it.message], it.type, it.reason, it.kind),
+            *(it.namespace, it.source, it.node, it.object, it.name, packed_details),
         )
-        for key, it in winners.items()
+        for it, key, object_key, shape, packed_details in winners
     ]
     sql.put_events(rows)
-    _place_occurrences(cluster, merges, winners)
+    _place_occurrences(cluster, merges)
     return len(winners)
 
 
 def _find(cluster: int, merges: dict[int, _Merge]) -> dict[int, Stored]:
-    rows = sql.stored_events(cluster, {merge.readings[0].name for merge in merges.values()})
-    return {key: Stored(*row) for key, *row in rows if key in merges}
+    names = {merge.entries[0].reading.name for merge in merges.values()}
+    return {key: Stored(*row) for key, *row in sql.stored_events(cluster, names) if key in merges}
 
 
 def _rank(event: Reading | Stored) -> tuple[int, int, int]:
@@ -138,24 +147,22 @@ def _intern_texts(bodies: set[str], *, are_names: bool) -> dict[str, int]:
     return {body: ids[key] for key, body in keys.items()}
 
 
-def _record_patterns(cluster: int, readings: Iterable[Reading]) -> dict[int, int]:
-    """The id of each reading's pattern, by the reading's own `id()`."""
-    shape_by_reading = {}
-    seen: dict[Shape, tuple[int, int]] = {}
-    for reading in readings:
-        shape = shape_by_reading[id(reading)] = shape_of(reading)
-        first, last = seen.get(shape) or (reading.first_seen, reading.last_seen)
-        seen[shape] = min(first, reading.first_seen), max(last, reading.last_seen)
-    shapes = {digest(*shape): shape for shape in seen}
+def _record_patterns(cluster: int, entries: Iterable[Entry]) -> dict[Shape, int]:
+    readings = defaultdict(list)
+    for entry in entries:
+        readings[entry.shape].append(entry.reading)
+    shapes = {digest(*shape): shape for shape in readings}
     ids = sql.intern("events_pattern", Shape._fields, shapes)
     patterns = {shape: ids[key] for key, shape in shapes.items()}
-    sql.widen_sightings(cluster, {patterns[shape]: times for shape, times in seen.items()})
-    return {reading: patterns[shape] for reading, shape in shape_by_reading.items()}
+    seen = {
+        patterns[shape]: (min(it.first_seen for it in alike), max(it.last_seen for it in alike))
+        for shape, alike in readings.items()
+    }
+    sql.widen_sightings(cluster, seen)
+    return patterns
 
 
-def _place_occurrences(
-    cluster: int, merges: dict[int, _Merge], winners: dict[int, Reading]
-) -> None:
+def _place_occurrences(cluster: int, merges: dict[int, _Merge]) -> None:
     """Redo the observations that the readings touch, and move the hourly rollup by the change."""
     _load_spans(merges.values())
     hours: Counter[tuple[int, str]] = Counter()
@@ -167,7 +174,7 @@ def _place_occurrences(
         if spans or old:
             dropped += [pk for span, pk in old.items() if span not in spans]
             added[key] = [span for span in spans if span not in old]
-        type = winners[key].type if key in winners else stored.type if stored else ""
+        type = merge.winner.reading.type if merge.winner else stored.type if stored else ""
         add_hours(hours, +1, type, first_seen, spans)
         if stored:
             add_hours(hours, -1, stored.type, stored.first_seen, old)

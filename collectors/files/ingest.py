@@ -1,14 +1,14 @@
 """Reads files into a cluster, through the same store code as a poll."""
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import datetime
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 
 from collectors import registry
+from collectors.database import Pause
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.routing import Route
@@ -61,7 +61,7 @@ def _store(survey: Survey, target: Target, progress: Progress) -> None:
             "hours but no dates. Give the time with --at (on the upload page, “Captured at”)."
         )
     times = [capture.time if capture else registry.UNDATED for capture in captures]
-    done, pause = 0, _Pause()
+    done, pause = 0, Pause()
     for route in sorted(spool.files, key=_registration_order):
         for batch, captured in spool.batches(route, times.__getitem__):
             with transaction.atomic():
@@ -88,15 +88,3 @@ def _registration_order(route: Route) -> int:
 def _nothing_usable(summary: Summary) -> Refused:
     causes = summary.faults + summary.skips or ["It holds no files or records."]
     return Refused("Nothing in the input can be used:", *causes)
-
-
-class _Pause:
-    """SQLite has no queue for its lock: a waiting poll tries again every 0.1 s, and needs a gap."""
-
-    def __init__(self) -> None:
-        self.last = time.monotonic()
-
-    def if_due(self) -> None:
-        if connection.vendor == "sqlite" and time.monotonic() - self.last > 1.5:
-            time.sleep(0.11)
-            self.last = time.monotonic()

@@ -2,7 +2,6 @@ import threading
 
 import pytest
 
-from collectors.clusters import ahead
 from collectors.clusters.ahead import read_ahead
 from tests.lab.processes import wait_for
 
@@ -14,7 +13,7 @@ def test_pages_that_arrive_meanwhile_come_in_one_run():
         yield from (b"a", b"b", b"c")
         fetched.set()
 
-    runs = read_ahead(pages())
+    runs = read_ahead(pages(), 5)
     assert next(runs) == [b"a"]
     assert fetched.wait(10)
     assert list(runs) == [[b"b", b"c"]]
@@ -27,21 +26,20 @@ def test_a_failure_follows_the_pages_before_it():
 
     read = []
     with pytest.raises(OSError, match="cut"):  # noqa: PT012
-        for run in read_ahead(pages()):
+        for run in read_ahead(pages(), 5):
             read += run
     assert read == [b"a", b"b"]
 
 
-@pytest.mark.parametrize(("size", "waiting"), [(ahead.AHEAD_BYTES // 3, 3), (ahead.AHEAD_BYTES, 1)])
-def test_fewer_large_pages_are_fetched_ahead(size, waiting):
+def test_no_more_pages_wait_than_were_asked_for():
     fetched = []
 
     def pages():
         while True:
-            fetched.append(size)
-            yield bytes(size)
+            fetched.append(b"a")
+            yield b"a"
 
-    runs = read_ahead(pages())
+    runs = read_ahead(pages(), 3)
     next(runs)
-    wait_for(lambda: len(fetched) > waiting)
-    assert len(fetched) == 1 + waiting
+    wait_for(lambda: len(fetched) > 3)
+    assert len(fetched) == 1 + 3

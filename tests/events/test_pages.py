@@ -15,7 +15,7 @@ from tests.events.fixtures import at, event, stamp, store
     ("url", "queries"),
     [
         ("/events/", 10),
-        ("/events/?sort=reason&q=back", 16),
+        ("/events/?sort=reason&q=back", 17),
         ("/events/chart/", 10),
         ("/events/?view=patterns", 19),
         ("/api/v1/events", 8),

@@ -1,0 +1,31 @@
+"""All that storing a reading takes and that needs no database, worked out beforehand."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from collectors.events.parse import Reading
+from collectors.events.patterns import Shape, shape_of
+from collectors.fields import digest
+
+
+class Entry(NamedTuple):
+    reading: Reading
+    key: int
+    object_key: int
+    shape: Shape
+    packed_details: str
+
+
+def entries_of(cluster: int, readings: Iterable[Reading]) -> list[Entry]:
+    return [
+        Entry(
+            it,
+            digest(*it.identity),
+            digest(cluster, it.namespace, it.object),
+            shape_of(it),
+            msgspec.json.encode(it.details).decode(),
+        )
+        for it in readings
+    ]
