@@ -14,8 +14,8 @@ from collectors.files.routing import Route
 from collectors.registry import UNDATED
 
 # One transaction's worth: short enough that a poll never waits long for SQLite's one writer.
-BATCH = 500
-BATCH_BYTES = 4 * MIB
+BATCH = 2500
+BATCH_BYTES = 8 * MIB
 
 
 class Spool:
