@@ -3,8 +3,9 @@
 from typing import Any
 
 import msgspec
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from ninja import NinjaAPI
+from ninja import NinjaAPI, Swagger
 from ninja.renderers import BaseRenderer
 
 from dashboard.access.guards import API_AUTH, api_login_required
@@ -20,7 +21,14 @@ class ExactJSON(BaseRenderer):
         return msgspec.json.encode(data, enc_hook=str)
 
 
+class LocalDocs(Swagger):
+    """With the scripts that ninja ships, and not a CDN's."""
+
+    template_cdn = str(settings.NINJA_FOLDER / "templates" / Swagger.template)
+
+
 api = NinjaAPI(
+    docs=LocalDocs(),
     renderer=ExactJSON(),
     title="Watchkeeper",
     version="1",

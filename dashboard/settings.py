@@ -1,6 +1,7 @@
 """Settings, from the environment. docs/reference.md lists them. Importing writes nothing."""
 
 from datetime import timedelta
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ env = environ.Env()
 # A wheel has templates/ and static/ inside this package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+# ninja isn't an installed app, as every command would then wait for it to be imported.
+NINJA_FOLDER = Path(str(distribution("django-ninja").locate_file("ninja")))
 
 DATA_DIR = datafolder.path()
 SECRET_KEY = env.str("WATCHKEEPER_SECRET_KEY", "") or datafolder.secret_key()
@@ -70,7 +73,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
-    "ninja",
     "template_partials",
 ]
 
@@ -93,7 +95,7 @@ MIDDLEWARE = [
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_ASSETS / "templates"],
+        "DIRS": [_ASSETS / "templates", NINJA_FOLDER / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
@@ -113,7 +115,7 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_ASSETS / "static"]
+STATICFILES_DIRS = [_ASSETS / "static", NINJA_FOLDER / "static"]
 WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step
 
 CONTENT_SECURITY_POLICY = {
