@@ -69,8 +69,8 @@ class _Import:
     def flush(self) -> None:
         self.cluster.lock()
         batch, self.batch = self.batch, {}
-        stored = Request.objects.filter(cluster=self.cluster, key__in=batch)
-        known = set(stored.values_list("key", flat=True))
+        stored = f'{Request._meta.db_table} WHERE cluster_id = {self.cluster.pk:d} AND "key"'
+        known = {key for (key,) in bulk.select('"key"', stored, batch.keys())}
         rows = []
         for key, call in batch.items():
             at = int(call.at.timestamp())
