@@ -99,13 +99,17 @@ class Client:
             item.update(identity)
         return page
 
-    def objects(self, resource: Resource, namespace: str = "", **query: object) -> Iterator[Object]:
-        token = ""
+    def pages(
+        self, resource: Resource, namespace: str = "", token: str = "", **query: object
+    ) -> Iterator[Object]:
         while True:
-            page = self.page(resource, namespace, **query, **{"continue": token})
-            yield from page["items"]
+            yield (page := self.page(resource, namespace, **query, **{"continue": token}))
             if not (token := text_at(page, "metadata", "continue")):
                 return
+
+    def objects(self, resource: Resource, namespace: str = "", **query: object) -> Iterator[Object]:
+        for page in self.pages(resource, namespace, "", **query):
+            yield from page["items"]
 
     def watch(self, resource: Resource, namespace: str, version: str) -> Iterator[Object]:
         """The complete lines of a one-second watch. An ERROR line is raised."""

@@ -6,6 +6,7 @@ docs/polling.md gives the reason for each rule.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -183,7 +184,7 @@ class _Scope:
         """A list that runs out of time carries on at the next poll."""
         since = (self.cursor.next_page and self.cursor.listing_since) or timezone.now()
         pause = Pause()
-        for run in read_ahead(self.pages(self.cursor.next_page), self.follower.pages_ahead):
+        for run in read_ahead(self.parsed_pages(), self.follower.pages_ahead):
             if any(page.is_contradiction for page in run):
                 self.record_gap(self.poll.started, REWRITTEN)
             parsed, last = [each for page in run for each in page.parsed], run[-1]
@@ -195,22 +196,18 @@ class _Scope:
                 self.cursor = Cursor(last.version, self.cursor.cluster_uid, since, newest)
                 self.save(parsed, list_began=since)
 
-    def pages(self, token: str) -> Iterator[_Page]:
-        """Runs in another thread, so it makes no query."""
-        while True:
-            page = self.poll.client.page(
-                self.follower.resource, self.namespace, **{"continue": token}
-            )
-            items, token = page["items"], text_at(page, "metadata", "continue")
+    def parsed_pages(self) -> Iterator[_Page]:
+        """Runs in another thread, so it makes no query. A third waits for the server."""
+        resource, token = self.follower.resource, self.cursor.next_page
+        pages = self.poll.client.pages(resource, self.namespace, token)
+        for page in chain.from_iterable(read_ahead(pages, 1)):
             yield _Page(
-                self.follower.parse([Change("ADDED", item) for item in items]),
-                newest_of("", items),
-                self.inherited.is_contradicted_by(items),
-                token,
+                self.follower.parse([Change("ADDED", item) for item in page["items"]]),
+                newest_of("", page["items"]),
+                self.inherited.is_contradicted_by(page["items"]),
+                text_at(page, "metadata", "continue"),
                 text_at(page, "metadata", "resourceVersion"),
             )
-            if not token:
-                return
 
     def save_changes(self, changes: Sequence[Change], version: str) -> None:
         newest = newest_of(self.cursor.newest, (change.object for change in changes))
