@@ -1,4 +1,4 @@
-"""`python -m benchmarks [NAME...]` measures K, and then the named benchmarks or all of them."""
+"""`python -m benchmarks [NAME...]` runs the named benchmarks, or all of them."""
 
 import argparse
 import tempfile
@@ -8,19 +8,18 @@ from pathlib import Path
 from benchmarks import files, fleet, pages, polling
 from benchmarks.measure import Cost
 
-WITHOUT_SERVER: dict[str, Callable[[Cost, Path], None]] = {
+AGAINST_K: dict[str, Callable[[Cost, Path], None]] = {
     "pages": pages.on_sqlite,
-    "ingest": lambda _, folder: files.many_events(folder),
-    "audit": lambda _, folder: files.audit_log(folder),
+    "postgresql": pages.on_postgresql,
     "policies": files.policy_flood,
     "fleet": fleet.many_clusters,
-    "postgresql": pages.on_postgresql,
 }
+BY_THEMSELVES = {"audit": files.audit_log, "ingest": files.many_events}
 FILLED = ("pages", "postgresql")
 
 
 def main() -> None:
-    known = ["poll", *WITHOUT_SERVER]
+    known = ["poll", *AGAINST_K, *BY_THEMSELVES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(known))
     parser.add_argument("--keep", type=Path, help="keep the filled databases here, to reuse")
@@ -31,16 +30,24 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         folder.chmod(0o711)  # PostgreSQL may run as another user
-        with polling.full_server(folder / "kube") as kube:
-            k = polling.yardstick(kube)
-            print(f"K is {k.seconds:.1f} s and {k.megabytes:,.0f} MB.\n")
-            print("| Work | Measured | Target | |\n|---|---|---|---|", flush=True)
-            if "poll" in names:
-                polling.first_poll(kube, k, folder)
-                polling.later_poll(kube, folder)
-        for name in names:
-            if name in WITHOUT_SERVER:
-                WITHOUT_SERVER[name](k, (name in FILLED and options.keep) or folder)
+        print("| Work | Measured | Target | |\n|---|---|---|---|", flush=True)
+        if set(names) - set(BY_THEMSELVES):
+            _against_k(names, folder, options.keep)
+        for name, benchmark in BY_THEMSELVES.items():
+            if name in names:
+                benchmark(folder)
+
+
+def _against_k(names: list[str], folder: Path, keep: Path | None) -> None:
+    with polling.full_server(folder / "kube") as kube:
+        k = polling.yardstick(kube)
+        print(f"| K | {k.seconds:.1f} s, {k.megabytes:,.0f} MB | | |", flush=True)
+        if "poll" in names:
+            polling.first_poll(kube, k, folder)
+            polling.later_poll(kube, folder)
+    for name, benchmark in AGAINST_K.items():
+        if name in names:
+            benchmark(k, keep if keep and name in FILLED else folder)
 
 
 main()
