@@ -43,7 +43,8 @@ def page(events: QuerySet[Event], sort: str, cursor: str | None, limit: int) -> 
     found = find(events, sort, after, limit + 1)
     shown = found[:limit]
     # Whole rows are fetched last, so that a sort never carries messages around.
-    whole = Event.objects.select_related("message", "cluster").in_bulk([pk for _, _, pk in shown])
+    with_parts = Event.objects.select_related("message").prefetch_related("cluster")
+    whole = with_parts.in_bulk([pk for _, _, pk in shown])
     rows = [whole[pk] for _, _, pk in shown if pk in whole]
     if len(found) <= limit:
         return Rows(rows, None)

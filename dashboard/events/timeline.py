@@ -89,7 +89,10 @@ def repeats(selection: Selection, axis: Axis, by: Combinable) -> dict[int, list[
     merged = spans.values_list(by, part)
     added = Sum(F("total") - F("before"))
     counts: dict[int, list[int]] = defaultdict(axis.zeros)
-    for key, _, since, seen, total in merged.annotate(a=Min("since"), b=Max("seen"), c=added):
+    for key, span, since, seen, total in merged.annotate(a=Min("since"), b=Max("seen"), c=added):
+        if span < 0:  # those within a bucket
+            counts[key][axis.bucket_of(seen)] += total
+            continue
         for start, occurrences in Span(since, 0, seen, total).spread(
             axis.width, axis.low, axis.high
         ):

@@ -7,6 +7,8 @@ from django.utils.html import format_html
 
 register = template.Library()
 
+_NEAR = timedelta(minutes=5)
+
 
 @register.simple_tag
 def filter_link(prefix: str, value: str) -> str:
@@ -22,8 +24,8 @@ def _link(prefix: str, value: str) -> str:
 @register.simple_tag
 def around(prefix: str, time: datetime) -> str:
     """The link to what else happened within five minutes of a time."""
-    since, until = time - timedelta(minutes=5), time + timedelta(minutes=5)
-    return f"{prefix}since={since:%FT%TZ}&until={until:%FT%TZ}&ongoing=1"
+    since, until = (time - _NEAR).isoformat()[:19], (time + _NEAR).isoformat()[:19]
+    return f"{prefix}since={since}Z&until={until}Z&ongoing=1"
 
 
 @register.filter

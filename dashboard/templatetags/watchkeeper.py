@@ -30,7 +30,14 @@ def duration(span: timedelta) -> str:
 def exact(time: datetime | None) -> str:
     if time is None:
         return "never"
-    return format_html('<time datetime="{}">{} UTC</time>', time.isoformat(), f"{time:%F %T}")
+    moment, shown = _spelt(time)
+    return mark_safe(f'<time datetime="{moment}">{shown}</time>')
+
+
+def _spelt(time: datetime) -> tuple[str, str]:
+    """For machines and for people. Quicker than strftime, and with nothing to escape."""
+    moment = time.isoformat()
+    return moment, f"{moment[:10]} {moment[11:19]} UTC"
 
 
 @register.filter
@@ -40,10 +47,8 @@ def ago(time: datetime | None, cluster: Cluster | None = None) -> str:
         return exact(time)
     age = timezone.now() - time
     words = f"in {duration(age)}" if age < timedelta(seconds=-5) else f"{duration(age)} ago"
-    return format_html(
-        '<time datetime="{}" data-relative title="{} UTC">{}</time>',
-        *(time.isoformat(), f"{time:%F %T}", words),
-    )
+    moment, shown = _spelt(time)
+    return mark_safe(f'<time datetime="{moment}" data-relative title="{shown}">{words}</time>')
 
 
 @register.filter

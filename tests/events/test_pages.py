@@ -14,11 +14,11 @@ from tests.events.fixtures import at, event, stamp, store
 @pytest.mark.parametrize(
     ("url", "queries"),
     [
-        ("/events/", 10),
-        ("/events/?sort=reason&q=back", 17),
+        ("/events/", 11),
+        ("/events/?sort=reason&q=back", 18),
         ("/events/chart/", 10),
         ("/events/?view=patterns", 19),
-        ("/api/v1/events", 8),
+        ("/api/v1/events", 9),
     ],
 )
 def test_a_page_makes_a_fixed_number_of_queries(
