@@ -27,6 +27,7 @@ class SourceKind:
     collect: Callable[[Poll], None]
     min_interval: int = 0
     max_interval: int = 86_400
+    urgent: bool = False  # the cluster soon forgets it, so it goes first when workers are behind
 
 
 @dataclass

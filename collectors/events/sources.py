@@ -33,7 +33,7 @@ def _newest(event: Object) -> datetime | None:
     return newest_time(event, timezone.now())
 
 
-SOURCE = SourceKind("events", "Events", collect)
+SOURCE = SourceKind("events", "Events", collect, urgent=True)
 FILE_KINDS = [
     FileKind(
         "", "Event", "events", store_events, _newest, resembles=lambda it: "involvedObject" in it

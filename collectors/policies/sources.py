@@ -79,7 +79,7 @@ def collect_managed_clusters(poll: Poll) -> None:
 
 # A busy resource's cursor may not last two minutes.
 SOURCES = [
-    SourceKind("policies", "OCM policies", collect, max_interval=60),
+    SourceKind("policies", "OCM policies", collect, max_interval=60, urgent=True),
     SourceKind("managedclusters", "Managed clusters", collect_managed_clusters, max_interval=60),
     SourceKind("subscriptions", "OLM Subscriptions", collect, max_interval=60),
     SourceKind("policyreports", "Policy reports", collect, max_interval=60),

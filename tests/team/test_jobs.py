@@ -94,3 +94,11 @@ def test_lost_jobs_are_sent_again_even_if_the_queue_is_never_empty(redis, lost):
     beat.enqueue_due()
     assert redis.client.llen("watchkeeper") == 6
     assert {it.pk for it in Source.objects.filter(queued_at__gte=started)} == set(oldest)
+
+
+def test_events_and_policies_go_first_when_workers_are_behind(db):
+    cluster = Cluster.objects.create(name="busy")
+    cluster.sources.update(outcome="ok", due_at=timezone.now() - timedelta(minutes=5))
+    cluster.sources.filter(name__in=["events", "policies"]).update(due_at=timezone.now())
+    chosen = Source.objects.filter(pk__in=Source.to_enqueue())
+    assert set(chosen.values_list("name", flat=True)) == {"events", "policies", "version"}

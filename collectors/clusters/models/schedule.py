@@ -110,7 +110,7 @@ class Source(Job):
         got no answer share one thread of their own, so they can't hold up the others either.
         """
         waiting = cls.due().filter(queued_at=None).order_by("due_at", "pk")
-        candidates = list(waiting.values_list("pk", "cluster", "outcome"))
+        candidates = list(waiting.values_list("pk", "cluster", "outcome", "name"))
         if not candidates:
             return []
         running = cls.objects.filter(Q(queued_at__isnull=False) | Q(lease_until__gt=timezone.now()))
@@ -120,8 +120,9 @@ class Source(Job):
         )
         silent = cls.objects.filter(name="version", outcome__in=[State.PENDING, State.UNREACHABLE])
         doubted = set(silent.values_list("cluster", flat=True))
+        candidates.sort(key=lambda row: row[1] in doubted or not registry.sources[row[3]].urgent)
         chosen = []
-        for pk, cluster, outcome in candidates:
+        for pk, cluster, outcome, _ in candidates:
             hung = outcome == State.UNREACHABLE
             if taken[cluster, hung] < (1 if hung or cluster in doubted else POLLS_AT_ONCE):
                 taken[cluster, hung] += 1
