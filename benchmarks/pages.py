@@ -38,6 +38,10 @@ SEARCHES = [
     "q=no+such+text",
     "q=zq",
 ]
+COUNTED = [
+    *("", "type=Warning", "namespace=shop-prod", "kind=Pod", "source=kubelet"),
+    "q=connection+refused",
+]
 TABLES = [
     *(f"sort={sign}{sort}" for sort in SORTS for sign in ("", "-")),
     *FILTERS,
@@ -82,16 +86,10 @@ def on_sqlite(k: Cost, folder: Path) -> None:
         whole = _timer(get)("/events/chart/")
         report("Unfiltered histogram", whole, k.seconds / 30, "s", "K/30")
         for title, path in (("Filtered histogram", "chart/?"), ("Patterns", "?view=patterns&")):
-            queries = ["type=Warning", "namespace=shop-prod", "kind=Pod", "q=connection+refused"]
-            times = {it: _timer(get)(f"/events/{path}{it}") for it in ["", *queries]}
-            worst = max(times, key=lambda query: times[query])
-            report(
-                f"{title}, slowest (`{worst or 'no filter'}`)",
-                times[worst],
-                k.seconds / 5,
-                "s",
-                "K/5",
-            )
+            times = {it: _timer(get)(f"/events/{path}{it}") for it in COUNTED}
+            report(f"{title}, the slowest", max(times.values()), k.seconds / 5, "s", "K/5")
+            each = ", ".join(f"`{it or 'none'}` {times[it]:.1f} s" for it in times)
+            print(f"| Each filter | {each} | | |")
     size = (folder / "1m" / "data" / "watchkeeper.sqlite3").stat().st_size
     report("Storage for an event, with indexes", size / 1_000_000, 1200, "bytes")
 

@@ -8,6 +8,8 @@ from collectors.clusters.models import Cluster
 from collectors.events.parse import Details
 from collectors.fields import MomentField, NameField
 
+FOLDED_BY = ("type", "reason", "kind")
+
 
 class Opening(models.Func):
     """The start of a text, which is as much as an index need hold to put texts nearly in order."""
@@ -77,8 +79,13 @@ class Event(models.Model):
                 models.Index(fields=[column, "last_seen"], name=f"event_{column}")
                 for column in (
                     *("cluster", "count", "type", "reason", "kind", "namespace"),
-                    *("source", "node", "object", "message", "pattern"),
+                    *("source", "node", "object", "message"),
                 )
+            ),
+            # All that folding events into patterns needs, so that it neither sorts nor reads them.
+            models.Index(
+                fields=["pattern", "cluster", "last_seen", "first_seen", "object_key", *FOLDED_BY],
+                name="event_pattern",
             ),
         ]
 

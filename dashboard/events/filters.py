@@ -128,7 +128,8 @@ class Selection:
         conditions += [among("cluster_id", [cluster.pk for cluster in self.clusters])]
         conditions += self.column_filters.values()
         if self.pattern and self.filters.pattern is not None:
-            conditions.append(among("pattern_id", [self.pattern.pk]))
+            test = Q(pattern=self.pattern)
+            conditions.append(Condition(test, [test]))
         elif it := self.pattern:
             alike = Pattern.objects.filter(reason=it.reason, kind=it.kind, problem=it.problem)
             conditions.append(among("reason", [it.reason]))

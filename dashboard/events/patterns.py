@@ -1,16 +1,16 @@
 """Events folded into recurring problems: by reason and kind, and then by masked message."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import connection
-from django.db.models import Case, F, QuerySet, When
+import msgspec
+from django.db.models import Aggregate, Case, F, Max, TextField, When
 
 from collectors.clusters.models import Cluster
-from collectors.events.models import Pattern, Sighting
+from collectors.events.models import FOLDED_BY, Pattern, Sighting
 from collectors.fields import from_micros
 from dashboard.clusters.queries import source_of
 from dashboard.events.filters import Selection
@@ -70,41 +70,48 @@ class _Family:
 
     buckets: dict[Pattern, list[int]] = field(default_factory=dict)
     objects: set[int] = field(default_factory=set)
-    last_seen_on: dict[int, int] = field(default_factory=lambda: defaultdict(int))
+    last_seen_on: dict[int, int] = field(default_factory=dict)
+
+
+class _Listed(Aggregate):
+    """A group's numbers, as JSON."""
+
+    function = "json_group_array"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text")
 
 
 def _tally(
     selection: Selection, patterns: Iterable[Pattern], key_of: Callable[[Pattern], Hashable]
 ) -> Iterable[_Family]:
-    """One pass here over numbers is several times faster than a GROUP BY for each figure."""
     axis = axis_of(selection, most=36)
-    later = repeats(selection, axis, F("pattern") + 0)  # or SQLite would walk its index
+    # Adding 0 keeps SQLite from walking a column's index, and so reading the rows at random.
+    buckets = repeats(selection, axis, F("pattern") + 0)
     families: dict[Hashable, _Family] = defaultdict(_Family)
-    tallies = {}
+    family_of = {}
     for pattern in patterns:
-        family = families[key_of(pattern)]
-        family.buckets[pattern] = later[pattern.pk]
-        tallies[pattern.pk] = later[pattern.pk], family.objects, family.last_seen_on
-    first = Case(When(first_seen__gte=axis.low, then=axis.bucket("first_seen")))
+        family = family_of[pattern.pk] = families[key_of(pattern)]
+        family.buckets[pattern] = buckets[pattern.pk]
+    filtered = {name.removeprefix("not_") for name in selection.column_filters}
+    in_index = not selection.search and filtered.issubset(FOLDED_BY)
     events = selection.during(axis.low, axis.high)
-    rows = events.values_list("pattern", "cluster", first, micros("last_seen"), "object_key")
-    for pk, cluster, bucket, last_seen, about in _streamed(rows):
-        if tally := tallies.get(pk):  # or a poll has only just stored its first event
-            buckets, objects, last_seen_on = tally
-            if bucket is not None:
-                buckets[bucket] += 1
-            if last_seen > last_seen_on[cluster]:
-                last_seen_on[cluster] = last_seen
-            objects.add(about)
+    group = (F(column) if in_index else F(column) + 0 for column in ("pattern", "cluster"))
+    rows = events.values_list(*group).annotate(
+        last=Max(micros("last_seen")),
+        firsts=_Listed(Case(When(first_seen__gte=axis.low, then=axis.bucket("first_seen")))),
+        about=_Listed("object_key"),
+    )
+    for pk, cluster, last_seen, firsts, about in rows.iterator():
+        if pk in family_of:  # or a poll has only just stored its first event
+            family, counts = family_of[pk], buckets[pk]
+            family.objects.update(msgspec.json.decode(about))
+            family.last_seen_on[cluster] = max(last_seen, family.last_seen_on.get(cluster, 0))
+            for bucket in msgspec.json.decode(firsts):
+                if bucket is not None:
+                    counts[bucket] += 1
     return families.values()
-
-
-def _streamed(rows: QuerySet[Any]) -> Iterator[Any]:
-    """`iterator()`, without its conversion of each value."""
-    with connection.chunked_cursor() as cursor:
-        cursor.execute(*rows.query.sql_with_params())
-        while batch := cursor.fetchmany(2000):
-            yield from batch
 
 
 def _fold(selection: Selection, key_of: Callable[[Pattern], Hashable]) -> list[Fold]:

@@ -249,7 +249,19 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="event",
-            index=models.Index(fields=["pattern", "last_seen"], name="event_pattern"),
+            index=models.Index(
+                fields=[
+                    "pattern",
+                    "cluster",
+                    "last_seen",
+                    "first_seen",
+                    "object_key",
+                    "type",
+                    "reason",
+                    "kind",
+                ],
+                name="event_pattern",
+            ),
         ),
         migrations.AddConstraint(
             model_name="event",
