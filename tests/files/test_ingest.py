@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
+from unittest import mock
 
 import pytest
 from django.core.management import CommandError
@@ -155,6 +156,7 @@ def test_a_refusal_after_a_log_was_read_takes_the_new_cluster_away(read, monkeyp
     assert read(b"LOG").captured_at == at(9)
 
 
+@mock.patch("collectors.files.spool.BATCH", 500)
 def test_two_subjects_get_the_same_short_batches_and_an_object_counts_once(read, monkeypatch):
     batches = []
 
@@ -167,6 +169,7 @@ def test_two_subjects_get_the_same_short_batches_and_an_object_counts_once(read,
     assert batches == [500, 500, 200, 200]
 
 
+@mock.patch("collectors.files.spool.BATCH", 500)
 def test_a_cluster_deleted_meanwhile_gets_no_more_rows(db, tmp_path):
     write(tmp_path, {"dump": as_lines(*(event(f"e{number}") for number in range(700)))})
     target = Target("case")

@@ -103,7 +103,7 @@ def test_the_downloads_and_the_api_agree(admin_client, east):
     assert report.startswith("# Upgrade of east to 1.26: blocked From a snapshot")
 
 
-@pytest.mark.parametrize("query", ["target=soon", "target=5.9", "sort=x", "colour=red"])
+@pytest.mark.parametrize("query", ["target=soon", "target=3.11", "sort=x", "colour=red"])
 @pytest.mark.parametrize("url", ["/removals/", "/removals/callers/", FINDING, "/api/v1/readiness"])
 def test_a_bad_parameter_is_a_422(admin_client, east, url, query):
     assert admin_client.get(f"{url}?{query}").status_code == 422
