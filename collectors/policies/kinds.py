@@ -1,6 +1,6 @@
 """The kinds of object that tell of compliance, and how files of them are stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -26,6 +26,7 @@ class Kind:
     kind: str
     plural: str
     parse: Parser
+    date: Callable[[Object], datetime | None] | None = None  # a quicker way than parsing
 
     def served(self, poll: Poll) -> list[Resource]:
         """Gatekeeper makes a kind for each template, and serves all of them at several versions."""
@@ -42,8 +43,8 @@ class Kind:
         return Batch(cluster, captured).store(self.parse, [Change("ADDED", each) for each in items])
 
     def newest(self, item: Object) -> datetime | None:
-        if self.parse is parse_policy:
-            return newest_in_policy(item)
+        if self.date:
+            return self.date(item)
         try:
             reading = self.parse(item)
         except Unusable:
@@ -52,7 +53,7 @@ class Kind:
 
 
 KINDS = [
-    Kind("policies", GROUP, "Policy", "policies", parse_policy),
+    Kind("policies", GROUP, "Policy", "policies", parse_policy, newest_in_policy),
     Kind(
         "subscriptions", "operators.coreos.com", "Subscription", "subscriptions", parse_subscription
     ),
