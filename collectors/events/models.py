@@ -6,7 +6,7 @@ from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
 from collectors.events.parse import Details
-from collectors.fields import MomentField, NameField
+from collectors.fields import MomentField, NameField, digest
 
 FOLDED_BY = ("type", "reason", "kind")
 
@@ -21,7 +21,7 @@ class Opening(models.Func):
 class Text(models.Model):
     """A distinct message or object name. The migration puts a trigram index over these."""
 
-    digest = models.BigIntegerField(unique=True)  # of the next two
+    digest = models.BigIntegerField(unique=True)
     is_name = models.BooleanField()
     body = NameField()
     # For text beyond ASCII, whose letter case the databases would fold differently or not at all.
@@ -34,6 +34,10 @@ class Text(models.Model):
 
     def __str__(self) -> str:
         return self.body
+
+    @staticmethod
+    def digest_of(body: str, *, is_name: bool) -> int:
+        return digest(is_name, body)
 
 
 class Pattern(models.Model):

@@ -14,6 +14,7 @@ from collectors.clusters.models import Cluster
 from collectors.decoding import Object
 from collectors.events import sql
 from collectors.events.entries import Entry, entries_of
+from collectors.events.models import Text
 from collectors.events.occurrences import HOUR, Span, chain, slot_of
 from collectors.events.parse import Reading, parse_events
 from collectors.events.patterns import Shape
@@ -42,11 +43,8 @@ class _Merge:
 
     def settle(self) -> None:
         """The highest count wins."""
-        best, *others = self.entries
-        first_seen = best.reading.first_seen
-        for entry in others:
-            best = entry if _rank(entry.reading) > _rank(best.reading) else best
-            first_seen = min(first_seen, entry.reading.first_seen)
+        best = max(self.entries, key=lambda entry: _rank(entry.reading))
+        first_seen = min(entry.reading.first_seen for entry in self.entries)
         stored = self.stored
         self.winner = best if not stored or _rank(best.reading) > _rank(stored) else None
         self.first_seen = min(first_seen, stored.first_seen) if stored else first_seen
@@ -138,7 +136,7 @@ def _is_news(reading: Reading, stored: Stored) -> bool:
 
 
 def _intern_texts(bodies: set[str], *, are_names: bool) -> dict[str, int]:
-    keys = {digest(are_names, body): body for body in bodies}
+    keys = {Text.digest_of(body, is_name=are_names): body for body in bodies}
     rows = {
         key: (are_names, body, None if body.isascii() else body.casefold())
         for key, body in keys.items()
@@ -180,7 +178,8 @@ def _place_occurrences(cluster: int, merges: dict[int, _Merge]) -> None:
             add_hours(hours, -1, stored.type, stored.first_seen, old)
             if first_seen < stored.first_seen:
                 sql.move_first_seen(stored.id, first_seen)
-    found = _find(cluster, {key: merges[key] for key in added})
+    known = {key: stored for key in added if (stored := merges[key].stored)}
+    found = known | _find(cluster, {key: merges[key] for key in added.keys() - known.keys()})
     sql.replace_observations(dropped, [(found[key].id, *it) for key in added for it in added[key]])
     sql.add_to_hours(cluster, hours)
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from django.db.models import F, Q, QuerySet
 
-from collectors.events.models import Event, Opening
-from collectors.fields import digest, to_micros
+from collectors.events.models import Event, Opening, Text
+from collectors.fields import to_micros
 from dashboard.paging import BAD_CURSOR, decode_cursor, encode_cursor
 from dashboard.params import BadParameters
 
@@ -117,11 +117,9 @@ def _past(column: str, value: object, pk: int, down: bool) -> Q:
 
 
 def _newest(events: QuerySet[Event], column: str, value: object, limit: int) -> list[Any]:
-    same = (
-        Q(message__digest=digest(False, value))
-        if column == SORTS["message"]
-        else Q((column, value))
-    )
+    same = Q((column, value))
+    if column == SORTS["message"]:
+        same = Q(message__digest=Text.digest_of(str(value), is_name=False))
     return _keys(events.filter(same).order_by("-last_seen", "-pk"), column, limit)
 
 
