@@ -13,9 +13,8 @@ _NEED_NO_DATA = {"lint", "help", "--help", "-h", "version", "--version"}
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # a name that the locale lacks is no reason to fail
+    # A name that the locale lacks is no reason to fail.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:] and sys.argv[1] not in _NEED_NO_DATA:
         try:
