@@ -13,6 +13,7 @@ from collectors.fields import to_micros
 
 MAX_MESSAGE = 16_000  # characters; the longest in four real clusters had 9,927
 MAX_NAME = 512  # the API server checks little, and PostgreSQL can't index much more
+MAX_WORD = 200  # type, reason and kind, which share an index
 CLOCK_TOLERANCE = timedelta(minutes=10)
 _MAX_COUNT = 2**31 - 1
 
@@ -99,7 +100,7 @@ def parse_event(event: Object, read_at: datetime, now: datetime) -> Reading:
     origin = event.get("source") or event.get("deprecatedSource")
     controller = _name(event, "reportingComponent") or _name(event, "reportingController")
     source = _name(origin, "component") or controller
-    kind, target = _name(about, "kind"), _name(about, "name")
+    kind, target = _name(about, "kind")[:MAX_WORD], _name(about, "name")
     instance = _name(event, "reportingInstance")
     node = _name(origin, "host") or (instance if source == "kubelet" else "")
 
@@ -131,8 +132,8 @@ def parse_event(event: Object, read_at: datetime, now: datetime) -> Reading:
         to_micros(last),
         _count(event),
         int(version) if version.isdecimal() and len(version) < 19 else 0,
-        _name(event, "type"),
-        _name(event, "reason"),
+        _name(event, "type")[:MAX_WORD],
+        _name(event, "reason")[:MAX_WORD],
         kind,
         target,
         source,

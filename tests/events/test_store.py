@@ -1,4 +1,5 @@
 from collections import Counter
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -91,3 +92,15 @@ def test_a_span_of_decades_is_spread_over_its_last_days_only():
     seen = 200 * MAX_SPREAD
     buckets = dict(Span(0, 1, seen, 10**9).spread(MAX_SPREAD // 90))
     assert (min(buckets), sum(buckets.values())) == (seen - MAX_SPREAD, 10**9 - 1)
+
+
+def test_the_longest_fields_fit_every_index(snapshot):
+    def noise(seed):
+        """Four bytes a character, and nothing for PostgreSQL to compress."""
+        return "".join(map(chr, Random(seed).sample(range(0x10000, 0x110000), 600)))
+
+    source = {"component": noise(0), "host": noise(1)}
+    words = {"type": noise(2), "reason": noise(3), "about": f"{noise(4)}/{noise(5)}"}
+    store(snapshot, event(noise(6), noise(7), source=source, **words))
+    stored = snapshot.events.get()
+    assert (stored.reason, stored.object) == (noise(3)[:200], noise(5)[:512])
