@@ -87,15 +87,15 @@ def one_of(
 ) -> tuple[str, list[Any]]:
     """What follows a column to test it for any number of values, and its one parameter.
 
-    Not seeing the list, PostgreSQL takes it to be short and uses the column's index. Without
-    `by_index` it sees it, and can test many rows against a hash of it, if the types are the same.
+    PostgreSQL takes an array that it can't see to be short, and uses the column's index. Without
+    `by_index`, it tests many rows against a hash of the values. psycopg is slow to pass a list.
     """
     if not values:
         return "IN (NULL)", []
     if connection.vendor == "postgresql":
         cast = "text" if isinstance(next(iter(values)), str) else "bigint"
-        array = f"(SELECT %s::{cast}[])" if by_index else "%s"
-        return f"= ANY({array}::{cast}[])", [list(values)]
+        listed = f"(SELECT json_array_elements_text(%s)::{cast})"
+        return f"= ANY(ARRAY{listed})" if by_index else f"IN {listed}", [_json(list(values))]
     return "IN (SELECT value FROM json_each(%s))", [_json(list(values))]
 
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event, Pattern
 from dashboard.clusters.queries import with_sources
-from dashboard.events.plan import Condition, among, between, events_where, few_for
+from dashboard.events.plan import Condition, among, between, events_where, few_for, implied_by
 from dashboard.events.search import Search
 from dashboard.events.table import SORTS
 from dashboard.params import BadParameters, Params, Time
@@ -118,15 +118,16 @@ class Selection:
             last_seen &= Q(last_seen__lt=until)
         return self._where(between(last_seen, first_seen), sort)
 
-    def during(self, low: int, high: int, *tests: Q) -> QuerySet[Event]:
+    def during(self, low: int, high: int) -> QuerySet[Event]:
         """For counting: all that may have an occurrence in this time, in microseconds."""
         times = between(Q(last_seen__gte=low), Q(first_seen__lt=high))
-        return self._where([*(Condition(it) for it in tests), *times], sort=None)
+        return self._where(times, sort=None)
 
     def _where(self, conditions: list[Condition], sort: str | None) -> QuerySet[Event]:
         """The search goes last, as it is the dearest to check."""
         conditions += [among("cluster_id", [cluster.pk for cluster in self.clusters])]
         conditions += self.column_filters.values()
+        conditions += implied_by(sort, reason=self.filters.reason, kind=self.filters.kind)
         if self.pattern and self.filters.pattern is not None:
             test = Q(pattern=self.pattern)
             conditions.append(Condition(test, [test]))

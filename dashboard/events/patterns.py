@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
 
-import msgspec
-from django.db.models import Aggregate, Case, F, Max, TextField, When
+from django.db.models import Case, F, Max, When
 
 from collectors.clusters.models import Cluster
 from collectors.events.models import FOLDED_BY, Pattern, Sighting
 from collectors.fields import from_micros
 from dashboard.clusters.queries import source_of
+from dashboard.events.counting import Listed, micros, sorting_in_short_runs
 from dashboard.events.filters import Selection
-from dashboard.events.timeline import axis_of, micros, repeats
+from dashboard.events.timeline import axis_of, repeats
 
 NEW_FOR = timedelta(hours=24)
 QUIET_FOR = timedelta(minutes=35)  # a series that is still going is written only every 30
@@ -73,22 +72,14 @@ class _Family:
     last_seen_on: dict[int, int] = field(default_factory=dict)
 
 
-class _Listed(Aggregate):
-    """A group's numbers, as JSON."""
-
-    function = "json_group_array"
-    output_field = TextField()
-
-    def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text")
-
-
+@sorting_in_short_runs()
 def _tally(
     selection: Selection, patterns: Iterable[Pattern], key_of: Callable[[Pattern], Hashable]
 ) -> Iterable[_Family]:
     axis = axis_of(selection, most=36)
+    events = selection.during(axis.low, axis.high)
     # Adding 0 keeps SQLite from walking a column's index, and so reading the rows at random.
-    buckets = repeats(selection, axis, F("pattern") + 0)
+    buckets = repeats(events, axis, F("pattern") + 0)
     families: dict[Hashable, _Family] = defaultdict(_Family)
     family_of = {}
     for pattern in patterns:
@@ -96,19 +87,18 @@ def _tally(
         family.buckets[pattern] = buckets[pattern.pk]
     filtered = {name.removeprefix("not_") for name in selection.column_filters}
     in_index = not selection.search and filtered.issubset(FOLDED_BY)
-    events = selection.during(axis.low, axis.high)
     group = (F(column) if in_index else F(column) + 0 for column in ("pattern", "cluster"))
     rows = events.values_list(*group).annotate(
         last=Max(micros("last_seen")),
-        firsts=_Listed(Case(When(first_seen__gte=axis.low, then=axis.bucket("first_seen")))),
-        about=_Listed("object_key"),
+        firsts=Listed(Case(When(first_seen__gte=axis.low, then=axis.bucket("first_seen")))),
+        about=Listed("object_key"),
     )
     for pk, cluster, last_seen, firsts, about in rows.iterator():
         if pk in family_of:  # or a poll has only just stored its first event
             family, counts = family_of[pk], buckets[pk]
-            family.objects.update(msgspec.json.decode(about))
+            family.objects.update(about)
             family.last_seen_on[cluster] = max(last_seen, family.last_seen_on.get(cluster, 0))
-            for bucket in msgspec.json.decode(firsts):
+            for bucket in firsts:
                 if bucket is not None:
                     counts[bucket] += 1
     return families.values()

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from django.db.models import BooleanField, Func, Q, QuerySet
 
 from collectors.bulk import one_of
-from collectors.events.models import Event
+from collectors.events.models import Event, Pattern
+from dashboard.events.counting import Listed
 
 # Looking an event up costs about as much as walking past one. By time, matches usually come early.
 FEW_BY_TIME = 10_000
@@ -23,6 +24,10 @@ class Condition(NamedTuple):
     test: Q
     lookups: Sequence[Q] = ()  # what finds its events through indexes, if anything can
     sorts: Sequence[str] = ()  # the orders in which an index has them
+
+
+class Few(QuerySet[Event]):
+    """Events that were looked up, and are few enough to sort outright."""
 
 
 class Among(Func):
@@ -45,7 +50,7 @@ class LookUp(Among):
     by_index = True
 
 
-class _WithoutIndex(Func):
+class WithoutIndex(Func):
     """Keeps SQLite from using an index for a test."""
 
     template = "+(%(expressions)s)"
@@ -65,10 +70,19 @@ def among(column: str, values: Sequence[object]) -> Condition:
 def between(last_seen: Q, first_seen: Q) -> list[Condition]:
     """Tests of these two times, either of which may be empty. One index covers both."""
     if last_seen and first_seen:
-        both = last_seen & Q(_WithoutIndex(first_seen))
+        both = last_seen & Q(WithoutIndex(first_seen))
         return [Condition(both, [both], ["last_seen"])]
     tests = {"last_seen": last_seen, "first_seen": first_seen}
     return [Condition(test, [test], [column]) for column, test in tests.items() if test]
+
+
+def implied_by(sort: str | None, **wanted: list[str]) -> list[Condition]:
+    """A reason goes with few kinds, and a kind with few reasons. A sort can skip all the others."""
+    tests = [Q((f"{name}__in", them)) for name, them in wanted.items() if them and name != sort]
+    if sort not in wanted or not tests:
+        return []
+    possible = Pattern.objects.filter(*tests).values_list(sort, flat=True).distinct()
+    return [Condition(Q(LookUp(sort, list(possible))), sorts=[sort])]
 
 
 def few_for(sort: str | None) -> int:
@@ -80,22 +94,19 @@ def few_for(sort: str | None) -> int:
 def events_where(conditions: Sequence[Condition], sort: str | None) -> QuerySet[Event]:
     """The events that meet every condition: to page through by a column, or else to count."""
     if narrowest := _narrowest(conditions, few_for(sort)):
-        ids = sorted({pk for it in narrowest.lookups for pk in _ids(it)})
-        others = (_WithoutIndex(it.test) for it in conditions if it is not narrowest)
-        return Event.objects.filter(LookUp("pk", ids), *others)
+        found = (Event.objects.filter(it).aggregate(ids=Listed("pk")) for it in narrowest.lookups)
+        ids = sorted({pk for each in found for pk in each["ids"]})
+        others = (WithoutIndex(it.test) for it in conditions if it is not narrowest)
+        return Few(Event).filter(LookUp("pk", ids), *others)
     return Event.objects.filter(
-        *(it.test if sort in it.sorts else _WithoutIndex(it.test) for it in conditions)
+        *(it.test if sort in it.sorts else WithoutIndex(it.test) for it in conditions)
     )
 
 
 def _narrowest(conditions: Sequence[Condition], fewest: int) -> Condition | None:
     narrowest = None
     for condition in conditions:
-        count = max((_ids(it)[:fewest].count() for it in condition.lookups), default=fewest)
-        if count < fewest:
+        counts = (Event.objects.filter(it)[:fewest].count() for it in condition.lookups)
+        if (count := max(counts, default=fewest)) < fewest:
             fewest, narrowest = count, condition
     return narrowest
-
-
-def _ids(test: Q) -> QuerySet[Event, int]:
-    return Event.objects.filter(test).values_list("pk", flat=True)

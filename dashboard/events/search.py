@@ -5,7 +5,6 @@ from typing import Any
 from django.db import connection
 from django.db.models import (
     BooleanField,
-    Case,
     Count,
     F,
     Func,
@@ -15,12 +14,12 @@ from django.db.models import (
     Subquery,
     TextField,
     Value,
-    When,
 )
 from django.db.models.expressions import Combinable, RawSQL
 from django.db.models.functions import Coalesce
 
 from collectors.events.models import Text
+from dashboard.events.counting import Listed
 from dashboard.events.plan import Among, Condition, LookUp
 
 _SEARCHED = Coalesce("folded", "body", output_field=TextField())
@@ -29,26 +28,24 @@ _SAMPLE = 2000
 
 
 class Contains(Func):
-    """Django's `icontains` wraps PostgreSQL's column in UPPER(), which the index can't serve."""
+    """For a pattern in lower case. SQLite's LIKE ignores case, and PostgreSQL's ILIKE is slow."""
 
     output_field = BooleanField()
     template = "(%(expressions)s ESCAPE '\\')"
     arg_joiner = " LIKE "
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        return self.as_sql(compiler, connection, arg_joiner=" ILIKE ", **extra)
+        template = "(lower(%(expressions)s ESCAPE '\\')"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") LIKE ")
 
 
 class Search:
     def __init__(self, term: str) -> None:
         self.term = term.casefold()
-        self._looked_up: dict[int, Condition | None] = {}
 
     def condition(self, few: int, *, for_a_page: bool) -> Condition:
         """A term in `few` texts or fewer is looked up. One in more is met soon by walking."""
-        if few not in self._looked_up:
-            self._looked_up[few] = self._look_up(few)
-        if found := self._looked_up[few]:
+        if found := self._look_up(few):
             return found
         names = self._texts().filter(is_name=True).values("body")
         in_name = Q(self._is_in(F("object"))) if self.term.isascii() else Q(object__in=names)
@@ -60,12 +57,13 @@ class Search:
     def _look_up(self, most: int) -> Condition | None:
         if self._estimate() > most:
             return None
-        name = Case(When(is_name=True, then="body"), output_field=TextField())
-        found = list(self._texts().values_list("pk", name)[: 2 * most + 1])
-        if len(found) > 2 * most:
+        found = self._texts()[: 2 * most + 1].aggregate(
+            messages=Listed("pk", filter=Q(is_name=False)),
+            names=Listed("body", filter=Q(is_name=True)),
+        )
+        messages, names = found["messages"], found["names"]
+        if len(messages) + len(names) > 2 * most:
             return None
-        messages = [pk for pk, name in found if name is None]
-        names = [name for _, name in found if name is not None]
         test = Q(Among("message", messages)) | Q(Among("object", names))
         return Condition(test, [Q(LookUp("message", messages)), Q(LookUp("object", names))])
 

@@ -10,6 +10,7 @@ from django.db.models import F, Q, QuerySet
 
 from collectors.events.models import Event, Opening, Text
 from collectors.fields import to_micros
+from dashboard.events.plan import Few, WithoutIndex
 from dashboard.paging import BAD_CURSOR, decode_cursor, encode_cursor
 from dashboard.params import BadParameters
 
@@ -39,7 +40,8 @@ class Rows(NamedTuple):
 
 def page(events: QuerySet[Event], sort: str, cursor: str | None, limit: int) -> Rows:
     after = _position(cursor, sort) if cursor is not None else None
-    find = _by_time if sort.removeprefix("-") in _TIMES else _by_column
+    by_column = _outright if isinstance(events, Few) else _by_column
+    find = _by_time if sort.removeprefix("-") in _TIMES else by_column
     found = find(events, sort, after, limit + 1)
     shown = found[:limit]
     # Whole rows are fetched last, so that a sort never carries messages around.
@@ -75,6 +77,15 @@ def _by_time(events: QuerySet[Event], sort: str, after: Position | None, limit: 
     if after:
         events = events.filter(_past(column, after.value, after.pk, down))
     return _keys(events.order_by(sort, "-pk" if down else "pk"), column, limit)
+
+
+def _outright(events: QuerySet[Event], sort: str, after: Position | None, limit: int) -> list[Any]:
+    column, down = SORTS[sort.removeprefix("-")], sort.startswith("-")
+    if after:
+        rest = Q((column, after.value)) & _past("last_seen", after.last_seen, after.pk, down=True)
+        later = Q((f"{column}__{'lt' if down else 'gt'}", after.value))
+        events = events.filter(WithoutIndex(rest | later))
+    return _keys(events.order_by("-" * down + column, "-last_seen", "-pk"), column, limit)
 
 
 def _by_column(events: QuerySet[Event], sort: str, after: Position | None, limit: int) -> list[Any]:

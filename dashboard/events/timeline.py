@@ -7,7 +7,6 @@ from django.db.models import (
     BigIntegerField,
     Case,
     Count,
-    ExpressionWrapper,
     F,
     Max,
     Min,
@@ -25,7 +24,9 @@ from collectors.events.occurrences import HOUR, Span
 from collectors.fields import to_micros
 from dashboard.charts import Chart, Series, bucket_seconds
 from dashboard.clusters.queries import source_of
+from dashboard.events.counting import micros, sorting_in_short_runs
 from dashboard.events.filters import Selection, now_of
+from dashboard.events.plan import WithoutIndex
 
 SECOND = 1_000_000
 _STACK = Case(When(type="Warning", then=0), When(type="Normal", then=1), default=2)
@@ -72,15 +73,15 @@ def axis_of(selection: Selection, most: int) -> Axis:
     return Axis(low, high, bucket_seconds((high - low) / SECOND, most) * SECOND)
 
 
-def repeats(selection: Selection, axis: Axis, by: Combinable) -> dict[int, list[int]]:
+def repeats(events: QuerySet[Any], axis: Axis, by: Combinable) -> dict[int, list[int]]:
     """The occurrences after each event's first, in each bucket, for each value of `by`.
 
     An event that repeats for a month has thousands of spans. Those that lie within one bucket
     come from the database as one.
     """
     columns = {name: F(f"observations__{name}") for name in Span._fields}
-    events: QuerySet[Any] = selection.during(axis.low, axis.high, Q(count__gt=1))
-    spans = events.alias(**columns, span=F("observations")).filter(
+    repeated = events.filter(WithoutIndex(Q(count__gt=1)))
+    spans = repeated.alias(**columns, span=F("observations")).filter(
         seen__gte=axis.low, since__lt=axis.high, total__gt=F("before")
     )
     bucket = axis.bucket("seen")
@@ -137,10 +138,12 @@ def _from_rollup(selection: Selection, axis: Axis) -> dict[int, list[int]]:
     return counts
 
 
+@sorting_in_short_runs()
 def _from_events(selection: Selection, axis: Axis) -> dict[int, list[int]]:
-    counts = repeats(selection, axis, _STACK)
-    events = selection.during(axis.low, axis.high, Q(first_seen__gte=axis.low))
-    firsts = events.values_list(axis.bucket("first_seen"), _STACK)
+    events = selection.during(axis.low, axis.high)
+    counts = repeats(events, axis, _STACK)
+    begun = events.filter(WithoutIndex(Q(first_seen__gte=axis.low)))
+    firsts = begun.values_list(axis.bucket("first_seen"), _STACK)
     for index, stack, total in firsts.annotate(Count("pk")):
         counts[stack][index] += total
     return counts
@@ -161,8 +164,3 @@ def _gaps(selection: Selection, axis: Axis) -> list[tuple[float, float, str]]:
             if start * SECOND < axis.high:
                 gaps.append((start, axis.high / SECOND, f"{cluster}: {source.state.label}"))
     return gaps
-
-
-def micros(column: str) -> Combinable:
-    """A time as it is stored, for arithmetic, or to spare making a datetime of it."""
-    return ExpressionWrapper(F(column), BigIntegerField())

@@ -15,9 +15,9 @@ from tests.events.fixtures import at, event, stamp, store
     ("url", "queries"),
     [
         ("/events/", 11),
-        ("/events/?sort=reason&q=back", 18),
+        ("/events/?sort=reason&q=back", 17),
         ("/events/chart/", 10),
-        ("/events/?view=patterns", 19),
+        ("/events/?view=patterns", 16),
         ("/api/v1/events", 9),
     ],
 )

@@ -7,9 +7,11 @@ import pytest
 from django.db import connection
 from django.http import QueryDict
 
+from collectors.bulk import run
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event
 from dashboard.events import patterns, plan, table, timeline
+from dashboard.events.counting import sorting_in_short_runs
 from dashboard.events.filters import PageFilters, Selection
 from tests.events.fixtures import at, event, store
 
@@ -18,6 +20,8 @@ EVENTS, ROWS = 3000, 5
 VIEWS = [
     "source=z&sort=source",
     "source=z",
+    "reason=Zombie&sort=kind",
+    "kind=Pod&sort=reason",
     "cluster=old",
     "until=2024-03-01T17:00:00Z",
     "since=2024-03-03T09:00:00Z&sort=last_seen",
@@ -30,7 +34,10 @@ def history(snapshot):
     def made(n):
         source = {"component": "z" if n < EVENTS / 10 else "a"}
         last = at(n) + timedelta(seconds=n % 7 * 100)
-        return event(f"e{n}", "ns", at(n), last, 1 + n % 7, source=source, message=f"said {n:04}")
+        said = {"message": f"said {n:04}", "about": "Job/j"}
+        if n < EVENTS / 10:
+            said |= {"reason": "Zombie", "about": "Pod/p"}
+        return event(f"e{n}", "ns", at(n), last, 1 + n % 7, source=source, **said)
 
     old = Cluster.objects.create(name="old", access="snapshot", captured_at=at(0))
     store(old, *map(made, range(EVENTS // 10)))
@@ -83,3 +90,16 @@ def test_a_page_doesnt_read_the_events_before_it(admin_user, monkeypatch):
     views = [*VIEWS, "sort=message", "sort=-message", "sort=name"]
     steps = {view: steps_of(partial(two_pages, selected(admin_user, view))) for view in views}
     assert {view for view in views if steps[view] > one_pass} == set()
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite is set up anew to count")
+@pytest.mark.django_db(transaction=True)
+def test_counting_leaves_the_connection_as_it_was(admin_user):
+    def set_up():
+        return [run(f"PRAGMA {name}", []) for name in ("temp_store", "cache_size", "threads")]
+
+    before = set_up()
+    with sorting_in_short_runs():
+        assert set_up() != before
+    assert patterns.groups(selected(admin_user, "source=z"))[0].objects == 1
+    assert set_up() == before

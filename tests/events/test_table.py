@@ -27,8 +27,16 @@ def walk(user, sort, limit, between_pages=lambda: None):
         between_pages()
 
 
+@pytest.fixture(params=["looked up", "walked"])
+def either_plan(request, monkeypatch):
+    if request.param == "walked":
+        for name in ("FEW_BY_TIME", "FEW_BY_COLUMN"):
+            monkeypatch.setattr(plan, name, 0)
+
+
+@pytest.mark.usefixtures("either_plan")
 @pytest.mark.parametrize("sort", ALL_SORTS)
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(items=readings(most=12), limit=st.integers(1, 4))
 def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, sort, items, limit):
     with rolled_back():
@@ -57,6 +65,7 @@ def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, s
         assert [pk for pk in seen if pk in expected] == expected
 
 
+@pytest.mark.usefixtures("either_plan")
 @pytest.mark.parametrize("sort", ["message", "-message"])
 def test_messages_that_differ_only_after_their_opening_are_in_order(snapshot, admin_user, sort):
     start = "é" * (Opening.LENGTH - 1)
@@ -96,7 +105,7 @@ TEXTS = {
 }
 
 
-@pytest.mark.parametrize("few", [1000, 0], ids=["looked up", "walked"])
+@pytest.mark.usefixtures("either_plan")
 @pytest.mark.parametrize(
     ("term", "expected"),
     [
@@ -115,8 +124,7 @@ TEXTS = {
         ('NEAR(" OR *', []),
     ],
 )
-def test_what_people_paste_is_found_literally(snapshot, names, monkeypatch, few, term, expected):
-    monkeypatch.setattr(plan, "FEW_BY_TIME", few)
+def test_what_people_paste_is_found_literally(snapshot, names, term, expected):
     store(snapshot, *(event(name, about="Pod/p", message=text) for name, text in TEXTS.items()))
     store(snapshot, event("pod", message=""))
     assert names(q=term) == expected

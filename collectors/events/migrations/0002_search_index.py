@@ -25,7 +25,8 @@ STATEMENTS = {
     ],
     "postgresql": [
         "CREATE EXTENSION IF NOT EXISTS pg_trgm",
-        "CREATE INDEX events_search ON events_text USING gin (coalesce(folded, body) gin_trgm_ops)",
+        """CREATE INDEX events_search ON events_text
+           USING gin (lower(coalesce(folded, body)) gin_trgm_ops)""",
         "CREATE STATISTICS events_alike (mcv) ON type, reason, kind, source FROM events_event",
     ],
 }
