@@ -1,7 +1,6 @@
 """All that storing a reading takes and that needs no database, worked out beforehand."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import msgspec
 
@@ -10,7 +9,7 @@ from collectors.events.patterns import Shape, shape_of
 from collectors.fields import digest
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, frozen=True, gc=False):
     reading: Reading
     key: int
     object_key: int
@@ -22,7 +21,7 @@ def entries_of(cluster: int, readings: Iterable[Reading]) -> list[Entry]:
     return [
         Entry(
             it,
-            digest(*it.identity),
+            digest(it.namespace, it.name, it.began),
             digest(cluster, it.namespace, it.object),
             shape_of(it),
             msgspec.json.encode(it.details).decode(),

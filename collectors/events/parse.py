@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -33,7 +33,7 @@ class TimeField(IntEnum):
         return parents.get(self, "") + self.name
 
 
-class Details(msgspec.Struct, array_like=True, omit_defaults=True):
+class Details(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     """The fields that nothing sorts or filters by. Stored by position: only ever append."""
 
     first_from: TimeField
@@ -49,10 +49,12 @@ class Details(msgspec.Struct, array_like=True, omit_defaults=True):
     annotations: dict[str, str] = {}
 
 
-class Reading(NamedTuple):
+class Reading(msgspec.Struct, frozen=True, gc=False):
     """An event as it stood at one moment. Times are in microseconds."""
 
-    identity: tuple[str, str, int]  # namespace, name, and first seen as reported
+    namespace: str
+    name: str
+    began: int  # first seen as reported, which with those two tells one event from another
     first_seen: int
     last_seen: int
     total: int
@@ -65,14 +67,6 @@ class Reading(NamedTuple):
     node: str
     message: str
     details: Details
-
-    @property
-    def namespace(self) -> str:
-        return self.identity[0]
-
-    @property
-    def name(self) -> str:
-        return self.identity[1]
 
 
 class Unusable(ValueError):
@@ -106,7 +100,7 @@ def parse_event(event: Object, read_at: datetime, now: datetime) -> Reading:
 
     created = parse_time(dig(metadata, "creationTimestamp"))
     (first, first_from), (last, last_from) = _reported_times(event, created)
-    identity = (_name(metadata, "namespace"), name, to_micros(first))
+    began = to_micros(first)
     if first_from == TimeField.creationTimestamp:
         first = min(first, last)
     reported = last = max(first, last)
@@ -127,7 +121,9 @@ def parse_event(event: Object, read_at: datetime, now: datetime) -> Reading:
     )
     version = _name(metadata, "resourceVersion")
     return Reading(
-        identity,
+        _name(metadata, "namespace"),
+        name,
+        began,
         to_micros(first),
         to_micros(last),
         _count(event),
@@ -190,8 +186,7 @@ def _believable(
 
 
 def _count(event: Object) -> int:
-    counts = dig(event, "series", "count"), event.get("count"), event.get("deprecatedCount")
-    for count in counts:
+    for count in dig(event, "series", "count"), event.get("count"), event.get("deprecatedCount"):
         if count and (digits := str(count)).isdecimal():  # quoted too, as in hand-edited YAML
             return min(int(digits[:12]) or 1, _MAX_COUNT)
     return 1

@@ -26,7 +26,7 @@ def collect(poll: Poll) -> None:
         return entries_of(poll.cluster.pk, readings)
 
     store = partial(store_entries, poll.cluster)
-    Follower(poll, EVENTS, store, lifetime=LIFETIME, parse=parse, pages_ahead=8).follow()
+    Follower(poll, EVENTS, store, lifetime=LIFETIME, parse=parse, pages_ahead=12).follow()
 
 
 def _newest(event: Object) -> datetime | None:

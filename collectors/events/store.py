@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
 
+import msgspec
 from django.db import transaction
 from django.utils import timezone
 
+from collectors.bulk import Row
 from collectors.clusters.models import Cluster
 from collectors.decoding import Object
 from collectors.events import sql
@@ -31,23 +32,23 @@ class Stored(NamedTuple):
     type: str
 
 
-@dataclass(slots=True)
-class _Merge:
+class _Merge(msgspec.Struct, gc=False):
     """One event: the new readings, what was stored, and the end of its observations."""
 
     entries: list[Entry]
     stored: Stored | None = None
-    spans: dict[Span, int] = field(default_factory=dict)  # with their rows' ids
+    spans: dict[Span, int] = {}  # with their rows' ids
     winner: Entry | None = None  # unless what is stored stands
     first_seen: int = 0
 
     def settle(self) -> None:
         """The highest count wins."""
-        best = max(self.entries, key=lambda entry: _rank(entry.reading))
-        first_seen = min(entry.reading.first_seen for entry in self.entries)
-        stored = self.stored
-        self.winner = best if not stored or _rank(best.reading) > _rank(stored) else None
-        self.first_seen = min(first_seen, stored.first_seen) if stored else first_seen
+        best: Reading | Stored | None = self.stored
+        self.first_seen = (best or self.entries[0].reading).first_seen
+        for entry in self.entries:
+            self.first_seen = min(self.first_seen, entry.reading.first_seen)
+            if not best or _rank(entry.reading) > _rank(best):
+                best, self.winner = entry.reading, entry
 
     @property
     def readings(self) -> list[Reading]:
@@ -55,6 +56,8 @@ class _Merge:
 
     def merged_spans(self) -> list[Span]:
         """What takes the place of `spans`."""
+        if not self.stored and self.winner and self.winner.reading.total == 1:
+            return []
         points = [(it.last_seen, it.total) for it in self.readings if it.total > 1]
         points += [(span.seen, span.total) for span in self.spans]
         if not points:
@@ -108,16 +111,20 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
     _intern_texts({it.reading.object for it in winners}, are_names=True)
     patterns = _record_patterns(cluster, (it for merge in merges.values() for it in merge.entries))
     rows = [
-        (
-            *(cluster, key, merges[key].first_seen, it.last_seen, it.total, it.version),
-            *(object_key, patterns[shape], messages[it.message], it.type, it.reason, it.kind),
-            *(it.namespace, it.source, it.node, it.object, it.name, packed_details),
-        )
-        for it, key, object_key, shape, packed_details in winners
+        _row(cluster, it, merges[it.key].first_seen, patterns[it.shape], messages) for it in winners
     ]
     sql.put_events(rows)
     _place_occurrences(cluster, merges)
     return len(winners)
+
+
+def _row(cluster: int, entry: Entry, first_seen: int, pattern: int, texts: dict[str, int]) -> Row:
+    it = entry.reading
+    return (
+        cluster, entry.key, first_seen, it.last_seen, it.total, it.version, entry.object_key,
+        pattern, texts[it.message], it.type, it.reason, it.kind, it.namespace, it.source, it.node,
+        it.object, it.name, entry.packed_details,
+    )  # fmt: skip
 
 
 def _find(cluster: int, merges: dict[int, _Merge]) -> dict[int, Stored]:
