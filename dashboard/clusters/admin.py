@@ -29,7 +29,12 @@ class ClusterAdmin(admin.ModelAdmin[Cluster]):
         js = ["admin-cluster.js"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Cluster]:
-        return with_sources(Cluster.objects.visible_to(request.user))
+        return Cluster.objects.visible_to(request.user)
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        with_sources(changelist.result_list)
+        return changelist
 
     def get_fieldsets(self, request: HttpRequest, obj: Cluster | None = None) -> Any:
         named = (None, {"fields": ["name", "labels"]})

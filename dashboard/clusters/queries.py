@@ -1,32 +1,29 @@
+from collections.abc import Iterable
 from typing import Any
-
-from django.db.models import Prefetch, QuerySet
 
 from collectors import registry
 from collectors.clusters.kubeconfig import server_paths
-from collectors.clusters.models import Cluster, Source, State
+from collectors.clusters.models import Cluster, Health, Source, State
+from collectors.clusters.models.health import COLUMNS
 from collectors.clusters.registration import unregistered_contexts
 from dashboard.summary import Summary, Tone
 
 
-def with_sources(clusters: QuerySet[Cluster], *names: str) -> QuerySet[Cluster]:
-    """Fetch these sources, or all, so that `sources_of` and `source_of` make no query."""
-    columns = ["cluster", "name", "outcome", "error", "behind", "last_success", "seconds_taken"]
-    known = Source.objects.filter(name__in=names or registry.sources).only(*columns)
-    return clusters.prefetch_related(Prefetch("sources", known))
-
-
-def sources_of(cluster: Cluster) -> list[Source]:
-    return list(cluster.sources_by_name.values())
-
-
-def source_of(cluster: Cluster, name: str) -> Source | None:
-    return cluster.sources_by_name.get(name)
+def with_sources(clusters: Iterable[Cluster], *names: str) -> list[Cluster]:
+    """Fetch the health of these sources, or all, so that `Cluster.health` makes no query."""
+    by_id, wanted = {cluster.pk: cluster for cluster in clusters}, names or registry.sources
+    rows = Source.objects.filter(cluster__in=by_id, name__in=wanted)
+    found = {(row[0], row[1]): row[1:] for row in rows.values_list("cluster", *COLUMNS)}
+    for pk, cluster in by_id.items():
+        cluster.health = {
+            name: Health.of(cluster, found[pk, name]) for name in wanted if (pk, name) in found
+        }
+    return list(by_id.values())
 
 
 def status_of(cluster: Cluster) -> Summary:
     """How collection is going, by the source that is doing worst."""
-    url, sources = cluster.get_absolute_url(), sources_of(cluster)
+    url, sources = cluster.get_absolute_url(), cluster.health.values()
     if cluster.is_snapshot:
         return Summary(Tone.NONE, "Snapshot", url)
     if cluster.paused:

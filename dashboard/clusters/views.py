@@ -11,7 +11,7 @@ from collectors.clusters.kubeconfig import KubeconfigError, server_paths
 from collectors.clusters.models import Cluster, ConnectionTest
 from collectors.clusters.registration import register_context
 from dashboard.access.guards import operator_required
-from dashboard.clusters.queries import server_contexts, sources_of
+from dashboard.clusters.queries import server_contexts
 from dashboard.pages import cluster_or_404
 
 
@@ -20,7 +20,7 @@ def sources(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def panel(cluster: Cluster) -> dict[str, object]:
-    rows = sources_of(cluster)
+    rows = cluster.sources_in_order()
     test = ConnectionTest.objects.filter(cluster=cluster).first()
     polling = not cluster.paused and any(source.is_busy for source in rows)
     busy = polling or (test is not None and test.is_busy)

@@ -93,7 +93,7 @@ class Selection:
             raise BadParameters(until="This is before the start of the range.")
         if filters.range and (filters.since or filters.until):
             raise BadParameters(range="Give a preset or exact times, not both.")
-        visible = list(with_sources(Cluster.objects.visible_to(user), "events"))
+        visible = with_sources(Cluster.objects.visible_to(user), "events")
         clusters = [cluster for cluster in visible if _is_chosen(cluster, filters)]
         since = _start_of(RANGES[filters.range], clusters) if filters.range else filters.since
         search = Search(filters.q) if filters.q else None

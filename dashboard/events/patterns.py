@@ -10,7 +10,6 @@ from django.db.models import Case, F, Max, When
 from collectors.clusters.models import Cluster
 from collectors.events.models import FOLDED_BY, Pattern, Sighting
 from collectors.fields import from_micros
-from dashboard.clusters.queries import source_of
 from dashboard.events.counting import Listed, micros, sorting_in_short_runs
 from dashboard.events.filters import Selection
 from dashboard.events.timeline import axis_of, repeats
@@ -154,5 +153,5 @@ def _first_sightings(
 
 
 def _read_until(cluster: Cluster) -> datetime | None:
-    source = source_of(cluster, "events")
+    source = cluster.health.get("events")
     return source.last_success if source else cluster.captured_at

@@ -6,7 +6,6 @@ from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Gap, State
 from collectors.events.models import Event
-from dashboard.clusters.queries import source_of
 from dashboard.summary import Summary, Tone
 
 RECENT = timedelta(hours=1)
@@ -39,7 +38,7 @@ def _snapshot_counts(snapshots: QuerySet[Cluster]) -> dict[int, int | None]:
 
 def _summary(cluster: Cluster, count: int | None, has_gap: bool) -> Summary:
     url = f"/events/?cluster={cluster.name}&type=Warning&range=1h"
-    source = source_of(cluster, "events")
+    source = cluster.health.get("events")
     if cluster.is_snapshot:
         doubt = "No events in its files" if count is None else "Read in part" if has_gap else ""
     elif source is None or source.state != State.OK:

@@ -23,7 +23,6 @@ from collectors.events.models import Event, HourTotal
 from collectors.events.occurrences import HOUR, Span
 from collectors.fields import to_micros
 from dashboard.charts import Chart, Series, bucket_seconds
-from dashboard.clusters.queries import source_of
 from dashboard.events.counting import micros, sorting_in_short_runs
 from dashboard.events.filters import Selection, now_of
 from dashboard.events.plan import WithoutIndex
@@ -158,7 +157,7 @@ def _gaps(selection: Selection, axis: Axis) -> list[tuple[float, float, str]]:
         (start.timestamp(), end.timestamp(), f"{name}: {why}") for start, end, name, why in recorded
     ]
     for cluster in selection.clusters:
-        source = source_of(cluster, "events")
+        source = cluster.health.get("events")
         if source and source.state != State.OK:
             start = (source.last_success or cluster.created_at).timestamp()
             if start * SECOND < axis.high:

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
-from dashboard.clusters.queries import sources_of, status_of, with_sources
+from dashboard.clusters.queries import status_of, with_sources
 from dashboard.events import summary as events
 from dashboard.kubelet import summary as kubelet
 from dashboard.policies import summary as policies
@@ -47,12 +47,12 @@ class Row:
 
     @cached_property
     def last_read(self) -> datetime | None:
-        successes = (source.last_success for source in sources_of(self.cluster))
+        successes = (source.last_success for source in self.cluster.health.values())
         return max(filter(None, successes), default=None)
 
 
 def fleet_rows(visible: QuerySet[Cluster]) -> list[Row]:
-    clusters = list(with_sources(visible))
+    clusters = with_sources(visible)
     columns = {column.key: column.summaries(clusters) for column in COLUMNS}
     return [
         Row(cluster, status_of(cluster), {key: of[cluster.pk] for key, of in columns.items()})

@@ -2,7 +2,6 @@ from collections.abc import Sequence
 
 from collectors.clusters.models import Cluster, State
 from collectors.manifests.findings import Severity
-from dashboard.clusters.queries import source_of
 from dashboard.kubelet.assessing import Assessment, assess
 from dashboard.summary import Summary, Tone
 
@@ -32,13 +31,13 @@ def _summary(cluster: Cluster, assessment: Assessment) -> Summary:
 
 def _has_operator(cluster: Cluster, assessment: Assessment) -> bool:
     """Whether it has a machine-config operator, or may have."""
-    if source := source_of(cluster, "kubeletconfigs"):
+    if source := cluster.health.get("kubeletconfigs"):
         return source.state != State.NOT_INSTALLED
     return bool(assessment.pools or cluster.openshift_version or not cluster.kubernetes_version)
 
 
 def _doubt(cluster: Cluster, assessment: Assessment) -> str:
-    source, skipped = source_of(cluster, "kubeletconfigs"), len(assessment.report.not_checked)
+    source, skipped = cluster.health.get("kubeletconfigs"), len(assessment.report.not_checked)
     if source and source.state != State.OK:
         return str(source.state.label)
     if cluster.paused:

@@ -30,5 +30,5 @@ class Fleet:
 @login_not_required
 @api_login_required
 def scrape(request: HttpRequest) -> HttpResponse:
-    clusters = list(with_sources(Cluster.objects.visible_to(request.user).live()))
+    clusters = with_sources(Cluster.objects.visible_to(request.user).live())
     return HttpResponse(generate_latest(Fleet(clusters)), CONTENT_TYPE_PLAIN_0_0_4)

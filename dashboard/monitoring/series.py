@@ -11,7 +11,6 @@ from collectors.manifests.findings import Severity
 from collectors.policies.models import Episode
 from collectors.removals.readiness import verdict as readiness
 from collectors.removals.readiness.rules import Verdict
-from dashboard.clusters.queries import sources_of
 from dashboard.kubelet.assessing import assess
 from dashboard.policies.queries import ongoing
 from dashboard.policies.silence import SOURCES as POLICY_SOURCES
@@ -39,7 +38,7 @@ def _sources(clusters: Sequence[Cluster]) -> Iterator[Metric]:
     taken = _gauge("source_poll_duration_seconds", "How long its last poll took.", *labels)
     for cluster in clusters:
         paused.add_metric([cluster.name], cluster.paused)
-        for source in sources_of(cluster):
+        for source in cluster.health.values():
             named = [cluster.name, source.name]
             state.add_metric([*named, source.state.value], 1)
             if source.last_success:
@@ -81,7 +80,7 @@ def _kubelet(clusters: Sequence[Cluster]) -> Iterator[Metric]:
 
 def _is_read(cluster: Cluster, *names: str) -> bool:
     """Whether the cluster has any of these sources, and all that it has are up to date."""
-    states = {source.state for source in sources_of(cluster) if source.name in names}
+    states = {source.state for source in cluster.health.values() if source.name in names}
     return states - {State.NOT_INSTALLED} == {State.OK}
 
 

@@ -23,7 +23,7 @@ _COLUMNS = (
 
 
 def clusters_for(user: Any) -> list[Cluster]:
-    return list(with_sources(Cluster.objects.visible_to(user)))
+    return with_sources(Cluster.objects.visible_to(user))
 
 
 def churn(window: Window, **only: Any) -> list[Row]:

@@ -10,7 +10,6 @@ from collectors.policies.records import Origin
 from collectors.policies.states import State
 from collectors.policies.timeline import Stretch
 from collectors.policies.tracker import BEGINNING
-from dashboard.clusters.queries import sources_of
 
 SOURCES: dict[str, str] = {
     Origin.POLICY: "policies",
@@ -29,9 +28,8 @@ class Silence:
         self.unread: dict[tuple[int, str], datetime] = {}
         for cluster in clusters:
             pks.append(cluster.pk)
-            sources = {source.name: source for source in sources_of(cluster)}
             for origin, name in SOURCES.items():
-                source = sources.get(name)
+                source = cluster.health.get(name)
                 if source and (source.state.is_failure or source.is_overdue):
                     self.unread[cluster.pk, origin] = source.last_success or BEGINNING
         self._outages: defaultdict[tuple[int, str], list[Stretch]] = defaultdict(list)

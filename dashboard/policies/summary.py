@@ -15,7 +15,6 @@ from collectors.clusters.models import State as SourceState
 from collectors.policies.models import ComplianceEvent, Episode, Span, Template
 from collectors.policies.states import State
 from collectors.policies.tracker import OVERFLOW
-from dashboard.clusters.queries import sources_of
 from dashboard.policies.queries import ongoing
 from dashboard.policies.silence import SOURCES, Silence
 from dashboard.policies.window import Window
@@ -58,7 +57,7 @@ def _summary(cluster: Cluster, counts: Counter[str], events: int, incomplete: bo
     ):
         if counts[state]:
             return Summary(tone, f"{intcomma(counts[state])} {words}", url, detail, events)
-    for source in sources_of(cluster):
+    for source in cluster.health.values():
         if source.name in _SOURCES and source.state not in (
             SourceState.OK,
             SourceState.NOT_INSTALLED,

@@ -10,7 +10,6 @@ from collectors.clusters.models import Cluster
 from collectors.policies.causes import Cause
 from collectors.policies.records import SEVERITIES
 from collectors.policies.states import State
-from dashboard.clusters.queries import source_of
 from dashboard.exports import csv_response
 from dashboard.pages import render_page, sort_rows
 from dashboard.params import BadParameters
@@ -76,7 +75,7 @@ def table(request: HttpRequest) -> HttpResponseBase:
         "faults": faults(rows),
         "filtered_out": bool(everything) or not clusters,
         "outcomes": {
-            source.outcome for each in clusters if (source := source_of(each, "policies"))
+            source.outcome for each in clusters if (source := each.health.get("policies"))
         },
     }
     return render_page(request, "policies/table.html", context)

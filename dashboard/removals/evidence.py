@@ -129,7 +129,7 @@ def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
 
 def _problems(cluster: Cluster) -> dict[str, str]:
     problems = {}
-    for source in (it for it in cluster.sources_by_name.values() if it.name in _DECIDING):
+    for source in (it for it in cluster.health.values() if it.name in _DECIDING):
         state = source.state
         if source.name == "helmreleases":
             if not cluster.read_helm_releases:

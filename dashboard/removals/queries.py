@@ -51,7 +51,7 @@ class Assessed(NamedTuple):
 
 
 def assessed(visible: QuerySet[Cluster], target: Minor | None = None) -> list[Assessed]:
-    clusters = list(with_sources(visible))
+    clusters = with_sources(visible)
     pairs = zip(clusters, evidence_of(clusters), strict=True)
     return [Assessed(cluster, assess(evidence, target)) for cluster, evidence in pairs]
 

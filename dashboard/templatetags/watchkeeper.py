@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from html import escape
 from typing import Any
 
 from django import template
@@ -67,14 +68,11 @@ def nav_link(context: Context, url: str, title: str) -> str:
 
 @register.simple_tag
 def show_summary(summary: Summary) -> str:
-    """A tag, because a thousand includes would be a third of the fleet page's time."""
-    html = (
-        '<a class="state {0}" href="{1}">{2}</a>'
-        if summary.url
-        else '<span class="state {0}">{2}</span>'
-    )
-    html += '<div class="detail">{3}</div>' if summary.detail else ""
-    return format_html(html, summary.tone, summary.url, summary.text, summary.detail)
+    """By hand, as the fleet page has a thousand: with includes they'd be a third of its time."""
+    text, style = escape(summary.text), f'class="state {summary.tone}"'
+    link = f'<a {style} href="{escape(summary.url)}">{text}</a>'
+    detail = f'<div class="detail">{escape(summary.detail)}</div>' if summary.detail else ""
+    return mark_safe((link if summary.url else f"<span {style}>{text}</span>") + detail)
 
 
 @register.simple_tag

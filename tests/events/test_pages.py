@@ -118,7 +118,7 @@ def test_no_warnings_is_good_news_only_under_watch(db, outcome, warnings, gap, e
     store(cluster, event("old"), *(event(f"e{n}", first=now) for n in range(warnings)))
     if gap:
         cluster.record_gap("events", now - timedelta(minutes=9), now, "Rebuilt.")
-    summary = summaries(list(with_sources(Cluster.objects.all())))[cluster.pk]
+    summary = summaries(with_sources(Cluster.objects.all()))[cluster.pk]
     assert f"{summary.tone} {summary.text}" == expected
 
 

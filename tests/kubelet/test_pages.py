@@ -133,7 +133,7 @@ def generated(*names):
 )
 def test_the_fleet_column_is_green_only_on_evidence(snapshot, objects, tone, text):
     cluster = snapshot(*objects)
-    summary = summaries(list(with_sources(Cluster.objects.all())))[cluster.pk]
+    summary = summaries(with_sources(Cluster.objects.all()))[cluster.pk]
     assert (str(summary.tone), summary.text) == (tone, text)
 
 
@@ -144,7 +144,7 @@ def test_the_fleet_column_is_green_only_on_evidence(snapshot, objects, tone, tex
 def test_a_source_that_was_not_read_is_never_good_news(db, outcome, tone):
     cluster = Cluster.objects.create(name="live")
     cluster.sources.update(outcome=outcome)
-    assert str(summaries(list(with_sources(Cluster.objects.all())))[cluster.pk].tone) == tone
+    assert str(summaries(with_sources(Cluster.objects.all()))[cluster.pk].tone) == tone
 
 
 def paste(client, *objects, **fields):

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from collectors import registry
+from collectors.clusters.models.health import Health
 from collectors.clusters.models.schedule import ConnectionTest, Source, Upkeep
 from collectors.fields import MomentField, NameSlugField
 from collectors.releases import Minor, kubernetes_in, minor_of
@@ -132,10 +133,14 @@ class Cluster(models.Model):
         return [f"{key}={value}" for key, value in sorted(self.labels.items())]
 
     @cached_property
-    def sources_by_name(self) -> dict[str, Source]:
-        """As they were when first asked for, in the order in which they are polled and shown."""
+    def health(self) -> dict[str, Health]:
+        """Each source's, by name, as it was when first asked for."""
+        return {source.name: source.health for source in self.sources_in_order()}
+
+    def sources_in_order(self) -> list[Source]:
+        """As they are polled and shown."""
         rows = {source.name: source for source in self.sources.all()}
-        return {name: rows[name] for name in registry.sources if name in rows}
+        return [rows[name] for name in registry.sources if name in rows]
 
     def has_labels(self, wanted: Iterable[str]) -> bool:
         """Values of one key mean OR, and different keys AND. A bare key matches any value."""

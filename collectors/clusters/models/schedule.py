@@ -9,24 +9,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from collectors import registry
+from collectors.clusters.models.health import COLUMNS, Health, State, interval_of, is_long_ago
 from collectors.jobs import Job
 
 POLLS_AT_ONCE = 3  # for each cluster
-
-
-class State(models.TextChoices):
-    PENDING = "pending", "Not polled yet"
-    OK = "ok", "OK"
-    NOT_INSTALLED = "not_installed", "Not installed"
-    FORBIDDEN = "forbidden", "Not permitted"
-    UNAUTHORIZED = "unauthorized", "Credentials refused"
-    UNREACHABLE = "unreachable", "Unreachable"
-    ERROR = "error", "Error"
-    STALE = "stale", "Stale"
-
-    @property
-    def is_failure(self) -> bool:
-        return self in (State.FORBIDDEN, State.UNAUTHORIZED, State.UNREACHABLE, State.ERROR)
 
 
 class Source(Job):
@@ -60,41 +46,26 @@ class Source(Job):
 
     @property
     def interval(self) -> timedelta:
-        seconds = max(self.kind.min_interval, self.cluster.poll_interval)
-        if self.outcome == State.NOT_INSTALLED:
-            return timedelta(seconds=min(5 * self.cluster.poll_interval, 1800))
-        return timedelta(seconds=min(seconds, self.kind.max_interval))
+        return timedelta(seconds=interval_of(self.cluster, self.name, self.outcome))
 
     @property
-    def is_overdue(self) -> bool:
-        return self.last_success is not None and self._is_long_ago(self.last_success)
+    def health(self) -> Health:
+        return Health.of(self.cluster, (getattr(self, column) for column in COLUMNS))
 
     def was_out_since(self, read_at: datetime | None) -> bool:
         """Whether a part that was last read then has missed polls, by failure or by silence."""
         if read_at is None:
             return False
         failed = self.failures > 0 and self.last_attempt is not None and read_at < self.last_attempt
-        return failed or self._is_long_ago(read_at)
-
-    def _is_long_ago(self, time: datetime) -> bool:
-        return timezone.now() - time > 3 * self.interval + timedelta(minutes=2)
+        return failed or is_long_ago(read_at, interval_of(self.cluster, self.name, self.outcome))
 
     @property
     def state(self) -> State:
-        """The last poll's outcome, unless that was a success which no longer tells the present."""
-        if self.outcome == State.OK and (self.behind or self.is_overdue):
-            return State.STALE
-        return State(self.outcome)
+        return self.health.state
 
     @property
     def explanation(self) -> str:
-        if self.state != State.STALE:
-            return self.error
-        if self.cluster.paused:
-            return "Polling is paused."
-        if self.is_overdue:
-            return "No poll has finished lately. Is the worker running?"
-        return "Behind: the last poll ran out of time, and the next one carries on."
+        return self.health.explanation
 
     @classmethod
     def due(cls) -> models.QuerySet[Self]:

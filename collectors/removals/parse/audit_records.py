@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from collectors.decoding import Object, decode_json, dig, parse_time, text_at
 from collectors.releases import Minor
@@ -18,7 +20,7 @@ _DEEPEST_WRAPPER = 8
 _STAGES = {"RequestReceived": 0, "ResponseStarted": 1}
 
 
-class Call(NamedTuple):
+class Call(msgspec.Struct, frozen=True, gc=False):
     """One stage of one request. `user` is who it acted as; `via` is who impersonated them."""
 
     audit_id: str

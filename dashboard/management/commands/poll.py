@@ -48,7 +48,7 @@ class Command(DataCommand):
 
 def _poll_cluster(cluster: Cluster) -> list[Source]:
     """`version` goes first, as others depend on it. If it can't connect, they all wait at once."""
-    first, *rest = cluster.sources_by_name.values()
+    first, *rest = cluster.sources_in_order()
     connection.close()  # this thread mostly waits for others
     polled = [_poll(first)]
     hanging = polled[0] and polled[0].state == State.UNREACHABLE
