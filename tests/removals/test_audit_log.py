@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from collectors.removals.apis import Api
 from collectors.removals.parse import audit_log
@@ -200,7 +201,7 @@ ANY_JSON = st.recursive(
 def assert_storable(data):
     is_audit_log(data)
     for call in read(data)[0]:
-        texts = [str(call.api), *(value for value in call if isinstance(value, str))]
+        texts = [str(call.api), *(it for it in astuple(call) if isinstance(it, str))]
         assert all(b"\0" not in text.encode() and len(text) <= 1000 for text in texts)
         assert call.audit_id
         assert call.user
