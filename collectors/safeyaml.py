@@ -27,6 +27,7 @@ _PLAIN = re.compile(
     r"|(?P<merge><<)",
     re.ASCII,
 )
+_NO_BREAK_SPACE = re.compile(rb"[^#'\"]*\xc2\xa0")  # before any comment or quote
 _CONVERT: dict[str, Callable[[str], Any]] = {
     _TAG + "null": lambda _: None,
     _TAG + "bool": lambda text: text in _TRUE.split("|"),
@@ -118,8 +119,13 @@ class Composer:
             raise YAMLError(error.reason, self.data.count(b"\n", 0, error.position) + 1) from None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            if re.match(rb" *\t", self.data.split(b"\n", line)[:line][-1]):
+            lines = self.data.split(b"\n", line)[:line]
+            if re.match(rb" *\t", lines[-1]):
                 raise YAMLError("a tab indents this line; YAML takes only spaces", line) from None
+            for number in range(len(lines), 0, -1)[:4]:  # the parser may stumble a little later
+                if _NO_BREAK_SPACE.match(lines[number - 1]):
+                    problem = "a no-break space, as web pages have; type a plain one"
+                    raise YAMLError(problem, number) from None
             begun = error.context_mark.line + 1 if error.context_mark else line
             context = f" ({error.context} from line {begun})" if begun != line else ""
             raise YAMLError(f"{error.problem}{context}", line) from None

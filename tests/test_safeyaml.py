@@ -74,6 +74,8 @@ def alias_chain(levels, width):
         ("a: 1\nb: c: d\n", 2, "mapping values are not allowed"),
         ("a: 1\nb: 'open\n\n", 4, "quoted scalar from line 2"),
         ("a:\n\tb: 1\n", 2, "a tab indents"),
+        ("a: 1\nb:\xa02\nc: 3\n", 2, "a no-break space"),
+        ("a: 1 # b\xa0c\nb: c: d\n", 2, "mapping values are not allowed"),
         (b"a: 1\nb: \xff\n", 2, "UTF-8"),
         ("a: 1\nb: \0\n", 2, "control characters"),
         ("a: 1\n---\nb: 2\n", 3, "one document"),

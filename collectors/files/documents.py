@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from collectors.decoding import Object, text_at
 from collectors.files import limits, yamlstream
@@ -32,7 +32,15 @@ _NOT_OBJECTS = {
 }
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
-Found = Iterator[Object | Broken]
+
+class PageEnd(NamedTuple):
+    """The end of a List. The API gives a long one in pages, all with the same resourceVersion."""
+
+    listing: tuple[str, str]  # its kind and that version
+    is_last: bool
+
+
+Found = Iterator[Object | Broken | PageEnd]
 
 
 def unreadable(name: str, head: bytes) -> str:
@@ -140,6 +148,9 @@ def _finished(top: Object, waiting: list[Any]) -> Found:
         yield from _opened(top, {})
     for item in waiting:
         yield from _opened(item, top)
+    if "items" in top:
+        listing = text_at(top, "kind"), text_at(top, "metadata", "resourceVersion")
+        yield PageEnd(listing, is_last=not text_at(top, "metadata", "continue"))
     if list(top) == ["apiVersion", "items"]:
         yield Broken("the List has no kind at its end, so the file may be cut short")
 

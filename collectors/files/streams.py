@@ -51,10 +51,18 @@ class Stream(io.BufferedReader):
 
     def in_utf8(self) -> "Stream":
         """The same text without a byte-order mark. PowerShell's `>` writes UTF-16."""
+        if self.head.startswith(b"\0" * 4):
+            return Stream(_with_hole_shortened(chunks_of(self)))
         encoding = json.detect_encoding(self.head)
         if encoding == "utf-8":
             return self
         return Stream(map(str.encode, codecs.iterdecode(chunks_of(self), encoding, "replace")))
+
+
+def _with_hole_shortened(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """logrotate's copytruncate can leave a log with megabytes of NULs at its start. One is kept."""
+    yield b"\0" + next(filter(None, (chunk.lstrip(b"\0") for chunk in chunks)), b"")
+    yield from chunks
 
 
 class _Source(io.RawIOBase):

@@ -16,6 +16,8 @@ from collectors.files.streams import Stream
 from collectors.files.summary import Summary
 from collectors.registry import LogKind, LogTally
 
+_UNFINISHED = "the list has metadata.continue, and its last page isn't among the files"
+
 
 class Survey:
     """Logs carry their own times and can be huge, so they go straight to `read_log`."""
@@ -33,6 +35,8 @@ class Survey:
         self.spool = Spool(scratch)
         self.router = Router(registry.file_kinds)
         self.has_log_records = False
+        self._paged: dict[tuple[str, str], str] = {}  # lists that go on, each with a file's name
+        self._ended: set[tuple[str, str]] = set()
 
     def read(
         self, inputs: Sequence[Input], on_read: Callable[[int], None] = lambda _: None
@@ -44,6 +48,9 @@ class Survey:
                     self._file(number, name, stream.in_utf8())
                 except Broken as broken:
                     self.summary.report(name, broken)
+        for listing, name in self._paged.items():
+            if listing not in self._ended:
+                self.summary.report(name, Broken(_UNFINISHED))
 
     def _file(self, source: int, name: str, stream: Stream) -> None:
         head = stream.head
@@ -72,8 +79,15 @@ class Survey:
     def _objects(self, source: int, name: str, stream: Stream) -> None:
         # A must-gather also has other tools' JSON, which may be an error message instead.
         is_kubernetes = layout.is_resource(name) or documents.has_object_keys(stream.head)
-        origin = item = None
+        origin, is_empty = None, True
         for item in documents.objects_in(stream):
+            if isinstance(item, documents.PageEnd):
+                if item.is_last:
+                    self._ended.add(item.listing)
+                else:
+                    self._paged[item.listing] = name
+                continue
+            is_empty = False
             if isinstance(item, Broken):
                 self.summary.report(name, item, is_loss=is_kubernetes)
                 continue
@@ -87,5 +101,5 @@ class Survey:
             self.spool.add(route, origin, item)
             for kind in route:
                 self.dating.saw(source, kind.newest(item))
-        if item is None:
+        if is_empty:
             self.summary.skip_file(name, "an empty list")

@@ -17,7 +17,6 @@ MAX_BYTES = 32 * 1024 * 1024
 _CAUSES = {
     re.compile(r"\{\{.{0,60}?\}\}|\{%.{0,60}?%\}|\{\{"): "{} is a template that wasn't rendered. "
     "Check its output instead: helm template CHART | watchkeeper lint -",
-    re.compile("\N{NO-BREAK SPACE}"): "a no-break space, as web pages have; type a plain one",
     re.compile("^```"): "{} is Markdown; remove this line",
 }
 _COMMENT_OR_QUOTED = re.compile(r"""(?:^|\s)#.*|"[^"]*"|'[^']*'""")

@@ -55,6 +55,25 @@ def test_every_form_of_a_dump_gives_the_same_objects(survey, form, saved):
 
 
 @pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
+def test_a_list_without_its_last_page_is_a_loss(survey, write):
+    def page(item, version="7", **metadata):
+        return write({**listed(item), "metadata": {"resourceVersion": version, **metadata}})
+
+    first, last = page(EVENTS[0], **{"continue": "ey"}), page(EVENTS[1], **{"continue": ""})
+    for whole in survey(first, last), survey(last, first), survey(first + last):
+        assert (len(whole.objects), whole.summary.faults) == (2, [])
+    for part in survey(first), survey(first, page(EVENTS[1], version="8")):
+        assert part.objects[0] == EVENTS[0]
+        assert "its last page isn't among the files" in part.summary.first_loss
+
+
+def test_nuls_in_place_of_a_dumps_start_are_a_loss(survey):
+    result = survey(bytes(100_000) + as_lines(event("lost"), *EVENTS))
+    assert result.objects == EVENTS
+    assert result.summary.first_loss.startswith("dump, line 1")
+
+
+@pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
 def test_a_list_larger_than_the_limit_on_an_object_is_streamed(survey, monkeypatch, write):
     monkeypatch.setattr(limits, "MAX_OBJECT", 100_000)
     events = [event(f"web-{number}.a") for number in range(600)]
@@ -151,4 +170,4 @@ def test_a_mangled_dump_gives_objects_or_a_report_and_never_a_crash():
             at = chance.randrange(len(data))
             data[at : at + chance.randint(0, 9)] = chance.choices(b'{}[]":,-&*!?\n \\0\xff', k=2)
         outcomes.update(map(type, documents.objects_in(Stream([bytes(data)]))))
-    assert outcomes == {dict, Broken}
+    assert outcomes == {dict, Broken, documents.PageEnd}

@@ -163,6 +163,15 @@ def test_ingest_recognises_every_export(read, readiness, shape):
     assert readiness(cluster)["findings"][str(FLOWS)]["by_user"] == {APP: 2}
 
 
+@pytest.mark.parametrize("hole", [4, 1_000_000])
+@pytest.mark.parametrize("records", [1, 3])
+def test_a_log_that_logrotate_truncated_is_read_past_its_nuls(read, readiness, hole, records):
+    log = lines(audit_event(FLOWS, at=NOW - n * HOUR) for n in range(records))
+    cluster = read(bytes(hole) + log, cluster_version="1.25")
+    assert readiness(cluster)["findings"][str(FLOWS)]["by_user"] == {APP: records}
+    assert not cluster.gaps.exists()
+
+
 @pytest.mark.parametrize("batch", [1, 100])
 def test_a_request_counts_once_across_stages_files_and_imports(read, readiness, monkeypatch, batch):
     monkeypatch.setattr(audit, "BATCH", batch)
