@@ -41,9 +41,10 @@ def stored_events(cluster: int, names: Collection[str]) -> list[Any]:
     return select(columns, f"events_event WHERE cluster_id = {cluster:d} AND name", names)
 
 
-def put_events(rows: Sequence[Row]) -> None:
+def put_events(new: Sequence[Row], changed: Sequence[Row]) -> None:
+    insert("events_event", EVENT_COLUMNS, new)
     ending = overwriting(EVENT_COLUMNS, key=("name", "cluster_id", "key"))
-    insert("events_event", EVENT_COLUMNS, rows, ending)
+    insert("events_event", EVENT_COLUMNS, changed, ending)
 
 
 def move_first_seen(event: int, first_seen: int) -> None:

@@ -110,10 +110,13 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
     messages = _intern_texts({it.reading.message for it in winners}, are_names=False)
     _intern_texts({it.reading.object for it in winners}, are_names=True)
     patterns = _record_patterns(cluster, (it for merge in merges.values() for it in merge.entries))
-    rows = [
-        _row(cluster, it, merges[it.key].first_seen, patterns[it.shape], messages) for it in winners
-    ]
-    sql.put_events(rows)
+    new: list[Row] = []
+    changed: list[Row] = []
+    for it in winners:
+        merge = merges[it.key]
+        row = _row(cluster, it, merge.first_seen, patterns[it.shape], messages)
+        (changed if merge.stored else new).append(row)
+    sql.put_events(new, changed)
     _place_occurrences(cluster, merges)
     return len(winners)
 
