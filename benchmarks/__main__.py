@@ -3,12 +3,13 @@
 import argparse
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks import files, fleet, pages, polling
-from benchmarks.measure import Cost
+from benchmarks.measure import Yardstick
 
-AGAINST_K: dict[str, Callable[[Cost, Path], None]] = {
+AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
     "pages": pages.on_sqlite,
     "postgresql": pages.on_postgresql,
     "policies": files.policy_flood,
@@ -40,14 +41,13 @@ def main() -> None:
 
 def _against_k(names: list[str], folder: Path, keep: Path | None) -> None:
     with polling.full_server(folder / "kube") as kube:
-        k = polling.yardstick(kube)
-        print(f"| K | {k.seconds:.1f} s, {k.megabytes:,.0f} MB | | |", flush=True)
         if "poll" in names:
-            polling.first_poll(kube, k, folder)
+            polling.first_poll(kube, folder)
             polling.later_poll(kube, folder)
-    for name, benchmark in AGAINST_K.items():
-        if name in names:
-            benchmark(k, keep if keep and name in FILLED else folder)
+        for name, benchmark in AGAINST_K.items():
+            if name in names:
+                place = keep if keep and name in FILLED else folder
+                benchmark(partial(polling.yardstick, kube), place)
 
 
 main()

@@ -3,13 +3,14 @@
 import json
 import random
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from shutil import rmtree
 
 from benchmarks.events import events, namespaces
-from benchmarks.measure import RUNS, Cost, cost_of, middle, report
+from benchmarks.measure import Cost, Yardstick, by_turns, cost_of, report
 from collectors.decoding import Object
 from tests.lab.product import Product
 from tests.policies import objects as policies
@@ -21,12 +22,11 @@ STATUS_CHANGES = 150_000
 
 def many_events(folder: Path) -> None:
     now = datetime.now(UTC)
-    small, large = (
-        _ingest(
-            _write(folder / "events.jsonl", events(number, now, timedelta(hours=number / 50_000)))
-        )
+    files = [
+        _write(folder / f"{number}.jsonl", events(number, now, timedelta(hours=number / 50_000)))
         for number in (50_000, 500_000)
-    )
+    ]
+    small, large = by_turns(*map(_ingest, files))
     each = large.seconds / 500_000 * 10**6, small.seconds / 50_000 * 10**6
     report(
         "Ingest of 500,000 events, time for each",
@@ -59,13 +59,13 @@ def audit_log(folder: Path) -> None:
                 print(json.dumps(line, separators=(",", ":")), file=log)
     fields = "[.user.username, .verb, .requestURI] | @tsv"
     pipeline = f"grep -F k8s.io/removed-release \"$0\" | jq -r '{fields}' | sort | uniq -c"
-    by_hand = middle([cost_of(["sh", "-c", pipeline, file]) for _ in range(RUNS)])
-    cost = _ingest(file)
+    by_hand, cost = by_turns(partial(cost_of, ["sh", "-c", pipeline, file]), _ingest(file))
+    file.unlink()
     report("A 2 GB audit log, time", cost.seconds, 3 * by_hand.seconds, "s", "3 times grep and jq")
     report("The same, memory", cost.megabytes, 250, "MB")
 
 
-def policy_flood(k: Cost, folder: Path) -> None:
+def policy_flood(yardstick: Yardstick, folder: Path) -> None:
     """500 replicas by turns: a third flood with one conflict, a third flip, a third say news."""
     rounds, messages = (
         STATUS_CHANGES // 500,
@@ -83,8 +83,9 @@ def policy_flood(k: Cost, folder: Path) -> None:
         for turn in range(rounds)
         for n in range(500)
     )
-    cost = _ingest(_write(folder / "policies.jsonl", statuses))
-    report("150,000 policy status changes", cost.seconds, 6 * k.seconds, "s", "6 K")
+    file, k = _write(folder / "policies.jsonl", statuses), yardstick()
+    [cost] = by_turns(_ingest(file))
+    report("150,000 policy status changes", cost.seconds, 6 * k, "s", "6 K")
 
 
 def _write(file: Path, items: Iterable[Object]) -> Path:
@@ -93,13 +94,13 @@ def _write(file: Path, items: Iterable[Object]) -> Path:
     return file
 
 
-def _ingest(file: Path) -> Cost:
-    costs = []
-    for _ in range(RUNS):
+def _ingest(file: Path) -> Callable[[], Cost]:
+    def run() -> Cost:
         product = Product(file.parent / "ingest")
         product.run("token", "admin")
         command = [product.program, "ingest", "--cluster", "c", "--cluster-version", "1.25", file]
-        costs.append(cost_of(command, product.environment))
+        cost = cost_of(command, product.environment)
         rmtree(product.folder)
-    file.unlink()
-    return middle(costs)
+        return cost
+
+    return run

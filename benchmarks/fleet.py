@@ -11,7 +11,7 @@ from statistics import median
 import yaml
 
 from benchmarks.events import events, namespaces
-from benchmarks.measure import Cost, report, seconds_of
+from benchmarks.measure import Yardstick, report, seconds_of
 from benchmarks.pages import browsing
 from tests.lab.kubernetes import Kubernetes
 from tests.lab.product import Product
@@ -19,7 +19,7 @@ from tests.lab.product import Product
 CLUSTERS, HANGING, SECONDS = 200, 20, 270
 
 
-def many_clusters(k: Cost, folder: Path) -> None:
+def many_clusters(yardstick: Yardstick, folder: Path) -> None:
     silent = socket.create_server(("127.0.0.1", 0), backlog=4096)
     with silent, Kubernetes(folder / "small") as kube:
         for namespace in namespaces():
@@ -29,7 +29,7 @@ def many_clusters(k: Cost, folder: Path) -> None:
         product = Product(folder / "fleet")
         product.run("connect", "--all", "--kubeconfig", _kubeconfig(kube, silent.getsockname()[1]))
         polls: dict[str, set[float]] = defaultdict(set)
-        page_times = []
+        page_times, k = [], yardstick()
         with browsing(product) as get:
             start = time.time()
             while (now := time.time()) < start + SECONDS:
@@ -46,7 +46,7 @@ def many_clusters(k: Cost, folder: Path) -> None:
         b - a for times in polls.values() for a, b in pairwise([start, *sorted(times), now])
     )
     report("200 clusters, the longest wait for a healthy one's events", longest, 90, "s")
-    report("The fleet page meanwhile", median(page_times), k.seconds / 50, "s", "K/50")
+    report("The fleet page meanwhile", median(page_times), k / 50, "s", "K/50")
 
 
 def _kubeconfig(kube: Kubernetes, silent_port: int) -> Path:

@@ -18,6 +18,10 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+# Runs kubectl now, and gives its seconds. A shared host's speed drifts from minute to minute.
+Yardstick = Callable[[], float]
+
+
 def cost_of(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Cost:
     """Through GNU time: a child of this process would start with this one's peak memory."""
     with tempfile.NamedTemporaryFile("r") as figures:
@@ -27,8 +31,10 @@ def cost_of(command: Sequence[str | Path], environment: Mapping[str, str] | None
     return Cost(seconds, user + system, kilobytes / 1000)
 
 
-def middle(costs: Sequence[Cost]) -> Cost:
-    return Cost(*map(median, zip(*costs, strict=True)))
+def by_turns(*actions: Callable[[], Cost]) -> list[Cost]:
+    """The median cost of each, from runs that alternate."""
+    rounds = [[action() for action in actions] for _ in range(RUNS)]
+    return [Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
 
 
 def seconds_of(action: Callable[[], object], runs: int = RUNS) -> float:

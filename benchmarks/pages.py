@@ -12,7 +12,7 @@ from statistics import median, quantiles
 
 import urllib3
 
-from benchmarks.measure import Cost, report, seconds_of
+from benchmarks.measure import Yardstick, report, seconds_of
 from tests.lab.postgres import Postgres
 from tests.lab.product import Product
 
@@ -40,7 +40,7 @@ SEARCHES = [
 ]
 COUNTED = [
     *("", "type=Warning", "namespace=shop-prod", "kind=Pod", "source=kubelet"),
-    "q=connection+refused",
+    *("not_node=ip-10-0-1-7.ec2.internal", "q=connection+refused", "q=container"),
 ]
 TABLES = [
     *(f"sort={sign}{sort}" for sort in SORTS for sign in ("", "-")),
@@ -75,32 +75,35 @@ def browsing(product: Product, *arguments: str) -> Iterator[Callable[[str], str]
         yield get
 
 
-def on_sqlite(k: Cost, folder: Path) -> None:
-    with browsing(filled(folder / "100k", 100_000), "--no-worker") as get:
+def on_sqlite(yardstick: Yardstick, folder: Path) -> None:
+    short, long = filled(folder / "100k", 100_000), filled(folder / "1m", 1_000_000)
+    k = yardstick()
+    with browsing(short, "--no-worker") as get:
         small = _default_and_deep(get)
-    with browsing(filled(folder / "1m", 1_000_000), "--no-worker") as get:
+    with browsing(long, "--no-worker") as get:
         slowest = _default_and_deep(get)
-        report("Default view or deep page, 1 million", slowest, k.seconds / 150, "s", "K/150")
+        report("Default view or deep page, 1 million", slowest, k / 150, "s", "K/150")
         report("The same, against 100,000", slowest, 2 * small, "s", "twice")
-        _tables(get, "1 million", k.seconds / 30, "K/30")
+        _tables(get, "1 million", k / 30, "K/30")
         whole = _timer(get)("/events/chart/")
-        report("Unfiltered histogram", whole, k.seconds / 30, "s", "K/30")
+        report("Unfiltered histogram", whole, k / 30, "s", "K/30")
         for title, path in (("Filtered histogram", "chart/?"), ("Patterns", "?view=patterns&")):
             times = {it: _timer(get)(f"/events/{path}{it}") for it in COUNTED}
-            report(f"{title}, the slowest", max(times.values()), k.seconds / 5, "s", "K/5")
+            report(f"{title}, the slowest", max(times.values()), k / 5, "s", "K/5")
             each = ", ".join(f"`{it or 'none'}` {times[it]:.1f} s" for it in times)
             print(f"| Each filter | {each} | | |")
     size = (folder / "1m" / "data" / "watchkeeper.sqlite3").stat().st_size
     report("Storage for an event, with indexes", size / 1_000_000, 1200, "bytes")
 
 
-def on_postgresql(k: Cost, folder: Path) -> None:
+def on_postgresql(yardstick: Yardstick, folder: Path) -> None:
     server = Postgres(folder / "5m" / "postgres", flags=["--shared-buffers=4GB", "--work-mem=32MB"])
     try:
         product = filled(folder / "5m", 5_000_000, DATABASE_URL=server.url)
         subprocess.run([server.bin / "psql", "-qc", "VACUUM ANALYZE", server.url], check=True)
+        k = yardstick()
         with browsing(product, "--no-worker") as get:
-            _tables(get, "5 million on PostgreSQL", k.seconds / 20, "K/20")
+            _tables(get, "5 million on PostgreSQL", k / 20, "K/20")
     finally:
         server.process.child.send_signal(signal.SIGINT)  # a clean stop keeps the statistics
         server.process.child.wait()

@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
+from shutil import rmtree
 from statistics import median
 
 import msgspec
 
 from benchmarks.events import events, namespaces
-from benchmarks.measure import RUNS, Cost, cost_of, middle, report
+from benchmarks.measure import RUNS, Cost, by_turns, cost_of, report
 from tests.lab.kubernetes import CURRENT, Kubernetes
 from tests.lab.product import Product
 from tests.lab.programs import program
@@ -46,22 +48,34 @@ def full_server(folder: Path) -> Iterator[Kubernetes]:
         yield kube
 
 
-def yardstick(kube: Kubernetes) -> Cost:
+def kubectl_sorting(kube: Kubernetes) -> Cost:
     kubectl = program(f"kubernetes-client={CURRENT}", "kubectl")
     options = [f"--kubeconfig={kube.kubeconfig()}", f"--cache-dir={kube.folder}/cache"]
-    command = [kubectl, *options, "get", "events", "-A", "--sort-by=.lastTimestamp"]
-    return middle([cost_of(command) for _ in range(RUNS)])
+    return cost_of([kubectl, *options, "get", "events", "-A", "--sort-by=.lastTimestamp"])
 
 
-def first_poll(kube: Kubernetes, k: Cost, folder: Path) -> None:
-    costs = []
-    for run in range(RUNS):
-        product = Product(folder / f"first-{run}")
+def yardstick(kube: Kubernetes) -> float:
+    [k] = by_turns(partial(kubectl_sorting, kube))
+    _report_k(k)
+    return k.seconds
+
+
+def _report_k(k: Cost) -> None:
+    print(f"| K | {k.seconds:.1f} s, {k.megabytes:,.0f} MB | | |", flush=True)
+
+
+def first_poll(kube: Kubernetes, folder: Path) -> None:
+    product = Product(folder / "first")
+
+    def poll() -> Cost:
+        rmtree(product.folder / "data", ignore_errors=True)
         product.run("connect", "--kubeconfig", kube.kubeconfig())
-        costs.append(cost_of([product.program, "poll"], product.environment))
+        return cost_of([product.program, "poll"], product.environment)
+
+    k, cost = by_turns(partial(kubectl_sorting, kube), poll)
     with product.serving("--no-worker"):
         assert product.items("events", q="low on resource")
-    cost = middle(costs)
+    _report_k(k)
     report("First poll, time", cost.seconds, 0.75 * k.seconds, "s", "0.75 K")
     report("First poll, memory", cost.megabytes, 0.3 * k.megabytes, "MB", "0.3 K")
 
