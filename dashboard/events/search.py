@@ -16,7 +16,7 @@ from django.db.models import (
     Value,
 )
 from django.db.models.expressions import Combinable, RawSQL
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Lower
 
 from collectors.events.models import Text
 from dashboard.events.counting import Listed
@@ -35,8 +35,9 @@ class Contains(Func):
     arg_joiner = " LIKE "
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        template = "(lower(%(expressions)s ESCAPE '\\')"
-        return self.as_sql(compiler, connection, template=template, arg_joiner=") LIKE ")
+        """The columns' collation lowers only ASCII. The pattern's would undo some case folding."""
+        text, pattern = self.get_source_expressions()
+        return Contains(Lower(text), pattern).as_sql(compiler, connection)
 
 
 class Search:

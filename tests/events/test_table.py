@@ -102,6 +102,7 @@ TEXTS = {
     "plain": "disk is 95 or so full, a_b",
     "slash": "C:\\temp\\x isn't axb",
     "german": "ÄRGER in der Straße",
+    "cherokee": "ᏣᎳᎩ folds to upper case",
 }
 
 
@@ -119,6 +120,7 @@ TEXTS = {
         ("CONNECTION Refused", ["address"]),
         ("ärger in der STRASSE", ["german"]),
         ("ä", ["german"]),
+        ("ᏣᎳᎩ", ["cherokee"]),
         ("9c5b6f4-X2", ["pod"]),
         ("refused connection", []),
         ('NEAR(" OR *', []),
