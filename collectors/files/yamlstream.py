@@ -27,6 +27,7 @@ def documents(stream: Stream, first_line: int) -> Iterator[Iterator[tuple[str, A
         elif isinstance(start, yaml.SequenceStartEvent):
             yield iter([("items", reader.elements())])
         elif reader.value(start) is not None:
+            reader.next_event()  # a damaged first key reads as text, and its error comes next
             raise Broken("expected Kubernetes objects, not plain text", start.start_mark.line + 1)
 
 

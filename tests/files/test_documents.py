@@ -119,6 +119,7 @@ def test_a_broken_json_line_loses_only_itself(survey):
         (as_yaml(listed(*EVENTS)).replace(b": 7", b": 7: 7"), "line 19: mapping values"),
         (as_yaml(listed(EVENTS[0])).partition(b"kind: List")[0], "may be cut short"),
         (as_yaml(EVENTS[0], "oops"), "not plain text"),
+        (as_yaml(EVENTS[0]) + "---\napiVersion:\xa0v1\nkind: Event\n".encode(), "no-break space"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
