@@ -39,7 +39,7 @@ class Writer:
 
     def __init__(self, kube, namespace, pause=0.1):
         self.kube, self.namespace, self.pause = kube, kube.namespace(namespace), pause
-        self.counts, self.changed_at, self.history = {}, {}, []
+        self.counts, self.messages, self.changed_at, self.history = {}, {}, {}, []
         self.began, self.done = datetime.now(UTC), threading.Event()
 
     def __enter__(self):
@@ -63,9 +63,10 @@ class Writer:
         """A new event or a repeat of one of the last few, and a flip of the policy."""
         turn, now = len(self.history), datetime.now(UTC)
         name = f"written-{turn // 12 * 4 + turn % 4}"
-        count = self.counts.get(name, 0) + 1
-        self._put("/api/v1", "events", event(name, self.namespace, self.began, now, count))
-        self.counts[name], self.changed_at[name] = count, now
+        count, message = self.counts.get(name, 0) + 1, f"Step {turn} of the writer"
+        item = event(name, self.namespace, self.began, now, count, message=message)
+        self._put("/api/v1", "events", item)
+        self.counts[name], self.messages[name], self.changed_at[name] = count, message, now
         entry = now, (GOOD, BAD)[turn % 2]
         replica = policy([*self.history[-9:], entry], on=self.namespace)
         self._put(f"/apis/{GROUP}/v1", "policies", replica)

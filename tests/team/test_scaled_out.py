@@ -15,7 +15,7 @@ from tests.lab.postgres import Postgres
 from tests.lab.processes import Process, wait_for
 from tests.lab.product import Product
 from tests.lab.redis import Redis
-from tests.team.writer import Writer
+from tests.lab.writer import POLICY_CRD, Writer
 
 HANGING = 30  # more than the two workers have connections
 
@@ -39,6 +39,7 @@ def declared_fleet(kube, silent_port):
 @pytest.fixture(scope="module")
 def service(kube, tmp_path_factory):
     folder = tmp_path_factory.mktemp("service")
+    kube.apply(POLICY_CRD)
     with ExitStack() as stack:
         postgres = stack.enter_context(closing(Postgres()))
         redis = stack.enter_context(closing(Redis(folder)))
@@ -56,14 +57,12 @@ def service(kube, tmp_path_factory):
             processes.append(Process(command, log, env=webs[0].environment, cwd=folder))
             stack.callback(processes[-1].stop)
         processes += [stack.enter_context(web.serving("--no-worker")) for web in webs]
-        writer = Writer(kube)
-        writer.start()
-        stack.callback(writer.done.set)
-        service = SimpleNamespace(
-            postgres=postgres, redis=redis, webs=webs, processes=processes, writer=writer
-        )
+        service = SimpleNamespace(postgres=postgres, redis=redis, webs=webs, processes=processes)
         sql(service, "UPDATE clusters_cluster SET poll_interval = 5")
         sql(service, "UPDATE clusters_source SET due_at = now() WHERE name = 'events'")
+        followed = "SELECT 1 FROM clusters_source WHERE name = 'policies' AND outcome = 'ok'"
+        wait_for(lambda: len(sql(service, followed)) == 2, 180, "a first poll of policies")
+        service.writer = stack.enter_context(Writer(kube, "shop"))
         yield service
 
 
@@ -81,7 +80,7 @@ def stored(web, cluster):
 
 def catch_up(service):
     """Wait until an event that is written after this call is stored, for both clusters."""
-    name = f"written.{len(service.writer.written) + 1}"
+    name = f"written-{len(service.writer.counts) + 1}"
     for web, cluster in zip(service.webs, ["east", "west"], strict=True):
         wait_for(lambda web=web, cluster=cluster: name in stored(web, cluster), 180, name)
     assert [process.child.poll() for process in service.processes] == [None] * 6
@@ -143,10 +142,13 @@ def test_polling_and_pages_resume_after_postgresql_crashes(service):
     catch_up(service)
 
 
-def test_after_all_that_the_stored_events_are_what_was_written(service):
+def test_after_all_that_the_stored_events_and_policies_are_what_was_written(service):
     catch_up(service)
-    service.writer.stop()
-    written = service.writer.written
+    writer = service.writer
+    assert writer.thread.is_alive()
+    writer.stop()
+    written = {name: (count, writer.messages[name]) for name, count in writer.counts.items()}
     for web, cluster in zip(service.webs, ["east", "west"], strict=True):
         wait_for(lambda web=web, cluster=cluster: stored(web, cluster) == written, what=cluster)
+        writer.wait_until_stored(web, cluster)
     assert sql(service, "SELECT reason FROM clusters_gap") == []
