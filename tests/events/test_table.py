@@ -36,7 +36,7 @@ def either_plan(request, monkeypatch):
 
 @pytest.mark.usefixtures("either_plan")
 @pytest.mark.parametrize("sort", ALL_SORTS)
-@settings(max_examples=6)
+@settings(max_examples=8)
 @given(items=readings(most=12), limit=st.integers(1, 4))
 def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, sort, items, limit):
     with rolled_back():
