@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 
 _TEAMS = [
     *("shop", "payments", "search", "media", "billing", "identity"),

@@ -11,7 +11,7 @@ from shutil import rmtree
 
 from benchmarks.events import events, namespaces
 from benchmarks.measure import Cost, Yardstick, by_turns, cost_of, report
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 from tests.lab.product import Product
 from tests.policies import objects as policies
 from tests.removals import made

@@ -27,9 +27,9 @@ EVENTS = 50_000
 # What a worker spends on a poll: its modules are loaded already.
 _POLL_EVENTS = """
 import time, django; django.setup()
-import collectors.clusters.client
+import collectors.api.client
 from collectors.clusters.models import Source
-from collectors.clusters.polling import poll_now
+from collectors.api.polling import poll_now
 source, start = Source.objects.get(name="events"), time.process_time()
 assert poll_now(source).state == "ok"
 print(time.process_time() - start)

@@ -8,7 +8,7 @@ from celery import Celery, signals
 from django.apps import apps
 from django.db import InterfaceError, OperationalError
 
-from collectors import database
+from collectors.storage import database
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
 

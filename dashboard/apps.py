@@ -2,18 +2,17 @@ import gc
 
 from django.apps import AppConfig
 
-from collectors import registry
-
 
 class DashboardConfig(AppConfig):
     name = "dashboard"
     verbose_name = "Access"
 
     def ready(self) -> None:
+        from collectors.subjects import registry
         from dashboard.access.models import sweep_sessions
 
         # Decoding a page makes objects by the hundred thousand, and none of them in a cycle. At
         # the default threshold, looking for cycles among them takes a fifth of the time.
         gc.set_threshold(50_000)
         gc.freeze()  # nor need it look through the modules, again and again
-        registry.register(registry.Sweeper(sweep_sessions))
+        registry.sweepers.append(sweep_sessions)

@@ -6,7 +6,7 @@ import sys
 
 from django.core.management import execute_from_command_line
 
-from dashboard import datafolder
+from dashboard.config import datafolder
 
 _NEED_NO_DATA = {"lint", "help", "--help", "-h", "version", "--version"}
 

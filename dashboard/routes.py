@@ -9,7 +9,8 @@ from ninja import NinjaAPI, Swagger
 from ninja.renderers import BaseRenderer
 
 from dashboard.access.guards import API_AUTH, api_login_required
-from dashboard.params import BadParameters, checking_query
+from dashboard.web.discovery import subject_modules
+from dashboard.web.params import BadParameters, checking_query
 
 
 class ExactJSON(BaseRenderer):
@@ -39,10 +40,8 @@ api = NinjaAPI(
 )
 api.add_decorator(checking_query, mode="operation")
 api.add_router("clusters", "dashboard.clusters.api.router")
-api.add_router("events", "dashboard.events.api.router")
-api.add_router("readiness", "dashboard.removals.api.router")
-api.add_router("kubelet", "dashboard.kubelet.api.router")
-api.add_router("policies", "dashboard.policies.api.router")
+for _, module in subject_modules("api"):
+    api.add_router(module.PATH, module.router)
 
 
 @api.exception_handler(BadParameters)

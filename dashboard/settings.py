@@ -11,7 +11,7 @@ from csp.constants import NONE, SELF
 from django.http.request import split_domain_port
 
 from collectors.policies import episodes
-from dashboard import datafolder, environment
+from dashboard.config import datafolder, environment
 
 django_stubs_ext.monkeypatch()  # lets ModelAdmin and the like take type arguments
 env = environ.Env()
@@ -19,6 +19,7 @@ env = environ.Env()
 # A wheel has templates/ and static/ inside this package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+_COLLECTORS = _PACKAGE.parent / "collectors"
 # ninja isn't an installed app, as every command would then wait for it to be imported.
 NINJA_FOLDER = Path(str(distribution("django-ninja").locate_file("ninja")))
 
@@ -58,12 +59,7 @@ if URL and URL.scheme == "https":  # `serve` speaks plain HTTP, so a proxy ends 
 
 INSTALLED_APPS = [
     "dashboard",
-    "collectors.clusters",
-    "collectors.events",
-    "collectors.removals",
-    "collectors.files",
-    "collectors.kubelet",
-    "collectors.policies",
+    *(f"collectors.{file.parent.name}" for file in sorted(_COLLECTORS.glob("*/apps.py"))),
     "django.contrib.admin.apps.SimpleAdminConfig",  # urls.py fills it, so commands start sooner
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -108,7 +104,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "dashboard.monitoring.banner.pulse",
+                "dashboard.monitoring.banner.heartbeat",
             ],
         },
     }
@@ -191,7 +187,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS = (
 )
 CELERY_TASK_DEFAULT_QUEUE = "watchkeeper"  # so that another Celery app can share the Redis
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BEAT_SCHEDULER = "collectors.beat:DatabaseScheduler"
+CELERY_BEAT_SCHEDULER = "collectors.jobs.beat:DatabaseScheduler"
 CELERY_TASK_IGNORE_RESULT = True
 # Polls mostly wait for the network, and a cluster that hangs holds its thread.
 CELERY_WORKER_POOL = "threads"
@@ -204,7 +200,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "class": "dashboard.terminal.LogFormatter",
+            "class": "dashboard.config.terminal.LogFormatter",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },

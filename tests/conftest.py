@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from collectors.api.polling import poll_now
 from collectors.clusters import vault
 from collectors.clusters.models import Cluster
-from collectors.clusters.polling import poll_now
 from tests.lab.browser import signed_in
 from tests.lab.kubernetes import Kubernetes
 

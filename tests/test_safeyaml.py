@@ -5,8 +5,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from collectors import safeyaml
-from collectors.safeyaml import YAMLError
+from collectors.formats import safeyaml
+from collectors.formats.safeyaml import YAMLError
 
 
 @pytest.mark.parametrize(

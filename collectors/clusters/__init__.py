@@ -1,1 +1,1 @@
-"""Clusters, their credentials, the API client and the polling of their sources."""
+"""Clusters, their sources, and how far the data from those sources can be trusted."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from collectors import safeyaml
-from collectors.decoding import Object, dig, objects_at, text_at
+from collectors.formats import safeyaml
+from collectors.formats.decoding import Object, dig, objects_at, text_at
 
 _FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _HIDDEN = ("REDACTED", "DATA+OMITTED")

@@ -1,18 +1,23 @@
 from django.apps import AppConfig
 
-from collectors import registry
-
 
 class EventsConfig(AppConfig):
     name = "collectors.events"
 
     def ready(self) -> None:
-        from collectors.events import prune, sources
+        from collectors.events import judge, prune, sources
+        from collectors.subjects.registry import Subject, register
 
-        registry.register(
-            sources.SOURCE,
-            *sources.FILE_KINDS,
-            prune.prune_events,
-            registry.Sweeper(prune.enforce_cap),
-            registry.Sweeper(prune.sweep_unused),
+        register(
+            Subject(
+                name="events",
+                title="Events",
+                column="Warnings, last hour",
+                position=10,
+                judge=judge.judge,
+                collectors=[sources.SOURCE],
+                file_kinds=sources.FILE_KINDS,
+                pruners=[prune.prune_events],
+                sweepers=[prune.enforce_cap, prune.sweep_unused],
+            )
         )

@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from collectors.decoding import Object, dig, parse_time, text_at
 from collectors.fields import to_micros
+from collectors.formats.decoding import Object, dig, parse_time, text_at
 
 MAX_MESSAGE = 16_000  # characters; the longest in four real clusters had 9,927
 MAX_NAME = 512  # the API server checks little, and PostgreSQL can't index much more

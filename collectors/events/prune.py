@@ -9,14 +9,14 @@ from django.conf import settings
 from django.db import models, transaction
 from django.db.models import Exists, Max, OuterRef, Q
 
-from collectors.bulk import chunks
 from collectors.clusters.models import Cluster
-from collectors.clusters.upkeep import BATCH, delete_batch
 from collectors.events import sql
 from collectors.events.models import Event, Observation, Pattern, Sighting, Text
 from collectors.events.occurrences import Span
 from collectors.events.store import add_hours
 from collectors.fields import to_micros
+from collectors.storage.bulk import chunks
+from collectors.storage.deleting import BATCH, delete_batch
 
 _SWEEP_STEP = 5000
 

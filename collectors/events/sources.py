@@ -4,14 +4,14 @@ from functools import partial
 
 from django.utils import timezone
 
-from collectors.clusters.follow import Change, Follower
-from collectors.clusters.polling import Poll
-from collectors.clusters.resources import Resource
-from collectors.decoding import Object
+from collectors.api.follow import Change, Follower
+from collectors.api.polling import Collector, Poll
+from collectors.api.resources import Resource
 from collectors.events.entries import Entry, entries_of
 from collectors.events.parse import newest_time, parse_events
 from collectors.events.store import store_entries, store_events
-from collectors.registry import FileKind, SourceKind
+from collectors.formats.decoding import Object
+from collectors.subjects.file_kinds import FileKind
 
 # events.k8s.io shows the same objects, and every server has these.
 EVENTS = Resource("", "v1", "events", "Event", namespaced=True)
@@ -33,7 +33,7 @@ def _newest(event: Object) -> datetime | None:
     return newest_time(event, timezone.now())
 
 
-SOURCE = SourceKind("events", "Events", collect, urgent=True)
+SOURCE = Collector("events", "Events", collect, urgent=True, namespaced=True)
 FILE_KINDS = [
     FileKind(
         "", "Event", "events", store_events, _newest, resembles=lambda it: "involvedObject" in it

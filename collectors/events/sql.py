@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import connection
 
-from collectors.bulk import Row, chunks, insert, one_of, overwriting, run, select
+from collectors.storage.bulk import Row, chunks, insert, one_of, overwriting, run, select
 
 _SHARED_ROWS_LOCK = 0x57_4B_45_56
 

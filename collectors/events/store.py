@@ -10,9 +10,7 @@ import msgspec
 from django.db import transaction
 from django.utils import timezone
 
-from collectors.bulk import Row
 from collectors.clusters.models import Cluster
-from collectors.decoding import Object
 from collectors.events import sql
 from collectors.events.entries import Entry, entries_of
 from collectors.events.models import Text
@@ -20,7 +18,9 @@ from collectors.events.occurrences import HOUR, Span, chain, slot_of
 from collectors.events.parse import Reading, parse_events
 from collectors.events.patterns import Shape
 from collectors.fields import digest
-from collectors.registry import Tally
+from collectors.formats.decoding import Object
+from collectors.storage.bulk import Row
+from collectors.subjects.file_kinds import Tally
 
 
 class Stored(NamedTuple):

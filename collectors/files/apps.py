@@ -1,12 +1,13 @@
 from django.apps import AppConfig
 
-from collectors import registry
-
 
 class FilesConfig(AppConfig):
     name = "collectors.files"
 
     def ready(self) -> None:
         from collectors.files import uploads
+        from collectors.files.models import Upload
+        from collectors.subjects import registry
 
-        registry.register(registry.Sweeper(uploads.sweep))
+        Upload.set_runner(uploads.read_upload)
+        registry.sweepers.append(uploads.sweep)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from collectors.decoding import Object, text_at
 from collectors.files import limits, yamlstream
 from collectors.files.limits import Broken
 from collectors.files.streams import HEAD, Stream, chunks_of
-from collectors.jsonstream import JSONError, Reader, decode_shallow
-from collectors.safeyaml import YAMLError
+from collectors.formats.decoding import Object, text_at
+from collectors.formats.jsonstream import JSONError, Reader, decode_shallow
+from collectors.formats.safeyaml import YAMLError
 
 # What a terminal or `2>&1` puts before the output: a prompt, a warning, a client's log line.
 _PREAMBLE = re.compile(rb"(?:(?:\$ |Warning: |[IWE]\d{4} ).*\n)*")

@@ -7,15 +7,18 @@ from datetime import datetime
 from django.conf import settings
 from django.db import transaction
 
-from collectors import registry
-from collectors.database import Pause
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.routing import Route
 from collectors.files.snapshots import Target
 from collectors.files.summary import Summary
 from collectors.files.survey import Survey
-from collectors.jobs import LeaseLost
+from collectors.findings.assessing import assess_cluster
+from collectors.findings.validity import mark_changed, mark_outdated
+from collectors.jobs.job import LeaseLost
+from collectors.storage.database import Pause
+from collectors.subjects import registry
+from collectors.subjects.file_kinds import UNDATED
 
 # Told the stage ("Reading" bytes, then "Storing" objects), how much is done and of how much.
 # The total is 0 for a pipe.
@@ -44,6 +47,8 @@ def ingest(
         if isinstance(error, OSError):  # those of the input are in the summary
             raise Refused(f"{settings.DATA_DIR} can't be written: {error.strerror}.") from None
         raise
+    mark_outdated([target.cluster])
+    assess_cluster(target.cluster)
     return survey.summary
 
 
@@ -60,13 +65,14 @@ def _store(survey: Survey, target: Target, progress: Progress) -> None:
             f"Nothing in the input says when it was captured, and {undated[0]} objects have "
             "hours but no dates. Give the time with --at (on the upload page, “Captured at”)."
         )
-    times = [capture.time if capture else registry.UNDATED for capture in captures]
+    times = [capture.time if capture else UNDATED for capture in captures]
     done, pause = 0, Pause()
     for route in sorted(spool.files, key=_registration_order):
         for batch, captured in spool.batches(route, times.__getitem__):
             with transaction.atomic():
                 cluster = target.hold()
                 tallies = [kind.store(cluster, batch, captured) for kind in route]
+                mark_changed(cluster)
             # Where two subjects take one object, it still counts once.
             summary.count(batch[0]["kind"], max(tallies, key=lambda one: (one.stored, one.known)))
             done += len(batch)
@@ -77,7 +83,7 @@ def _store(survey: Survey, target: Target, progress: Progress) -> None:
         raise _nothing_usable(summary)
     target.settle_version(summary.captured_at)
     if summary.first_loss:
-        target.record_gap(summary.captured_at or registry.UNDATED, summary.first_loss)
+        target.record_gap(summary.captured_at or UNDATED, summary.first_loss)
 
 
 def _registration_order(route: Route) -> int:

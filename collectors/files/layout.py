@@ -3,8 +3,9 @@
 import re
 from datetime import datetime
 
-from collectors import registry
-from collectors.decoding import parse_time
+from collectors.formats.decoding import parse_time
+from collectors.subjects import registry
+from collectors.subjects.file_kinds import ANY_KIND
 
 # The older groups have no dot. Any other folder there is somebody's own, and is read by content.
 _RESOURCE = re.compile(
@@ -32,7 +33,7 @@ def unwanted(path: str) -> str:
         return "Secrets are never read"
     wanted = any(
         kind.group == group
-        and kind.plural in (match["plural"], registry.ANY_KIND)
+        and kind.plural in (match["plural"], ANY_KIND)
         and (not kind.namespaces or match["namespace"] in kind.namespaces)
         for kind in registry.file_kinds
     )

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.jobs import Job
+from collectors.jobs.job import Job
 
 
 class Upload(Job):
@@ -35,11 +35,6 @@ class Upload(Job):
 
     def __str__(self) -> str:
         return f"cluster={self.cluster_name} upload={self.pk}"
-
-    def run(self) -> None:
-        from collectors.files.uploads import read_upload
-
-        read_upload(self)
 
     @property
     def folder(self) -> Path:

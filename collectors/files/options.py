@@ -3,9 +3,9 @@
 import re
 from datetime import UTC, datetime
 
-from collectors.decoding import parse_time
 from collectors.files.dating import CLOCK_SKEW
-from collectors.releases import parse_release
+from collectors.formats.decoding import parse_time
+from collectors.formats.releases import parse_release
 
 NAME_PATTERN = r"[\-\w]{1,100}"  # a browser checks this too, before it sends gigabytes
 NAME_RULE = "A name has up to 100 letters, digits, - and _."

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from collectors.decoding import Object, text_at
-from collectors.registry import ANY_KIND, FileKind
+from collectors.formats.decoding import Object, text_at
+from collectors.subjects.file_kinds import ANY_KIND, FileKind
 
 Route = tuple[FileKind, ...]
 

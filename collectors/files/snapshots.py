@@ -8,7 +8,7 @@ from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
 from collectors.files.limits import Refused
-from collectors.releases import kubernetes_in, minor_of
+from collectors.formats.releases import kubernetes_in, minor_of
 
 
 @dataclass

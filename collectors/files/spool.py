@@ -8,10 +8,10 @@ from typing import IO
 
 import msgspec
 
-from collectors.decoding import Object
 from collectors.files.limits import MIB
 from collectors.files.routing import Route
-from collectors.registry import UNDATED
+from collectors.formats.decoding import Object
+from collectors.subjects.file_kinds import UNDATED
 
 # One transaction's worth: short enough that a poll never waits long for SQLite's one writer.
 BATCH = 2500

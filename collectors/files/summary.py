@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from collectors.files.limits import Broken
-from collectors.registry import Tally
+from collectors.subjects.file_kinds import Tally
 
 MAX_PROBLEMS = 50
 MAX_REASONS = 30

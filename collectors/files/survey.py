@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from collectors import registry
 from collectors.files import documents, layout
 from collectors.files.archives import Walker
 from collectors.files.dating import Dating
@@ -14,7 +13,8 @@ from collectors.files.routing import Router, Unwanted
 from collectors.files.spool import Spool
 from collectors.files.streams import Stream
 from collectors.files.summary import Summary
-from collectors.registry import LogKind, LogTally
+from collectors.subjects import registry
+from collectors.subjects.file_kinds import LogKind, LogTally
 
 _UNFINISHED = "the list has metadata.continue, and its last page isn't among the files"
 

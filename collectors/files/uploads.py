@@ -12,13 +12,13 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.clusters.upkeep import delete_batch
 from collectors.files.ingest import Progress, ingest
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.models import Upload
 from collectors.files.snapshots import Target
-from collectors.jobs import LeaseLost
+from collectors.jobs.job import LeaseLost
+from collectors.storage.deleting import delete_batch
 
 log = logging.getLogger(__name__)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import yaml
 
-from collectors import safeyaml
 from collectors.files import limits
 from collectors.files.limits import Broken
 from collectors.files.streams import Stream, chunks_of
+from collectors.formats import safeyaml
 
 
 def documents(stream: Stream, first_line: int) -> Iterator[Iterator[tuple[str, Any]]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from collectors.formats.releases import Minor
 from collectors.kubelet.config.decoding import Dialect, decode
 from collectors.kubelet.config.fields import KUBELET
 from collectors.kubelet.config.openshift import INSIDE, SELECTOR, KubeletConfig, merged_settings
@@ -14,7 +15,6 @@ from collectors.kubelet.scene import PoolView, Scene
 from collectors.kubelet.wording import closest, listed
 from collectors.manifests.findings import Effect, Finding, Report
 from collectors.manifests.manifest import Manifest, dotted
-from collectors.releases import Minor
 
 
 def check_plain(manifest: Manifest, release: Minor, nodes: list[Node]) -> Report:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from collectors.decoding import dig, text_at
+from collectors.formats.decoding import dig, text_at
+from collectors.formats.releases import Minor
 from collectors.kubelet.config.openshift import KubeletConfig
 from collectors.kubelet.machines import Pool
-from collectors.releases import Minor
 
 MAX_SUFFIX = 9
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from collectors.decoding import dig
+from collectors.formats.decoding import dig
+from collectors.formats.releases import Minor
 from collectors.kubelet.checking import check_config, check_plain
 from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.config.openshift import GROUP, INSIDE, KubeletConfig
@@ -14,7 +15,6 @@ from collectors.kubelet.scene import Scene
 from collectors.kubelet.wording import closest, shown
 from collectors.manifests.findings import Effect, Finding, Report
 from collectors.manifests.manifest import Manifest
-from collectors.releases import Minor
 
 WRAPPED = f"{GROUP}/v1", "KubeletConfig"
 PLAIN = "kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from collectors.decoding import Object, dig, objects_at, text_at
+from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.kubelet.selectors import Selector, labels_at
 from collectors.kubelet.values import quantity_or_none
 

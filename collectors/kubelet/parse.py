@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from collectors.decoding import Object, dig, objects_at, parse_time, text_at
+from collectors.formats.decoding import Object, dig, objects_at, parse_time, text_at
 from collectors.kubelet.layering import SUFFIX_ANNOTATION
 from collectors.manifests.manifest import PROFILE_LABEL
 

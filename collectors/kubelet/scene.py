@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 
+from collectors.formats.releases import Minor
 from collectors.kubelet.config.openshift import (
     BLOCKS_SINCE,
     KubeletConfig,
@@ -17,7 +18,6 @@ from collectors.kubelet.layering import MAX_SUFFIX, Layer, own_layers, stack
 from collectors.kubelet.machines import Node, Pool, nodes_by_pool
 from collectors.kubelet.rules import operator
 from collectors.manifests.findings import Effect, Report
-from collectors.releases import Minor
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,15 @@ from contextlib import suppress
 
 from django.utils import timezone
 
-from collectors.clusters.errors import NotInstalled
-from collectors.clusters.follow import Change, Follower
-from collectors.clusters.polling import Poll
-from collectors.clusters.resources import Resource
-from collectors.decoding import dig, text_at
+from collectors.api.errors import NotInstalled
+from collectors.api.follow import Change, Follower
+from collectors.api.polling import Collector, Poll
+from collectors.api.resources import Resource
+from collectors.formats.decoding import dig, text_at
 from collectors.kubelet.config.openshift import GROUP
 from collectors.kubelet.parse import newest_time
 from collectors.kubelet.store import forget, forget_unlisted, mark_whole, store_objects
-from collectors.registry import FileKind, SourceKind
+from collectors.subjects.file_kinds import FileKind
 
 NODES = Resource("", "v1", "nodes", "Node", namespaced=False)
 
@@ -48,7 +48,7 @@ def _follow_nodes(poll: Poll) -> None:
             mark_whole(cluster, NODES.kind, poll.started)
 
 
-SOURCE = SourceKind("kubeletconfigs", "Kubelet configs", collect)
+SOURCE = Collector("kubeletconfigs", "Kubelet configs", collect)
 FILE_KINDS = [
     FileKind(
         GROUP,

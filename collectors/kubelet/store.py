@@ -8,10 +8,10 @@ import msgspec
 from django.db.models import QuerySet
 
 from collectors.clusters.models import Cluster
-from collectors.decoding import Object, text_at
+from collectors.formats.decoding import Object, text_at
 from collectors.kubelet.models import Listing, StoredObject
 from collectors.kubelet.parse import essentials, resource_version
-from collectors.registry import Tally
+from collectors.subjects.file_kinds import Tally
 
 MAX_NAME = 253
 

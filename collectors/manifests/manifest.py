@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from django.utils.functional import cached_property
 from yaml import MappingNode, Node, SequenceNode
 
-from collectors.decoding import Object, objects_at, text_at
+from collectors.formats.decoding import Object, objects_at, text_at
+from collectors.formats.safeyaml import line_of, pairs_of
 from collectors.manifests.findings import Effect, Finding, NotChecked
-from collectors.safeyaml import line_of, pairs_of
 
 # Keys and list positions from the object's root. A key may itself contain dots.
 FieldPath = tuple[str | int, ...]

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from yaml import Node
 
-from collectors import safeyaml
-from collectors.decoding import Object, decode_json, text_at
+from collectors.formats import safeyaml
+from collectors.formats.decoding import Object, decode_json, text_at
 from collectors.manifests.manifest import Manifest
 
 MAX_BYTES = 32 * 1024 * 1024

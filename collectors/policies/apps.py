@@ -1,14 +1,23 @@
 from django.apps import AppConfig
 
-from collectors import registry
-
 
 class PoliciesConfig(AppConfig):
     name = "collectors.policies"
 
     def ready(self) -> None:
-        from collectors.policies.kinds import FILE_KINDS
-        from collectors.policies.prune import prune
-        from collectors.policies.sources import SOURCES
+        from collectors.policies import judge, kinds, prune, sources
+        from collectors.subjects.registry import Subject, register
 
-        registry.register(*SOURCES, *FILE_KINDS, prune)
+        register(
+            Subject(
+                name="policies",
+                title="Policies",
+                column="Policies",
+                position=30,
+                judge=judge.judge,
+                collectors=sources.SOURCES,
+                settings=["EPISODE_THRESHOLDS"],
+                file_kinds=kinds.FILE_KINDS,
+                pruners=[prune.prune],
+            )
+        )

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from collectors.clusters.models import Cluster
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 from collectors.policies.models import Availability
 from collectors.policies.parse import Presence, parse_managed_cluster
 from collectors.policies.records import Unusable
-from collectors.registry import Tally
+from collectors.subjects.file_kinds import Tally
 
 
 def store_dumped(cluster: Cluster, items: Sequence[Object], captured_at: datetime) -> Tally:

@@ -8,12 +8,12 @@ import msgspec
 from django.conf import settings
 from django.db.models import Model
 
-from collectors import bulk
 from collectors.fields import to_micros
 from collectors.policies.models import UNCHANGED, ComplianceEvent, Episode, Span, Template
 from collectors.policies.records import Origin
 from collectors.policies.texts import Texts
 from collectors.policies.tracker import ABSENT, OVERFLOW, Derived, Key, Tracker
+from collectors.storage import bulk
 
 # Each entry, with the start of the gap before it if there is one.
 Entries = dict[Key, datetime | None]

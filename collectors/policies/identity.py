@@ -6,8 +6,8 @@ from zlib import crc32
 
 import msgspec
 
-from collectors.decoding import Object, text_at
 from collectors.fields import digest, to_micros
+from collectors.formats.decoding import Object, text_at
 from collectors.policies.records import Origin, Reading, Status
 from collectors.policies.tracker import BEGINNING
 

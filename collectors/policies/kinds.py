@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from collectors.clusters.follow import Change
+from collectors.api.follow import Change
+from collectors.api.polling import Poll
+from collectors.api.resources import Resource
 from collectors.clusters.models import Cluster
-from collectors.clusters.polling import Poll
-from collectors.clusters.resources import Resource
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 from collectors.policies import availability
 from collectors.policies.parse import GROUP, newest_in_policy, parse_managed_cluster, parse_policy
 from collectors.policies.parse_current import parse_constraint, parse_report, parse_subscription
 from collectors.policies.records import Unusable
 from collectors.policies.store import Batch, Parser
-from collectors.registry import ANY_KIND, FileKind, Tally
+from collectors.subjects.file_kinds import ANY_KIND, FileKind, Tally
 
 CLUSTERS = "cluster.open-cluster-management.io"
 

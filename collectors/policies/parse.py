@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from collectors.decoding import Object, dig, objects_at, text_at
+from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.policies import records
 from collectors.policies.records import HISTORY_LENGTH, Entry, Origin, Reading, Status, Unusable
 from collectors.policies.states import named

@@ -6,7 +6,7 @@ Each is put in the words of a Policy's history entry, so one grammar serves them
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
-from collectors.decoding import Object, dig, objects_at, text_at
+from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.policies import records
 from collectors.policies.messages.meaning import TRUNCATED
 from collectors.policies.parse import GROUP

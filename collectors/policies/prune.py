@@ -5,7 +5,6 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef
 
 from collectors.clusters.models import Cluster
-from collectors.clusters.upkeep import delete_batch
 from collectors.policies.models import (
     Availability,
     ComplianceEvent,
@@ -15,6 +14,7 @@ from collectors.policies.models import (
     Span,
     Template,
 )
+from collectors.storage.deleting import delete_batch
 
 
 def prune(cluster: Cluster, cutoff: datetime) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from collectors.decoding import Object, parse_time, text_at
+from collectors.formats.decoding import Object, parse_time, text_at
 from collectors.policies.states import State
 
 HISTORY_LENGTH = 10

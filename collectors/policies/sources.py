@@ -7,17 +7,16 @@ from datetime import datetime
 from django.db.models import Q
 from django.utils import timezone
 
-from collectors.clusters.errors import Forbidden, NotInstalled
-from collectors.clusters.follow import Change, Follower
-from collectors.clusters.polling import Poll
-from collectors.clusters.resources import Resource
+from collectors.api.errors import Forbidden, NotInstalled
+from collectors.api.follow import Change, Follower
+from collectors.api.polling import Collector, Poll
+from collectors.api.resources import Resource
 from collectors.policies import availability
 from collectors.policies.kinds import CLUSTERS, KINDS, Kind
 from collectors.policies.models import Holder
 from collectors.policies.parse import Presence, parse_managed_cluster
 from collectors.policies.store import Batch, mark_gone
 from collectors.policies.tracker import BEGINNING
-from collectors.registry import SourceKind
 
 MISSED = "Changes came faster than the cluster keeps them, and some may have been missed."
 
@@ -79,9 +78,9 @@ def collect_managed_clusters(poll: Poll) -> None:
 
 # A busy resource's cursor may not last two minutes.
 SOURCES = [
-    SourceKind("policies", "OCM policies", collect, max_interval=60, urgent=True),
-    SourceKind("managedclusters", "Managed clusters", collect_managed_clusters, max_interval=60),
-    SourceKind("subscriptions", "OLM Subscriptions", collect, max_interval=60),
-    SourceKind("policyreports", "Policy reports", collect, max_interval=60),
-    SourceKind("constraints", "Gatekeeper constraints", collect),
+    Collector("policies", "OCM policies", collect, max_interval=60, namespaced=True, urgent=True),
+    Collector("managedclusters", "Managed clusters", collect_managed_clusters, max_interval=60),
+    Collector("subscriptions", "OLM Subscriptions", collect, max_interval=60, namespaced=True),
+    Collector("policyreports", "Policy reports", collect, max_interval=60, namespaced=True),
+    Collector("constraints", "Gatekeeper constraints", collect),
 ]

@@ -11,17 +11,17 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from collectors import bulk
-from collectors.clusters.follow import Change
+from collectors.api.follow import Change
 from collectors.clusters.models import Cluster
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 from collectors.policies.history import History, merge, record
 from collectors.policies.identity import Identified, identify, version_of
 from collectors.policies.models import Holder, Span, Template
 from collectors.policies.records import Origin, Reading, Status, Unusable
 from collectors.policies.texts import Texts
 from collectors.policies.tracker import ABSENT, BEGINNING
-from collectors.registry import Tally
+from collectors.storage import bulk
+from collectors.subjects.file_kinds import Tally
 
 Parser = Callable[[Object], Reading]
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import msgspec
 
-from collectors import bulk
 from collectors.clusters.models import Cluster
 from collectors.fields import digest
 from collectors.policies.messages.meaning import Fingerprint, fingerprint
 from collectors.policies.models import Message
+from collectors.storage import bulk
 
 _decode = msgspec.json.Decoder(Fingerprint).decode
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from collectors.releases import Minor, openshift_with
+from collectors.formats.releases import Minor, openshift_with
 from collectors.removals.apis import Api
 from collectors.removals.table import REMOVALS, Successor, removed_in
 

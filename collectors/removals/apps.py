@@ -1,12 +1,25 @@
 from django.apps import AppConfig
 
-from collectors import registry
-
 
 class RemovalsConfig(AppConfig):
     name = "collectors.removals"
 
     def ready(self) -> None:
-        from collectors.removals import prune, sources
+        from collectors.removals import judge, prune, sources
+        from collectors.subjects.registry import Subject, register
 
-        registry.register(*sources.SOURCES, *sources.FILE_KINDS, sources.AUDIT_LOG, *prune.PRUNERS)
+        register(
+            Subject(
+                name="removals",
+                title="Removals",
+                column="Next upgrade",
+                position=20,
+                judge=judge.judge,
+                collectors=sources.SOURCES,
+                also_reads=["version"],
+                settings=["LOOK_BACK", "MIN_COVERAGE"],
+                file_kinds=sources.FILE_KINDS,
+                log_kinds=[sources.AUDIT_LOG],
+                pruners=prune.PRUNERS,
+            )
+        )

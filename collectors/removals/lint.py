@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from collectors.formats.releases import InOpenShift, Minor, openshift_with
 from collectors.manifests.findings import Effect, Finding, Report
 from collectors.manifests.manifest import Manifest
-from collectors.releases import InOpenShift, Minor, openshift_with
 from collectors.removals.advice import advise
 from collectors.removals.table import BY_KIND, KNOWN_UNTIL, Removal, removed_in
 

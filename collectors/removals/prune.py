@@ -8,8 +8,6 @@ from django.db.models import Model
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.clusters.upkeep import delete_batch
-from collectors.registry import Pruner
 from collectors.removals.apis import Api
 from collectors.removals.models import (
     Callers,
@@ -23,6 +21,8 @@ from collectors.removals.models import (
 )
 from collectors.removals.store.traffic import refresh_callers
 from collectors.removals.usage import hour_of
+from collectors.storage.deleting import delete_batch
+from collectors.subjects.registry import Pruner
 
 
 def prune_traffic(cluster: Cluster, cutoff: datetime) -> int:

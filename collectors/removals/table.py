@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from collectors.releases import Minor, kubernetes_in, minor_of
+from collectors.formats.releases import Minor, kubernetes_in, minor_of
 from collectors.removals.apis import Api
 
 # The table dates some removals later than this, but those are plans, and plans have moved.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
 
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 from collectors.samples.fleet import PROD_EAST, STAGING, Sample, stamp
 
 APPS = ("shop/catalog", "shop/cart", "shop/search", "payments/ledger", "monitoring/exporter")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 
 
 @dataclass(frozen=True)

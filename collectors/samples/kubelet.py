@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 from collectors.samples.fleet import PROD_EAST, PROD_WEST, Sample, stamp
 
 API = "machineconfiguration.openshift.io/v1"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from random import Random
 
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST, Sample, stamp
 
 GROUP = "policy.open-cluster-management.io"

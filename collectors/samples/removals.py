@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST, STAGING, Sample, stamp
 
 FLOWS = "flowschemas.v1beta1.flowcontrol.apiserver.k8s.io"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
 from collectors.samples import events, kubelet, policies, removals
 from collectors.samples.fleet import Sample, Story, stamp
 

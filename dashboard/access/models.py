@@ -11,7 +11,7 @@ from django.db import OperationalError, models
 from django.db.models import Q
 from django.utils import timezone
 
-from collectors.clusters.upkeep import delete_batch
+from collectors.storage.deleting import delete_batch
 
 
 class User(AbstractUser):

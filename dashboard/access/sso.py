@@ -17,7 +17,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from collectors.decoding import dig
+from collectors.formats.decoding import dig
 from dashboard.access.models import User
 
 log = logging.getLogger(__name__)

@@ -2,14 +2,18 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.utils import flatten_fieldsets
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 
 from collectors.clusters.models import Cluster
+from collectors.clusters.trust import with_sources
+from collectors.findings.validity import mark_outdated
+from collectors.sources.judge import collection_summary
 from dashboard.clusters.forms import TYPED_KINDS, ClusterForm
-from dashboard.clusters.queries import server_contexts, status_of, with_sources
+from dashboard.clusters.queries import server_contexts
 
 _CREDENTIALS = [
     *("access", "url", "token", "kubeconfig", "context", "ca_certificate", "verify_tls"),
@@ -112,7 +116,7 @@ class ClusterAdmin(admin.ModelAdmin[Cluster]):
         return ", ".join(cluster.label_list)
 
     def status(self, cluster: Cluster) -> str:
-        status = status_of(cluster)
+        status = collection_summary(cluster)
         return format_html('<a href="{}">{}</a>', cluster.get_absolute_url(), status.text)
 
     @admin.action(description="Poll now", permissions=["change"])
@@ -123,8 +127,14 @@ class ClusterAdmin(admin.ModelAdmin[Cluster]):
 
     @admin.action(description="Pause polling", permissions=["change"])
     def pause(self, request: HttpRequest, clusters: QuerySet[Cluster]) -> None:
-        self.message_user(request, f"Paused: {clusters.update(paused=True)}.")
+        self.message_user(request, f"Paused: {_set_paused(clusters, True)}.")
 
     @admin.action(description="Resume polling", permissions=["change"])
     def resume(self, request: HttpRequest, clusters: QuerySet[Cluster]) -> None:
-        self.message_user(request, f"Resumed: {clusters.update(paused=False)}.")
+        self.message_user(request, f"Resumed: {_set_paused(clusters, False)}.")
+
+
+@transaction.atomic
+def _set_paused(clusters: QuerySet[Cluster], paused: bool) -> int:
+    mark_outdated(clusters)
+    return clusters.update(paused=paused)

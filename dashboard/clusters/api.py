@@ -5,8 +5,8 @@ from ninja import Query, Router
 from pydantic import BaseModel
 
 from collectors.clusters.models import Cluster, State
-from dashboard.clusters.queries import with_sources
-from dashboard.paging import ListParams, Page, page_of
+from collectors.clusters.trust import with_sources
+from dashboard.web.paging import ListParams, Page, page_of
 
 router = Router(tags=["clusters"])
 
@@ -54,6 +54,6 @@ def _item(cluster: Cluster) -> ClusterItem:
                 last_success=source.last_success,
                 error=source.explanation or None,
             )
-            for source in cluster.health.values()
+            for source in cluster.statuses.values()
         ],
     )

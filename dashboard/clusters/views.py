@@ -12,7 +12,7 @@ from collectors.clusters.models import Cluster, ConnectionTest
 from collectors.clusters.registration import register_context
 from dashboard.access.guards import operator_required
 from dashboard.clusters.queries import server_contexts
-from dashboard.pages import cluster_or_404
+from dashboard.web.pages import cluster_or_404
 
 
 def sources(request: HttpRequest, name: str) -> HttpResponse:

@@ -7,8 +7,9 @@ from pydantic import BaseModel, Field
 from collectors.events.models import Event
 from dashboard.events import table
 from dashboard.events.filters import EventFilters, PageFilters, Selection
-from dashboard.paging import ListParams, Page
+from dashboard.web.paging import ListParams, Page
 
+PATH = "events"
 router = Router(tags=["events"])
 
 

@@ -9,12 +9,12 @@ from django.utils import timezone
 from pydantic import AfterValidator, Field
 
 from collectors.clusters.models import Cluster
+from collectors.clusters.trust import with_sources
 from collectors.events.models import Event, Pattern
-from dashboard.clusters.queries import with_sources
 from dashboard.events.plan import Condition, among, between, events_where, few_for, implied_by
 from dashboard.events.search import Search
 from dashboard.events.table import SORTS
-from dashboard.params import BadParameters, Params, Time
+from dashboard.web.params import BadParameters, Params, Time
 
 COLUMNS = ("namespace", "type", "reason", "kind", "object", "node", "source")
 FIELDS = ("cluster", "label", *COLUMNS)

@@ -153,5 +153,5 @@ def _first_sightings(
 
 
 def _read_until(cluster: Cluster) -> datetime | None:
-    source = cluster.health.get("events")
+    source = cluster.statuses.get("events")
     return source.last_success if source else cluster.captured_at

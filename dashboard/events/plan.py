@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import BooleanField, Func, Q, QuerySet
 
-from collectors.bulk import one_of
 from collectors.events.models import Event, Pattern
+from collectors.storage.bulk import one_of
 from dashboard.events.counting import Listed
 
 # Looking an event up costs about as much as walking past one. By time, matches usually come early.

@@ -11,8 +11,8 @@ from django.db.models import F, Q, QuerySet
 from collectors.events.models import Event, Opening, Text
 from collectors.fields import to_micros
 from dashboard.events.plan import Few, WithoutIndex
-from dashboard.paging import BAD_CURSOR, decode_cursor, encode_cursor
-from dashboard.params import BadParameters
+from dashboard.web.paging import BAD_CURSOR, decode_cursor, encode_cursor
+from dashboard.web.params import BadParameters
 
 SORTS = {
     **{name: name for name in ("last_seen", "first_seen", "count")},

@@ -22,10 +22,10 @@ from collectors.clusters.models import Gap, State, Upgrade
 from collectors.events.models import Event, HourTotal
 from collectors.events.occurrences import HOUR, Span
 from collectors.fields import to_micros
-from dashboard.charts import Chart, Series, bucket_seconds
 from dashboard.events.counting import micros, sorting_in_short_runs
 from dashboard.events.filters import Selection, now_of
 from dashboard.events.plan import WithoutIndex
+from dashboard.web.charts import Chart, Series, bucket_seconds
 
 SECOND = 1_000_000
 _STACK = Case(When(type="Warning", then=0), When(type="Normal", then=1), default=2)
@@ -157,7 +157,7 @@ def _gaps(selection: Selection, axis: Axis) -> list[tuple[float, float, str]]:
         (start.timestamp(), end.timestamp(), f"{name}: {why}") for start, end, name, why in recorded
     ]
     for cluster in selection.clusters:
-        source = cluster.health.get("events")
+        source = cluster.statuses.get("events")
         if source and source.state != State.OK:
             start = (source.last_success or cluster.created_at).timestamp()
             if start * SECOND < axis.high:

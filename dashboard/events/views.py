@@ -14,9 +14,9 @@ from dashboard.events.api import EventItem
 from dashboard.events.filters import FIELDS, RANGES, PageFilters, Selection
 from dashboard.events.links import Links
 from dashboard.events.suggestions import suggest
-from dashboard.exports import csv_response, download
-from dashboard.pages import cluster_or_404, render_page
-from dashboard.params import BadParameters, Params
+from dashboard.web.exports import csv_response, download
+from dashboard.web.pages import cluster_or_404, render_page
+from dashboard.web.params import BadParameters, Params
 
 ROWS = 100
 FOLDS = 300

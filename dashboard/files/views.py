@@ -12,7 +12,7 @@ from collectors.samples import loading
 from dashboard.access.guards import operator_required
 from dashboard.files.forms import UploadForm
 from dashboard.files.queries import uploads_of
-from dashboard.pages import render_page
+from dashboard.web.pages import render_page
 
 LISTED = 10
 

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -7,27 +7,18 @@ from django.db.models import QuerySet
 from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
-from dashboard.clusters.queries import status_of, with_sources
-from dashboard.events import summary as events
-from dashboard.kubelet import summary as kubelet
-from dashboard.policies import summary as policies
-from dashboard.removals import summary as removals
-from dashboard.summary import Summary, Tone
+from collectors.clusters.trust import with_sources
+from collectors.findings.answers import answers_for, bring_up_to_date
+from collectors.subjects.registry import subjects
+from collectors.subjects.summary import Summary, Tone
 
 
 class Column(NamedTuple):
     key: str
     title: str
-    # A Summary for each cluster, by its id, from a fixed number of queries.
-    summaries: Callable[[Sequence[Cluster]], Mapping[int, Summary]]
 
 
-COLUMNS = [
-    Column("events", "Warnings, last hour", events.summaries),
-    Column("removals", "Next upgrade", removals.summaries),
-    Column("policies", "Policies", policies.summaries),
-    Column("kubelet", "Kubelet configs", kubelet.summaries),
-]
+COLUMNS = [Column(it.name, it.column) for it in subjects.values() if it.name != "sources"]
 
 
 @dataclass(frozen=True)
@@ -47,16 +38,21 @@ class Row:
 
     @cached_property
     def last_read(self) -> datetime | None:
-        successes = (source.last_success for source in self.cluster.health.values())
+        successes = (source.last_success for source in self.cluster.statuses.values())
         return max(filter(None, successes), default=None)
 
 
 def fleet_rows(visible: QuerySet[Cluster]) -> list[Row]:
+    bring_up_to_date(visible)
     clusters = with_sources(visible)
-    columns = {column.key: column.summaries(clusters) for column in COLUMNS}
+    answers = answers_for(clusters)
     return [
-        Row(cluster, status_of(cluster), {key: of[cluster.pk] for key, of in columns.items()})
-        for cluster in clusters
+        Row(
+            it,
+            answers[it.pk]["sources"].summary,
+            {c.key: answers[it.pk][c.key].summary for c in COLUMNS},
+        )
+        for it in clusters
     ]
 
 

@@ -3,13 +3,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from collectors.clusters.models import Cluster
-from collectors.clusters.upkeep import bytes_in_use
+from collectors.storage.database import bytes_in_use
+from collectors.subjects.summary import Tone
 from dashboard.clusters.queries import server_contexts
 from dashboard.clusters.views import panel
 from dashboard.fleet.queries import COLUMNS, SORTS, fleet_rows
-from dashboard.pages import cluster_or_404, render_page, sort_rows
-from dashboard.params import BadParameters, Params
-from dashboard.summary import Tone
+from dashboard.web.pages import cluster_or_404, render_page, sort_rows
+from dashboard.web.params import BadParameters, Params
 
 
 class FleetParams(Params):

@@ -4,8 +4,9 @@ from pydantic import BaseModel
 
 from collectors.manifests.findings import Effect, Severity
 from dashboard.kubelet import queries
-from dashboard.paging import ListParams, Page, page_of
+from dashboard.web.paging import ListParams, Page, page_of
 
+PATH = "kubelet"
 router = Router(tags=["kubelet"])
 
 

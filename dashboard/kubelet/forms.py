@@ -4,7 +4,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from collectors.clusters.models import Cluster
-from collectors.releases import Minor, parse_release
+from collectors.formats.releases import Minor, parse_release
 
 MAX_CHARACTERS = 50_000
 

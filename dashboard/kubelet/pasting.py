@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import yaml
 
-from collectors.decoding import dig
+from collectors.formats.decoding import dig
+from collectors.formats.releases import Minor
+from collectors.kubelet.assessing import Assessment
 from collectors.kubelet.comparing import Change, changes
 from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.config.openshift import openshift_of
@@ -16,8 +18,6 @@ from collectors.manifests.findings import Effect, Finding, NotChecked, Severity
 from collectors.manifests.linting import Input
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import Unreadable
-from collectors.releases import Minor
-from dashboard.kubelet.assessing import Assessment
 
 PASTED = "pasted"
 MAX_OBJECTS = 200

@@ -3,12 +3,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from collectors.clusters.models import Cluster
+from collectors.kubelet.assessing import Assessment, assess
 from collectors.kubelet.comparing import Difference, differences
 from collectors.kubelet.config.settings import Origin, Settings
 from collectors.kubelet.scene import PoolView
 from collectors.manifests.findings import Effect, Finding, NotChecked, Severity
-from dashboard.kubelet.assessing import Assessment, assess
-from dashboard.params import Params
+from dashboard.web.params import Params
 
 Fleet = Mapping[Cluster, Assessment]
 

@@ -7,15 +7,15 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
 from collectors.clusters.models import Cluster
+from collectors.kubelet.assessing import assess
 from collectors.kubelet.config.settings import Origin
 from collectors.manifests.findings import ITEM_KEYS, Effect, Severity
-from dashboard.exports import csv_response
 from dashboard.kubelet import queries
-from dashboard.kubelet.assessing import assess
 from dashboard.kubelet.forms import PasteForm
 from dashboard.kubelet.pasting import as_yaml, judge_paste
-from dashboard.pages import cluster_or_404, render_page, sort_rows
-from dashboard.params import BadParameters, Params
+from dashboard.web.exports import csv_response
+from dashboard.web.pages import cluster_or_404, render_page, sort_rows
+from dashboard.web.params import BadParameters, Params
 
 PAGE_SIZE = 100
 

@@ -12,9 +12,10 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from collectors.clusters.models import Cluster, Pulse, Upkeep
-from dashboard import datafolder
+from collectors.clusters.models import Cluster, Heartbeat, Upkeep
+from collectors.findings.models import Assessor
 from dashboard.access.models import User
+from dashboard.config import datafolder
 
 _MIGRATION_LOCK = 0x57_4B_4D_47
 
@@ -37,13 +38,12 @@ def prepare() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
-            for cluster in Cluster.objects.live():
-                cluster.add_sources()
+        Cluster.objects.all().add_sources()
         # A new key beside old secrets would hide that their own key is lost.
         if not settings.ENCRYPTION_KEYS and not Cluster.objects.exclude(sealed_secrets="").exists():
             datafolder.write_once(settings.ENCRYPTION_KEY_FILE, Fernet.generate_key().decode())
-        Upkeep.objects.get_or_create(pk=1)
-        Pulse.objects.get_or_create(pk=1)
+        for job in (Upkeep, Heartbeat, Assessor):
+            job._default_manager.get_or_create(pk=1)
         if not User.objects.exists():
             # With no password given, it has none until `serve` can show one.
             User.objects.create_superuser("admin", password=settings.ADMIN_PASSWORD or None)

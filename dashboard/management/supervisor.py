@@ -30,7 +30,7 @@ def _supervise(stop: threading.Event) -> None:
     while not stop.is_set():
         started = time.monotonic()
         # In a process group of its own, so that its exec plugins end with it.
-        command = [sys.executable, "-P", "-m", "collectors.embedded"]
+        command = [sys.executable, "-P", "-m", "collectors.jobs.embedded"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
             while worker.poll() is None and not stop.wait(0.2):
                 pass

@@ -2,9 +2,9 @@ from collections.abc import Callable
 
 from django.http import HttpRequest
 
-from collectors.clusters.models import Pulse
+from collectors.clusters.models import Heartbeat
 
 
-def pulse(request: HttpRequest) -> dict[str, Callable[[], Pulse | None]]:
+def heartbeat(request: HttpRequest) -> dict[str, Callable[[], Heartbeat | None]]:
     """A context processor. Only a template that shows the banner makes the query."""
-    return {"read_pulse": Pulse.objects.first}
+    return {"read_heartbeat": Heartbeat.objects.first}

@@ -12,10 +12,15 @@ from django.http import HttpRequest, HttpResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.metrics_core import Metric
 
-from collectors.clusters.models import Cluster
+from collectors.clusters.models import Cluster, Heartbeat
+from collectors.clusters.trust import with_sources
+from collectors.findings.answers import bring_up_to_date
 from dashboard.access.guards import api_login_required
-from dashboard.clusters.queries import with_sources
-from dashboard.monitoring.series import SERIES
+from dashboard.web.discovery import subject_modules
+from dashboard.web.metrics import gauge
+
+# Prometheus waits 10 s by default. What is still outdated after this is reported as unknown.
+ASSESSING_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,23 @@ class Fleet:
     clusters: Sequence[Cluster]
 
     def collect(self) -> Iterable[Metric]:
-        for families in SERIES:
-            yield from families(self.clusters)
+        yield from _processes()
+        for _, module in subject_modules("metrics"):
+            yield from module.series(self.clusters)
+
+
+def _processes() -> Iterable[Metric]:
+    seen = gauge("last_seen_timestamp_seconds", "When beat or a worker last ran.", "process")
+    if heartbeat := Heartbeat.objects.first():
+        seen.add_metric(["beat"], heartbeat.beat_at.timestamp())
+        seen.add_metric(["worker"], heartbeat.worker_at.timestamp())
+    yield seen
 
 
 @login_not_required
 @api_login_required
 def scrape(request: HttpRequest) -> HttpResponse:
-    clusters = with_sources(Cluster.objects.visible_to(request.user).live())
+    visible = Cluster.objects.visible_to(request.user).live()
+    bring_up_to_date(visible, seconds=ASSESSING_SECONDS)
+    clusters = with_sources(visible)
     return HttpResponse(generate_latest(Fleet(clusters)), CONTENT_TYPE_PLAIN_0_0_4)

@@ -6,12 +6,13 @@ from collectors.policies.causes import Cause
 from collectors.policies.models import Template
 from collectors.policies.records import Origin
 from collectors.policies.states import State
-from dashboard.paging import ListParams, Page, page_of
-from dashboard.params import Time
+from collectors.policies.window import Window
 from dashboard.policies.queries import churn, clusters_for
 from dashboard.policies.rows import Row
-from dashboard.policies.window import Window
+from dashboard.web.paging import ListParams, Page, page_of
+from dashboard.web.params import Time
 
+PATH = "policies"
 router = Router(tags=["policies"])
 
 

@@ -5,21 +5,21 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 
 from collectors.clusters.models import Cluster
+from collectors.policies.blind_spots import SOURCES
 from collectors.policies.causes import EXPLANATIONS, cause_of
 from collectors.policies.messages.compare import compare
 from collectors.policies.messages.meaning import fingerprint
 from collectors.policies.models import ComplianceEvent, Episode, Template
 from collectors.policies.records import Origin
-from dashboard.pages import render_page, sort_rows
-from dashboard.params import BadParameters
 from dashboard.policies import history
 from dashboard.policies.drawing import chart_of
 from dashboard.policies.episodes import diagnosed
 from dashboard.policies.params import RANGES, CompareParams, PolicyParams
 from dashboard.policies.queries import churn, clusters_for
 from dashboard.policies.rows import Policy, Row, counted_once
-from dashboard.policies.silence import SOURCES
 from dashboard.policies.views import SORTS
+from dashboard.web.pages import render_page, sort_rows
+from dashboard.web.params import BadParameters
 
 PAGE = 50
 DIAGNOSED = 6

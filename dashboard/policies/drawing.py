@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from collectors.policies.causes import Cause
 from collectors.policies.states import State
-from dashboard.charts import Chart, Series, bucket_seconds
 from dashboard.policies.history import Event
 from dashboard.policies.rows import Row
+from dashboard.web.charts import Chart, Series, bucket_seconds
 
 BAND_WIDTH = 1000
 COLORS: dict[str, str] = {

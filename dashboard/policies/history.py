@@ -11,7 +11,7 @@ from collectors.policies.episodes import FLOOD
 from collectors.policies.messages.compare import news
 from collectors.policies.messages.meaning import count_meanings
 from collectors.policies.models import ComplianceEvent, Episode, Message
-from dashboard.policies.window import Window
+from collectors.policies.window import Window
 
 
 class Event(NamedTuple):

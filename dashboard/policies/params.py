@@ -7,9 +7,9 @@ from pydantic import Field
 from collectors.clusters.models import Cluster
 from collectors.policies.records import Origin
 from collectors.policies.states import State
-from dashboard.params import Params, Time
+from collectors.policies.window import Window
 from dashboard.policies.rows import Row
-from dashboard.policies.window import Window
+from dashboard.web.params import Params, Time
 
 RANGES = {
     "1h": ("the last hour", timedelta(hours=1)),

@@ -7,14 +7,14 @@ from typing import Any
 from django.db.models import BigIntegerField, Count, ExpressionWrapper, F, Q
 
 from collectors.clusters.models import Cluster
+from collectors.clusters.trust import with_sources
+from collectors.policies.blind_spots import Silence
 from collectors.policies.models import ComplianceEvent, Episode, Span, Template
 from collectors.policies.states import State
 from collectors.policies.timeline import Stretch, timeline
 from collectors.policies.tracker import ABSENT, OVERFLOW
-from dashboard.clusters.queries import with_sources
+from collectors.policies.window import Window, ongoing
 from dashboard.policies.rows import BUCKETS, Row
-from dashboard.policies.silence import Silence
-from dashboard.policies.window import Window
 
 _COLUMNS = (
     *("pk", "origin", "managed_cluster", "policy", "name", "kind", "severity", "standards"),
@@ -44,11 +44,6 @@ def churn(window: Window, **only: Any) -> list[Row]:
 
 def order_of(row: Row) -> tuple[Any, ...]:
     return row.cluster.name, row.managed_cluster, row.policy, row.template, row.pk
-
-
-def ongoing(window: Window) -> Q:
-    """The episodes that are going on now, whatever the window's range."""
-    return Window(list(window.clusters.values()), timedelta(microseconds=1)).overlapping()
 
 
 def _add_events(rows: dict[int, Row], window: Window, chosen: Q) -> None:

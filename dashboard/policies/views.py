@@ -10,14 +10,14 @@ from collectors.clusters.models import Cluster
 from collectors.policies.causes import Cause
 from collectors.policies.records import SEVERITIES
 from collectors.policies.states import State
-from dashboard.exports import csv_response
-from dashboard.pages import render_page, sort_rows
-from dashboard.params import BadParameters
 from dashboard.policies.api import PolicyItem, item_of
 from dashboard.policies.episodes import diagnosed, faults
 from dashboard.policies.params import RANGES, ChurnParams
 from dashboard.policies.queries import churn, clusters_for
 from dashboard.policies.rows import Policy, Row, by_policy, counted_once
+from dashboard.web.exports import csv_response
+from dashboard.web.pages import render_page, sort_rows
+from dashboard.web.params import BadParameters
 
 PAGE = 100
 DIAGNOSED = 4
@@ -75,7 +75,7 @@ def table(request: HttpRequest) -> HttpResponseBase:
         "faults": faults(rows),
         "filtered_out": bool(everything) or not clusters,
         "outcomes": {
-            source.outcome for each in clusters if (source := each.health.get("policies"))
+            source.outcome for each in clusters if (source := each.statuses.get("policies"))
         },
     }
     return render_page(request, "policies/table.html", context)

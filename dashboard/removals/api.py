@@ -9,9 +9,10 @@ from collectors.removals.readiness.findings import Finding
 from collectors.removals.readiness.owners import Owner
 from collectors.removals.readiness.rules import Verdict
 from collectors.removals.usage import Witness
-from dashboard.paging import ListParams, Page, page_of
 from dashboard.removals.queries import Assessed, FleetParams, assessed
+from dashboard.web.paging import ListParams, Page, page_of
 
+PATH = "readiness"
 router = Router(tags=["removals"])
 
 

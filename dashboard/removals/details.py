@@ -14,8 +14,8 @@ from collectors.removals.readiness.callers import Caller
 from collectors.removals.readiness.evidence import Evidence
 from collectors.removals.spans import Span
 from collectors.removals.usage import hour_of, moment_at
-from dashboard.charts import Chart, Series
 from dashboard.removals.queries import Sorts
+from dashboard.web.charts import Chart, Series
 
 SHOWN = 200
 _COLORS = {"blocks": "bad", "unknown": "unknown", "waived": "warn", "quiet": "ok"}

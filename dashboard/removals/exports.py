@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from django.http import StreamingHttpResponse
 
-from dashboard.exports import csv_response
 from dashboard.removals.queries import Assessed
 from dashboard.removals.worklist import Work
+from dashboard.web.exports import csv_response
 
 _FINDINGS = (
     *("cluster", "target", "verdict", "reasons", "api", "removed_in", "advice", "blocking"),

@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from pydantic import AfterValidator, Field
 
 from collectors.clusters.models import Cluster
-from collectors.releases import Minor, parse_target
+from collectors.clusters.trust import with_sources
+from collectors.formats.releases import Minor, parse_target
+from collectors.removals.load_evidence import evidence_of
 from collectors.removals.readiness.verdict import Readiness, assess
-from dashboard.clusters.queries import with_sources
-from dashboard.params import Params
-from dashboard.removals.evidence import evidence_of
+from dashboard.web.params import Params
 
 
 def _release(text: str) -> str:

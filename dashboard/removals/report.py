@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from collectors.formats.formatting import counted, duration
 from collectors.removals.readiness.findings import Finding
 from collectors.removals.readiness.verdict import Readiness
-from collectors.removals.readiness.wording import counted, duration
 
 # What could start markup, a table cell, a link or a mention.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$@]|:(?=//)|(?<=www)\.")

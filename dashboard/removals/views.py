@@ -13,13 +13,13 @@ from collectors.removals.apis import Api
 from collectors.removals.readiness.coverage import unwatched
 from collectors.removals.readiness.findings import deprecation_findings, findings_for
 from collectors.removals.usage import hour_of, moment_at
-from dashboard.exports import csv_response, download
-from dashboard.pages import render_page, sort_rows
-from dashboard.params import BadParameters, Time
 from dashboard.removals import details, exports, queries
 from dashboard.removals.queries import Assessed, FleetParams, TargetParams, assessed, upcoming
 from dashboard.removals.report import markdown_report
 from dashboard.removals.worklist import WORK_SORTS, work_in
+from dashboard.web.exports import csv_response, download
+from dashboard.web.pages import render_page, sort_rows
+from dashboard.web.params import BadParameters, Time
 
 Answer = dict[str, Any] | HttpResponseBase
 

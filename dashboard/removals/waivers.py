@@ -14,7 +14,7 @@ from collectors.removals.models import Waiver
 from collectors.removals.readiness.owners import short_name
 from collectors.removals.usage import NAME_LENGTH
 from dashboard.access.guards import operator_required
-from dashboard.pages import cluster_or_404
+from dashboard.web.pages import cluster_or_404
 
 USUAL, LONGEST = timedelta(days=30), timedelta(days=365)
 

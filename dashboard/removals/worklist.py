@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from collectors.releases import Minor
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.readiness.callers import Standing
 from collectors.removals.readiness.findings import Finding

@@ -2,10 +2,10 @@
 
 from django import template
 
+from collectors.formats.formatting import duration
+from collectors.removals.judge import TONES, summary_of
 from collectors.removals.readiness.evidence import Evidence
-from collectors.removals.readiness.wording import duration
 from dashboard.removals.details import by_hour
-from dashboard.removals.summary import TONES, summary_of
 
 register = template.Library()
 register.filter("by_hour", by_hour)

@@ -12,7 +12,8 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from collectors.clusters.models import Cluster, Source, State
-from dashboard.summary import Summary, Tone
+from collectors.subjects.summary import Summary, Tone
+from dashboard.web.discovery import subject_modules
 
 register = template.Library()
 
@@ -64,6 +65,12 @@ def nav_link(context: Context, url: str, title: str) -> str:
     return format_html(
         '<a href="{}"{}>{}</a>', url, mark_safe(' aria-current="page"' * current), title
     )
+
+
+@register.simple_tag(takes_context=True)
+def subject_links(context: Context) -> str:
+    links = (nav_link(context, f"/{it.name}/", it.title) for it, _ in subject_modules("urls"))
+    return mark_safe("\n".join(links))
 
 
 @register.simple_tag

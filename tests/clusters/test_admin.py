@@ -4,8 +4,8 @@ import pytest
 import yaml
 from django.contrib.admin.models import LogEntry
 
+from collectors.api.credentials import context_of
 from collectors.clusters import vault
-from collectors.clusters.credentials import context_of
 from collectors.clusters.models import Cluster, Source
 from tests.lab.certificates import self_signed
 

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from collectors.clusters import client
+from collectors.api import client
 from tests.clusters.test_following import counts, cursor_of
 from tests.events.fixtures import at, event
 from tests.lab import proxy as faults

@@ -5,7 +5,7 @@ import pytest
 import yaml
 from django.core.management import CommandError, call_command
 
-from collectors.clusters.credentials import context_of
+from collectors.api.credentials import context_of
 from collectors.clusters.models import Cluster
 
 CONTEXTS = {

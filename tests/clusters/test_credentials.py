@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import yaml
 
-from collectors.clusters import connection, credentials, vault
+from collectors.api import connection, credentials
+from collectors.clusters import vault
 from collectors.clusters.models import Cluster
 from collectors.clusters.registration import register_context
 from tests.lab.certificates import self_signed

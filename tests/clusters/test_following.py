@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from django.utils import timezone
 
-from collectors.clusters import client, follow
+from collectors.api import client, follow
 from collectors.clusters.models import Source
 from collectors.events.models import HourTotal
 from tests.events.fixtures import at, event

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from collectors.clusters import client, errors
-from collectors.clusters.connection import connection_to
+from collectors.api import client, errors
+from collectors.api.connection import connection_to
 
 
 def test_a_cluster_that_hangs_in_discovery_holds_up_no_other(kube, connect):

@@ -12,8 +12,8 @@ from time import sleep, time
 import pytest
 import yaml
 
-from collectors import registry
-from collectors.clusters import client
+from collectors.api import client
+from collectors.clusters.source_kinds import SOURCE_KINDS
 from tests.events.fixtures import event
 from tests.lab import proxy as faults
 from tests.lab.kubernetes import OLD, Kubernetes
@@ -49,7 +49,7 @@ def test_it_only_reads_preferred_undeprecated_versions_under_its_own_name(kube, 
     cluster, writer, start = connect(kube), Writer(kube, "audited"), len(kube.audited())
     for _ in range(2):
         writer.step()
-        assert {poll(cluster, name).state for name in registry.sources} == {"ok", "not_installed"}
+        assert {poll(cluster, name).state for name in SOURCE_KINDS} == {"ok", "not_installed"}
 
     ours = [it for it in kube.audited()[start:] if it["user"]["username"].endswith(":watchkeeper")]
     assert {it["userAgent"] for it in ours} == {f"watchkeeper/{version('watchkeeper')}"}

@@ -5,9 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from collectors import registry
-from collectors.clusters import errors
+from collectors.api import errors
+from collectors.api.polling import Collector
 from collectors.clusters.models import Cluster, Source
+from collectors.clusters.source_kinds import SOURCE_KINDS
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def attempt(cluster, poll, monkeypatch):
             if error:
                 raise error
 
-        monkeypatch.setitem(registry.sources, "events", registry.SourceKind("events", "", collect))
+        monkeypatch.setitem(SOURCE_KINDS, "events", Collector("events", "", collect))
         return poll(cluster, "events")
 
     return run

@@ -4,9 +4,8 @@ import pytest
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from dashboard.clusters.queries import with_sources
 from dashboard.events.story import story
-from dashboard.events.summary import summaries
+from tests.answers import summaries
 from tests.events.fixtures import at, event, stamp, store
 
 
@@ -118,7 +117,7 @@ def test_no_warnings_is_good_news_only_under_watch(db, outcome, warnings, gap, e
     store(cluster, event("old"), *(event(f"e{n}", first=now) for n in range(warnings)))
     if gap:
         cluster.record_gap("events", now - timedelta(minutes=9), now, "Rebuilt.")
-    summary = summaries(with_sources(Cluster.objects.all()))[cluster.pk]
+    summary = summaries("events")[cluster.pk]
     assert f"{summary.tone} {summary.text}" == expected
 
 

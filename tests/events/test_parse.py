@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from collectors.decoding import decode_json
 from collectors.events.parse import MAX_MESSAGE, Unusable, newest_time, parse_event
 from collectors.fields import from_micros
+from collectors.formats.decoding import decode_json
 from tests.events.fixtures import at, event, stamp
 
 

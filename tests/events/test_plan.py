@@ -7,9 +7,9 @@ import pytest
 from django.db import connection
 from django.http import QueryDict
 
-from collectors.bulk import run
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event
+from collectors.storage.bulk import run
 from dashboard.events import patterns, plan, table, timeline
 from dashboard.events.counting import sorting_in_short_runs
 from dashboard.events.filters import PageFilters, Selection

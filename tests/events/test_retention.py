@@ -6,9 +6,10 @@ from django.db import connection
 from django.db.models import Sum
 from django.utils import timezone
 
-from collectors.clusters import upkeep
 from collectors.clusters.models import Cluster, Upkeep
 from collectors.events.models import Event, HourTotal, Pattern, Text
+from collectors.storage.database import bytes_in_use
+from collectors.storage.deleting import BATCH
 from tests.events.fixtures import event, store
 
 
@@ -35,7 +36,7 @@ def row_counts():
 def test_old_events_go_with_all_that_only_they_used(live, names):
     store(live, aged("kept", 1))
     before = row_counts()
-    store(live, *(aged(f"old{n}", 3) for n in range(upkeep.BATCH + 1)))
+    store(live, *(aged(f"old{n}", 3) for n in range(BATCH + 1)))
     run_upkeep()
     assert row_counts() == before
     assert HourTotal.objects.aggregate(it=Sum("occurrences"))["it"] == 9
@@ -76,6 +77,6 @@ def test_storage_stops_growing_under_a_steady_load(transactional_db, live):
     sizes = []
     for round in range(8):
         store(live, *(aged(f"r{round}-{chr(97 + n % 26)}{n}", 3) for n in range(1500)))
-        sizes.append(upkeep.bytes_in_use())
+        sizes.append(bytes_in_use())
         run_upkeep()
     assert max(sizes[4:]) < 1.2 * max(sizes[:4])

@@ -10,7 +10,7 @@ from collectors.clusters.models import Cluster
 from collectors.events.models import Event, Opening
 from dashboard.events import plan, table
 from dashboard.events.filters import PageFilters, Selection
-from dashboard.paging import encode_cursor
+from dashboard.web.paging import encode_cursor
 from tests.events.fixtures import at, event, readings, rolled_back, stamp, store
 
 ALL_SORTS = [sign + name for name in table.SORTS for sign in ("", "-")]

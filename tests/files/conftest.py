@@ -6,14 +6,14 @@ from itertools import count
 import pytest
 from django.core.management import call_command
 
-from collectors import registry
 from collectors.clusters.models import Cluster
-from collectors.decoding import parse_time, text_at
 from collectors.files.inputs import Input
 from collectors.files.models import Upload
 from collectors.files.summary import Summary
 from collectors.files.survey import Survey
-from collectors.registry import ANY_KIND, FileKind, LogKind, LogTally
+from collectors.formats.decoding import parse_time, text_at
+from collectors.subjects import registry
+from collectors.subjects.file_kinds import ANY_KIND, FileKind, LogKind, LogTally
 
 
 @dataclass

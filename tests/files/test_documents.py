@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from collectors.files import documents, limits
 from collectors.files.limits import Broken
 from collectors.files.streams import Stream
-from collectors.jsonstream import Reader
+from collectors.formats.jsonstream import Reader
 from tests.files.builders import as_json, as_lines, as_yaml, event, listed
 
 EVENTS = [event("web-1.a"), event("web-2.b", count=7)]

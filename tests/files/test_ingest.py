@@ -12,14 +12,14 @@ from unittest import mock
 import pytest
 from django.core.management import CommandError
 
-from collectors import registry
 from collectors.clusters.models import Cluster
 from collectors.files import limits
 from collectors.files.ingest import ingest
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.snapshots import Target
-from collectors.registry import FileKind, LogKind, LogTally, Tally
+from collectors.subjects import registry
+from collectors.subjects.file_kinds import FileKind, LogKind, LogTally, Tally
 from dashboard.removals.api import readiness_item
 from dashboard.removals.queries import assessed
 from tests.files.builders import as_json, as_lines, as_tar, as_yaml, event, listed, write

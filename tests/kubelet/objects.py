@@ -2,9 +2,9 @@
 
 import yaml
 
+from collectors.formats.releases import parse_release
 from collectors.kubelet.linting import check_kubelets
 from collectors.manifests.reading import read_manifests
-from collectors.releases import parse_release
 
 API = "machineconfiguration.openshift.io/v1"
 ROLE = "machineconfiguration.openshift.io/role"

@@ -6,12 +6,12 @@ from itertools import islice
 
 import pytest
 
+from collectors.formats.releases import Minor
 from collectors.kubelet.config.gates import GATES
 from collectors.kubelet.judging import START_UP, VALIDATION
 from collectors.kubelet.linting import check_kubelets
 from collectors.kubelet.rules.formats import CIPHERS
 from collectors.manifests.reading import read_manifests
-from collectors.releases import Minor
 from tests.kubelet.generated import configurations
 from tests.kubelet.real_kubelet import real_kubelet
 from tests.lab.programs import program

@@ -2,8 +2,8 @@ import pytest
 from django.core.management import call_command
 
 from collectors.clusters.models import Cluster
+from collectors.kubelet.assessing import assess
 from collectors.samples import loading
-from dashboard.kubelet.assessing import assess
 from tests.kubelet.objects import as_text, config
 from tests.lab.programs import sample
 

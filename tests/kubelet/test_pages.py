@@ -8,8 +8,7 @@ from django.contrib.auth.models import Group
 from playwright.sync_api import expect
 
 from collectors.clusters.models import Cluster
-from dashboard.clusters.queries import with_sources
-from dashboard.kubelet.summary import summaries
+from tests.answers import summaries
 from tests.kubelet.objects import as_text, config, node, pool
 
 OLD = config("maxPods: 500", "dense", suffix="")
@@ -133,7 +132,7 @@ def generated(*names):
 )
 def test_the_fleet_column_is_green_only_on_evidence(snapshot, objects, tone, text):
     cluster = snapshot(*objects)
-    summary = summaries(with_sources(Cluster.objects.all()))[cluster.pk]
+    summary = summaries("kubelet")[cluster.pk]
     assert (str(summary.tone), summary.text) == (tone, text)
 
 
@@ -144,7 +143,7 @@ def test_the_fleet_column_is_green_only_on_evidence(snapshot, objects, tone, tex
 def test_a_source_that_was_not_read_is_never_good_news(db, outcome, tone):
     cluster = Cluster.objects.create(name="live")
     cluster.sources.update(outcome=outcome)
-    assert str(summaries(with_sources(Cluster.objects.all()))[cluster.pk].tone) == tone
+    assert str(summaries("kubelet")[cluster.pk].tone) == tone
 
 
 def paste(client, *objects, **fields):

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
+from collectors.kubelet.assessing import assess
 from collectors.kubelet.models import StoredObject
-from dashboard.kubelet.assessing import assess
 from tests.kubelet.objects import config, node, pool, unchecked, verdicts
 from tests.lab.programs import sample
 

@@ -1,10 +1,10 @@
 import pytest
 
+from collectors.formats.releases import parse_release
 from collectors.kubelet.config.settings import Origin
 from collectors.kubelet.linting import check_kubelets, scene_of
 from collectors.kubelet.scene import Loss
 from collectors.manifests.manifest import Manifest
-from collectors.releases import parse_release
 from tests.kubelet.objects import check, config, manifests, node, pool, unchecked, verdicts
 
 SELECTOR = "spec.machineConfigPoolSelector"

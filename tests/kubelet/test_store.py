@@ -1,9 +1,9 @@
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
 
+from collectors.kubelet.assessing import assess
 from collectors.kubelet.models import StoredObject
 from collectors.kubelet.store import forget_unlisted, store_objects
-from dashboard.kubelet.assessing import assess
 from tests.kubelet.objects import config, node, pool, verdicts
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)

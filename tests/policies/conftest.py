@@ -2,11 +2,11 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from collectors import registry
-from collectors.clusters.follow import Change
+from collectors.api.follow import Change
 from collectors.clusters.models import Cluster
 from collectors.policies.kinds import KINDS
 from collectors.policies.store import Batch
+from collectors.subjects import registry
 from tests.policies.objects import at
 
 

@@ -11,8 +11,8 @@ from django.utils.html import strip_tags
 
 from collectors.policies.models import ComplianceEvent
 from dashboard.policies.queries import clusters_for
-from dashboard.policies.summary import summaries
 from dashboard.policies.views import SORTS
+from tests.answers import summaries
 from tests.policies import objects
 from tests.policies.objects import BAD, FIXED, GOOD, NO_CRD, T0, at, policy, stamp, updates
 
@@ -281,7 +281,7 @@ def test_the_overview_has_a_line_for_each_cluster(fleet, snapshot, live, read, w
     snapshot("east", hub=fleet)
     watch(live, policy([(timezone.now() - timedelta(hours=1), GOOD)]))
     clusters = clusters_for(admin_user)
-    found = summaries(clusters)
+    found = summaries("policies")
     assert {
         each.name: (str(found[each.pk].tone), found[each.pk].text, found[each.pk].detail)
         for each in clusters

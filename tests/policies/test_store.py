@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors.clusters.models import Upkeep
-from collectors.clusters.upkeep import prune
 from collectors.policies import models
 from collectors.policies.models import ComplianceEvent, Episode, Message, Span, Template
+from collectors.subjects.upkeep import prune
 from tests.policies import objects
 from tests.policies.objects import (
     BAD,

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from collectors.clusters.models import Cluster
-from collectors.releases import parse_release
+from collectors.formats.releases import parse_release
 from dashboard.removals.api import readiness_item
 from dashboard.removals.queries import assessed
 from tests.files.conftest import read, upload_dir, work  # noqa: F401

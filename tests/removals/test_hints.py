@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from collectors import safeyaml
-from collectors.releases import Minor
+from collectors.formats import safeyaml
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.parse import gates, hints
 from tests.lab.programs import sample

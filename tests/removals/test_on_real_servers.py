@@ -12,7 +12,7 @@ import yaml
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.releases import minor_of
+from collectors.formats.releases import minor_of
 from collectors.removals.apis import Api
 from collectors.removals.models import Fact, Traffic, Written
 from collectors.removals.parse.hints import WRITTEN_KINDS

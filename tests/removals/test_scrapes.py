@@ -6,12 +6,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from collectors.clusters.upkeep import prune
 from collectors.removals import models
 from collectors.removals.parse.metrics import parse_metrics
 from collectors.removals.store.audit import store_audit_log
 from collectors.removals.store.metrics import SCRAPES_TO_MEET_ALL, store_scrape
 from collectors.removals.store.request_counts import store_request_counts
+from collectors.subjects.upkeep import prune
 from tests.removals.made import (
     APP,
     FLOWS,

@@ -1,7 +1,7 @@
 import pytest
 
+from collectors.formats.releases import Minor, parse_release
 from collectors.manifests.reading import read_manifests
-from collectors.releases import Minor, parse_release
 from collectors.removals.advice import advise
 from collectors.removals.apis import Api
 from collectors.removals.lint import check_apis

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from collectors.releases import Minor, parse_release
+from collectors.formats.releases import Minor, parse_release
 from collectors.removals.apis import Api
 from collectors.removals.parse.gates import Gate
 from collectors.removals.readiness.activity import merge

@@ -11,11 +11,11 @@ from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
-from collectors import beat
+from collectors.api.polling import Poll
 from collectors.celery import run_job
 from collectors.clusters.models import Cluster, Gap, Source
-from collectors.clusters.polling import Poll
-from collectors.jobs import LeaseLost
+from collectors.jobs import beat
+from collectors.jobs.job import LeaseLost
 from tests.lab.redis import Redis
 
 

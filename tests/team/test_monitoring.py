@@ -10,7 +10,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
-from collectors.clusters.models import Cluster, Pulse, Source
+from collectors.clusters.models import Cluster, Heartbeat, Source
 from collectors.samples import loading
 from collectors.samples.fleet import PROD_EAST, PROD_WEST
 from dashboard.access.models import Token, User
@@ -72,7 +72,7 @@ def test_the_sample_fleets_troubles_are_in_the_metrics(scrape, admin_client):
         cluster.access = "token"
         cluster.save()
     Source.objects.update(outcome="ok", last_success=timezone.now())
-    Pulse.record_beat()
+    Heartbeat.record_beat()
     text = scrape()
     findings = admin_client.get("/api/v1/kubelet", {"cluster": PROD_EAST.name}).json()["items"]
     errors = values(text, "kubelet_findings", severity="error")
@@ -106,21 +106,21 @@ def test_a_stopped_worker_or_beat_is_a_banner(admin_client, url):
         return re.findall(r'role="alert"><strong>(.*?)<', admin_client.get(url).text)
 
     earlier = timezone.now() - timedelta(minutes=2)
-    Pulse.record_beat()
+    Heartbeat.record_beat()
     assert banner() == []
-    Pulse.objects.update(worker_at=earlier)
+    Heartbeat.objects.update(worker_at=earlier)
     assert banner() == ["Collection has stalled."]
-    Pulse.objects.update(beat_at=earlier)
+    Heartbeat.objects.update(beat_at=earlier)
     assert banner() == ["Nothing is being collected."]
-    Pulse.record_beat()
-    Pulse.run_if_due(1)
+    Heartbeat.record_beat()
+    Heartbeat.run_if_due(1)
     assert banner() == []
 
 
 def test_the_banner_appears_on_a_page_that_was_left_open(page):
     page.clock.install()
     page.goto("/")
-    Pulse.objects.create(worker_at=timezone.now() - timedelta(minutes=2))
+    Heartbeat.objects.create(worker_at=timezone.now() - timedelta(minutes=2))
     page.clock.run_for(31_000)
     expect(page.get_by_text("Collection has stalled.")).to_be_visible()
 

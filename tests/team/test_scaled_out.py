@@ -10,7 +10,7 @@ import pytest
 import urllib3
 import yaml
 
-from collectors.database import POOL
+from collectors.storage.database import POOL
 from tests.lab.postgres import Postgres
 from tests.lab.processes import Process, wait_for
 from tests.lab.product import Product
@@ -106,7 +106,7 @@ def test_clusters_that_hang_hold_no_database_connection(service):
 
 
 def test_the_log_names_the_cluster_and_the_source(service):
-    line = "INFO collectors.clusters.polling: cluster=east source=events: ok"
+    line = "INFO collectors.api.polling: cluster=east source=events: ok"
     wait_for(lambda: any(line in worker.output for worker in service.processes[:2]))
 
 

@@ -1,16 +1,21 @@
+"""The models of clusters and their sources."""
+
 from collectors.clusters.models.cluster import Cluster, ClusterQuerySet, Gap, Upgrade
-from collectors.clusters.models.health import Health, State
-from collectors.clusters.models.pulse import Pulse
-from collectors.clusters.models.schedule import ConnectionTest, Source, Upkeep
+from collectors.clusters.models.incomplete_read import IncompleteRead
+from collectors.clusters.models.jobs import ConnectionTest, Upkeep
+from collectors.clusters.models.source import Source
+from collectors.clusters.models.status import SourceStatus, State
+from collectors.jobs.heartbeat import Heartbeat
 
 __all__ = [
     "Cluster",
     "ClusterQuerySet",
     "ConnectionTest",
     "Gap",
-    "Health",
-    "Pulse",
+    "Heartbeat",
+    "IncompleteRead",
     "Source",
+    "SourceStatus",
     "State",
     "Upgrade",
     "Upkeep",

@@ -1,23 +1,29 @@
+"""A cluster, who may see it, and the gaps and upgrades in its history."""
+
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, ClassVar, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from collectors import registry
-from collectors.clusters.models.health import Health
-from collectors.clusters.models.schedule import ConnectionTest, Source, Upkeep
+from collectors.clusters.labels import having_labels
+from collectors.clusters.models.incomplete_read import IncompleteRead
+from collectors.clusters.models.jobs import ConnectionTest, Upkeep
+from collectors.clusters.models.source import Source
+from collectors.clusters.models.status import SourceStatus
+from collectors.clusters.signals import cluster_retired
+from collectors.clusters.source_kinds import SOURCE_KINDS
 from collectors.fields import MomentField, NameSlugField
-from collectors.releases import Minor, kubernetes_in, minor_of
+from collectors.formats.releases import Minor, kubernetes_in, minor_of
 
 
 class ClusterQuerySet(models.QuerySet["Cluster"]):
     def visible_to(self, user: Any) -> Self:
-        """Where every query starts. A cluster with groups is seen by them and by admins only."""
+        """Every query starts here. A cluster with groups is seen only by them and by admins."""
         if not user.is_authenticated:
             return self.none()
         if user.is_superuser:
@@ -28,6 +34,17 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
     def live(self) -> Self:
         return self.exclude(access=Cluster.Access.SNAPSHOT)
 
+    def labelled(self, labels: Iterable[str]) -> Self:
+        return self.filter(having_labels(labels))
+
+    def add_sources(self) -> None:
+        """Give these clusters a row for each kind of source that they lack, as after an upgrade."""
+        count = Count("sources", filter=Q(sources__name__in=SOURCE_KINDS))
+        lacking = self.live().alias(count=count).filter(count__lt=len(SOURCE_KINDS))
+        ids = lacking.values_list("pk", flat=True)
+        rows = [Source(cluster_id=pk, name=name) for pk in ids for name in SOURCE_KINDS]
+        Source.objects.bulk_create(rows, ignore_conflicts=True, batch_size=500)
+
 
 class ClusterManager(models.Manager["Cluster"]):
     def get_queryset(self) -> ClusterQuerySet:
@@ -35,6 +52,9 @@ class ClusterManager(models.Manager["Cluster"]):
 
     def visible_to(self, user: Any) -> ClusterQuerySet:
         return self.get_queryset().visible_to(user)
+
+    def all(self) -> ClusterQuerySet:
+        return self.get_queryset()
 
     def live(self) -> ClusterQuerySet:
         return self.get_queryset().live()
@@ -113,7 +133,7 @@ class Cluster(models.Model):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         super().save(*args, **kwargs)
-        self.add_sources()
+        ClusterQuerySet(Cluster).filter(pk=self.pk).add_sources()
 
     def get_absolute_url(self) -> str:
         return f"/clusters/{self.name}/"
@@ -124,7 +144,7 @@ class Cluster(models.Model):
 
     @property
     def minor(self) -> Minor | None:
-        """The Kubernetes minor. A must-gather may tell OpenShift's only."""
+        """Return the Kubernetes minor, which for a must-gather may follow from OpenShift's."""
         openshift = minor_of(self.openshift_version)
         return minor_of(self.kubernetes_version) or (openshift and kubernetes_in(openshift))
 
@@ -133,14 +153,19 @@ class Cluster(models.Model):
         return [f"{key}={value}" for key, value in sorted(self.labels.items())]
 
     @cached_property
-    def health(self) -> dict[str, Health]:
-        """Each source's, by name, as it was when first asked for."""
-        return {source.name: source.health for source in self.sources_in_order()}
+    def statuses(self) -> dict[str, SourceStatus]:
+        """Return each source's status by name, as it was when this was first read."""
+        return {source.name: source.status for source in self.sources_in_order()}
+
+    @cached_property
+    def reads_in_part(self) -> list[IncompleteRead]:
+        """Return the incomplete reads, newest first, as they were when this was first read."""
+        return list(self.incomplete_reads.order_by("-pk"))
 
     def sources_in_order(self) -> list[Source]:
-        """As they are polled and shown."""
+        """Return the sources in the order in which they are polled and shown."""
         rows = {source.name: source for source in self.sources.all()}
-        return [rows[name] for name in registry.sources if name in rows]
+        return [rows[name] for name in SOURCE_KINDS if name in rows]
 
     def has_labels(self, wanted: Iterable[str]) -> bool:
         """Values of one key mean OR, and different keys AND. A bare key matches any value."""
@@ -152,19 +177,14 @@ class Cluster(models.Model):
         return all(met.values())
 
     def now(self) -> datetime:
-        """The present for this cluster: a snapshot stays at the time of its capture."""
+        """Return the cluster's present time. A snapshot stays at the time of its capture."""
         return self.captured_at if self.is_snapshot and self.captured_at else timezone.now()
-
-    def add_sources(self) -> None:
-        if not self.is_snapshot:
-            rows = [Source(cluster=self, name=name) for name in registry.sources]
-            Source.objects.bulk_create(rows, ignore_conflicts=True)
 
     def poll_soon(self) -> None:
         self.sources.update(due_at=timezone.now())
 
     def record_gap(self, source: str, start: datetime, end: datetime, reason: str) -> None:
-        """It is merged with a gap that it touches, if that has the same reason."""
+        """Store a gap, or widen one that it touches and that has the same reason."""
         touching = self.gaps.filter(source=source, reason=reason, start__lte=end, end__gte=start)
         gap = touching.first() or Gap(cluster=self, source=source, start=start, end=end)
         gap.start, gap.end, gap.reason = min(gap.start, start), max(gap.end, end), reason
@@ -177,12 +197,14 @@ class Cluster(models.Model):
     @transaction.atomic
     def retire(self) -> None:
         """Delete the cluster: it vanishes at once, and upkeep removes its rows in batches."""
+        self.lock()
         self.sources.all().delete()
         ConnectionTest.objects.filter(cluster=self).delete()
         Cluster.objects.filter(hub=self).update(hub=None)
         Cluster.objects.filter(pk=self.pk).update(
             retired=True, name=f"~{self.pk}", sealed_secrets=""
         )
+        cluster_retired.send(self)
         Upkeep.request()
 
 

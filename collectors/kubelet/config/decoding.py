@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from collectors.decoding import Object
+from collectors.formats.decoding import Object
+from collectors.formats.releases import Minor
 from collectors.kubelet.config.fields import Field, Schema, zero_of
 from collectors.kubelet.config.scalars import WrongType, convert
 from collectors.kubelet.config.unknown import explain_unknown
 from collectors.kubelet.wording import shown
 from collectors.manifests.findings import Effect, Finding
 from collectors.manifests.manifest import FieldPath, Manifest, dotted
-from collectors.releases import Minor
 
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|\$\{\w+\}")
 _UNSET = object()

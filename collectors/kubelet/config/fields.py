@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
+from collectors.formats.releases import Minor, minor_of
 from collectors.kubelet.values import parse_duration, quantity_or_none
-from collectors.releases import Minor, minor_of
 
 NEWEST = Minor(1, 36)
 

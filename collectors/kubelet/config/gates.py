@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from collectors.formats.releases import Minor, minor_of
 from collectors.kubelet.config.fields import read_table
-from collectors.releases import Minor, minor_of
 
 # gates.csv holds what the kubelets of these releases answered when given each gate.
 FIRST_LISTED, LAST_LISTED = Minor(1, 29), Minor(1, 34)

@@ -6,14 +6,14 @@ from typing import Any
 
 from django.utils.functional import cached_property
 
-from collectors.decoding import dig, objects_at, text_at
+from collectors.formats.decoding import dig, objects_at, text_at
+from collectors.formats.releases import Minor, openshift_with
 from collectors.kubelet.config.decoding import Decoded, Dialect, decode
 from collectors.kubelet.config.fields import KUBELET, WRAPPER
 from collectors.kubelet.config.settings import Origin, Setting, Settings, with_defaults
 from collectors.kubelet.selectors import Selector
 from collectors.manifests.findings import Effect
 from collectors.manifests.manifest import Manifest
-from collectors.releases import Minor, openshift_with
 
 GROUP = "machineconfiguration.openshift.io"
 INSIDE = ("spec", "kubeletConfig")

@@ -6,11 +6,11 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
+from collectors.formats.releases import Minor
 from collectors.kubelet.config import gates
 from collectors.kubelet.config.fields import KUBELET, zero_of
 from collectors.kubelet.values import parse_duration
 from collectors.kubelet.wording import bare
-from collectors.releases import Minor
 
 
 class Origin(StrEnum):

@@ -1,10 +1,10 @@
 """Fields that are each fine alone, and that the kubelet's validation refuses together."""
 
+from collectors.formats.releases import Minor
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.limits import SHUTDOWN_PERIODS
 from collectors.kubelet.rules.rule import Fault, Faults, Outcomes, Rule, Undecided
 from collectors.kubelet.wording import choose_from, shown
-from collectors.releases import Minor
 
 ENFORCE = "enforceNodeAllocatable"
 RESERVED_CGROUPS = {

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from collectors.formats.releases import Minor
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.values import parse_duration
 from collectors.kubelet.wording import choose_from, shown
-from collectors.releases import Minor
 
 
 class Range(NamedTuple):

@@ -1,12 +1,12 @@
 """What OpenShift's API server and machine-config operator refuse, or quietly override."""
 
+from collectors.formats.releases import Minor
 from collectors.kubelet.config.fields import KUBELET
 from collectors.kubelet.config.openshift import KubeletConfig, openshift_of, template_of
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.selectors import OPERATORS, is_label_key, is_label_value
 from collectors.kubelet.wording import choose_from, shown
 from collectors.manifests.findings import Effect
-from collectors.releases import Minor
 
 SELECTOR = "spec.machineConfigPoolSelector"
 _EVER, _NEVER = Minor(4, 0), Minor(99, 0)

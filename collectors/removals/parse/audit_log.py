@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import stringzilla
 
-from collectors.decoding import decode_json
-from collectors.jsonstream import CutShort, JSONError, Reader, TooLarge
+from collectors.formats.decoding import decode_json
+from collectors.formats.jsonstream import CutShort, JSONError, Reader, TooLarge
 from collectors.removals.parse.audit_records import Call, calls_in
 from collectors.removals.spans import Span, joined
 from collectors.removals.table import DOOMED, GROUPS

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from collectors.decoding import Object, decode_json, dig, parse_time, text_at
-from collectors.releases import Minor
+from collectors.formats.decoding import Object, decode_json, dig, parse_time, text_at
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.table import DOOMED, reported_release
 from collectors.removals.usage import NAME_LENGTH

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from collectors.decoding import Object, dig, objects_at, text_at
-from collectors.releases import Minor
+from collectors.formats.decoding import Object, dig, objects_at, text_at
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 
 # Each ConfigMap's name, and its namespace.

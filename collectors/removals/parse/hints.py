@@ -11,8 +11,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from collectors import safeyaml
-from collectors.decoding import Object, decode_json, dig, objects_at, parse_time, text_at
+from collectors.formats import safeyaml
+from collectors.formats.decoding import Object, decode_json, dig, objects_at, parse_time, text_at
 from collectors.removals.apis import Api
 from collectors.removals.table import BY_KIND
 from collectors.removals.usage import NAME_LENGTH

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from collectors.releases import Minor
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.table import DOOMED, reported_release
 from collectors.removals.usage import (

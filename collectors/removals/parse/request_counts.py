@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from collectors.decoding import Object, dig, objects_at, parse_time, text_at
-from collectors.releases import Minor
+from collectors.formats.decoding import Object, dig, objects_at, parse_time, text_at
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.table import reported_release
 from collectors.removals.usage import (

@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from collectors.releases import Minor
+from collectors.formats.formatting import duration
+from collectors.formats.releases import Minor
 from collectors.removals.advice import successors_today
 from collectors.removals.readiness.activity import UNNAMED, Activity
 from collectors.removals.readiness.coverage import watched_since
 from collectors.removals.readiness.evidence import Evidence
 from collectors.removals.readiness.owners import Owner, owner_of, short_name
-from collectors.removals.readiness.wording import duration
 
 QUIET_AFTER_ACTIVE_HOURS = 5
 QUIET_AFTER_SILENCE = timedelta(days=1)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from collectors.releases import Minor
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.readiness.evidence import Evidence, Watch
 from collectors.removals.spans import Span, joined, length_since

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.utils.functional import cached_property
 
-from collectors.releases import Minor, kubernetes_in
+from collectors.formats.releases import Minor, kubernetes_in
 from collectors.removals.advice import release_name
 from collectors.removals.apis import Api
 from collectors.removals.parse.gates import Gate

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from collectors.releases import Minor
+from collectors.formats.releases import Minor
 from collectors.removals.advice import Advice, advise
 from collectors.removals.apis import Api
 from collectors.removals.readiness.callers import Caller, Standing, judge

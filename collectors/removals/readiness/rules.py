@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from collectors.releases import Minor
+from collectors.formats.formatting import counted, duration, listed
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.readiness.callers import Standing
 from collectors.removals.readiness.coverage import COUNTS_FEW_FROM, Coverage
 from collectors.removals.readiness.evidence import Evidence
 from collectors.removals.readiness.findings import Finding
-from collectors.removals.readiness.wording import counted, duration, listed
 from collectors.removals.table import KNOWN_UNTIL
 from collectors.removals.usage import Witness
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from collectors.releases import Minor
+from collectors.formats.releases import Minor
 from collectors.removals.readiness.coverage import at_risk, coverage_of
 from collectors.removals.readiness.evidence import Evidence
 from collectors.removals.readiness.findings import Finding, removal_findings

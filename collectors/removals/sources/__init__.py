@@ -1,6 +1,6 @@
 """What is polled, and what is read from files. None of it calls an API that the table lists."""
 
-from collectors.registry import FileKind, LogKind, SourceKind
+from collectors.api.polling import Collector
 from collectors.removals.parse.audit_log import is_audit_log
 from collectors.removals.parse.gates import GATE_MAPS
 from collectors.removals.parse.hints import WRITTEN_KINDS
@@ -11,19 +11,34 @@ from collectors.removals.store.facts import store_crds, store_gates, store_upgra
 from collectors.removals.store.hints import store_objects
 from collectors.removals.store.request_counts import store_request_counts
 from collectors.removals.table import REMOVALS
+from collectors.subjects.file_kinds import FileKind, LogKind
 
 # An API server saves its request counts every five minutes. That is also how long a connection
 # is kept, so each scrape of /metrics can reach another server behind a load balancer.
 _MINUTES_5, _HOUR = 300, 3600
 
 SOURCES = [
-    SourceKind("apirequestcounts", "APIRequestCount", openshift.collect_counts, _MINUTES_5),
-    SourceKind("metrics", "API server metrics", server.collect_metrics, _MINUTES_5),
-    SourceKind("discovery", "Served APIs", server.collect_discovery, _MINUTES_5),
-    SourceKind("clusterversion", "Upgradeable", openshift.collect_upgradeable),
-    SourceKind("admingates", "Admin gates", openshift.collect_gates),
-    SourceKind("storedobjects", "Stored objects", manifests.collect_objects, _HOUR),
-    SourceKind("helmreleases", "Helm releases", manifests.collect_releases, _HOUR),
+    Collector(
+        "apirequestcounts", "APIRequestCount", openshift.collect_counts, min_interval=_MINUTES_5
+    ),
+    Collector("metrics", "API server metrics", server.collect_metrics, min_interval=_MINUTES_5),
+    Collector("discovery", "Served APIs", server.collect_discovery, min_interval=_MINUTES_5),
+    Collector("clusterversion", "Upgradeable", openshift.collect_upgradeable),
+    Collector("admingates", "Admin gates", openshift.collect_gates),
+    Collector(
+        "storedobjects",
+        "Stored objects",
+        manifests.collect_objects,
+        min_interval=_HOUR,
+        namespaced=True,
+    ),
+    Collector(
+        "helmreleases",
+        "Helm releases",
+        manifests.collect_releases,
+        min_interval=_HOUR,
+        namespaced=True,
+    ),
 ]
 
 _WRITTEN = {

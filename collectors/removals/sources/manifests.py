@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from collectors.clusters.errors import Forbidden, NotInstalled, PollError
-from collectors.clusters.polling import Poll
-from collectors.clusters.resources import Resource
-from collectors.decoding import text_at
+from collectors.api.errors import Forbidden, NotInstalled, PollError
+from collectors.api.polling import Poll
+from collectors.api.resources import Resource
+from collectors.formats.decoding import text_at
 from collectors.removals.apis import Api
 from collectors.removals.parse.gates import deprecated_versions
 from collectors.removals.parse.hints import (

@@ -1,7 +1,7 @@
-from collectors.clusters.errors import NotFound, NotInstalled
-from collectors.clusters.polling import Poll
-from collectors.clusters.resources import Resource
-from collectors.decoding import Object
+from collectors.api.errors import NotFound, NotInstalled
+from collectors.api.polling import Poll
+from collectors.api.resources import Resource
+from collectors.formats.decoding import Object
 from collectors.removals.models import Watched
 from collectors.removals.parse.gates import GATE_MAPS
 from collectors.removals.parse.request_counts import remembered_from

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from django.utils import timezone
 
-from collectors.clusters.errors import NotInstalled, PollError
-from collectors.clusters.polling import Poll
-from collectors.decoding import text_at
-from collectors.releases import minor_of
+from collectors.api.errors import NotInstalled, PollError
+from collectors.api.polling import Poll
+from collectors.formats.decoding import text_at
+from collectors.formats.releases import minor_of
 from collectors.removals.apis import Api
 from collectors.removals.models import Fact
 from collectors.removals.parse.metrics import parse_metrics

@@ -11,11 +11,9 @@ from django.db import transaction
 from django.db.models import Count, F, Max, Min
 from django.utils import timezone
 
-from collectors import bulk
 from collectors.clusters.models import Cluster
 from collectors.fields import digest
-from collectors.registry import LogTally
-from collectors.releases import Minor
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.models import Request, Traffic
 from collectors.removals.parse.audit_log import LONGEST_SILENCE, AuditLog
@@ -23,6 +21,8 @@ from collectors.removals.parse.audit_records import Call
 from collectors.removals.store.facts import note_reported
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
 from collectors.removals.usage import Usage, Witness, short_agent
+from collectors.storage import bulk
+from collectors.subjects.file_kinds import LogTally
 
 BATCH = 2000
 CLOCK_SKEW = timedelta(days=1)

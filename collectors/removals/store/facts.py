@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from collectors.clusters.models import Cluster
-from collectors.decoding import Object, text_at
-from collectors.registry import Tally
-from collectors.releases import Minor
+from collectors.formats.decoding import Object, text_at
+from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.models import Deprecation, Fact
 from collectors.removals.parse.gates import (
@@ -17,6 +16,7 @@ from collectors.removals.parse.gates import (
     not_upgradeable,
 )
 from collectors.removals.usage import NAME_LENGTH
+from collectors.subjects.file_kinds import Tally
 
 
 def put_fact(cluster: Cluster, name: str, value: object, read_at: datetime) -> Tally:

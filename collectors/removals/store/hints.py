@@ -4,12 +4,12 @@ from datetime import datetime
 from itertools import chain
 
 from collectors.clusters.models import Cluster
-from collectors.decoding import Object
-from collectors.registry import Tally
+from collectors.formats.decoding import Object
 from collectors.removals.apis import Api
 from collectors.removals.models import Written
 from collectors.removals.parse.hints import Hint, Trace, object_hints, object_name
 from collectors.removals.table import REMOVALS
+from collectors.subjects.file_kinds import Tally
 
 
 def store_objects(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:

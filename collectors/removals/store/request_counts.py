@@ -2,8 +2,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from collectors.clusters.models import Cluster
-from collectors.decoding import Object
-from collectors.registry import Tally
+from collectors.formats.decoding import Object
 from collectors.removals.apis import Api
 from collectors.removals.parse.request_counts import RequestCount, parse_request_count
 from collectors.removals.readiness.coverage import COUNTS_FEW_FROM
@@ -12,6 +11,7 @@ from collectors.removals.store.facts import deprecated_apis, note_reported
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
 from collectors.removals.table import DOOMED
 from collectors.removals.usage import Witness
+from collectors.subjects.file_kinds import Tally
 
 
 def store_request_counts(

@@ -6,7 +6,6 @@ from datetime import timedelta
 import msgspec
 from django.conf import settings
 
-from collectors import bulk
 from collectors.clusters.models import Cluster
 from collectors.fields import digest
 from collectors.removals.apis import Api
@@ -14,6 +13,7 @@ from collectors.removals.models import Callers, Traffic, Watched
 from collectors.removals.readiness.activity import merge
 from collectors.removals.spans import Span, joined
 from collectors.removals.usage import OPEN_WATCH, Usage, Witness
+from collectors.storage import bulk
 
 
 def add_usage(cluster: Cluster, usage: Iterable[Usage]) -> set[Api]:

@@ -5,8 +5,8 @@ from django.core.management import CommandError
 
 from collectors.clusters.kubeconfig import Kubeconfig, KubeconfigError, server_paths
 from collectors.clusters.registration import register_context
+from dashboard.config.terminal import printable
 from dashboard.management.base import DataCommand
-from dashboard.terminal import printable
 
 
 class Command(DataCommand):

@@ -14,9 +14,9 @@ from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.snapshots import Target
 from collectors.files.summary import Summary
+from dashboard.config.terminal import printable
 from dashboard.management.arguments import explaining
 from dashboard.management.base import DataCommand
-from dashboard.terminal import printable
 
 
 class Command(DataCommand):

@@ -5,13 +5,13 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from collectors.formats.releases import Minor, parse_release
 from collectors.kubelet.linting import check_kubelets
 from collectors.manifests.findings import Finding, Report, Severity
 from collectors.manifests.linting import Check, lint, read_paths
-from collectors.releases import Minor, parse_release
 from collectors.removals.lint import check_apis
+from dashboard.config.terminal import printable
 from dashboard.management.arguments import explaining
-from dashboard.terminal import printable
 
 CHECKS: list[Check] = [check_kubelets, check_apis]
 

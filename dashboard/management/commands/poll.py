@@ -6,11 +6,11 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connection
 
+from collectors.api.polling import poll_now
 from collectors.clusters.models import Cluster, Source, State
-from collectors.clusters.polling import poll_now
-from collectors.database import share_connections
+from collectors.storage.database import share_connections
+from dashboard.config.terminal import printable
 from dashboard.management.base import DataCommand
-from dashboard.terminal import printable
 
 
 class Command(DataCommand):
@@ -20,7 +20,7 @@ class Command(DataCommand):
         parser.add_argument("--cluster", help="default: every cluster that isn't paused")
 
     def handle(self, *args: Any, cluster: str | None, **options: Any) -> None:
-        logging.getLogger("collectors.clusters.polling").setLevel(logging.ERROR)  # printed below
+        logging.getLogger("collectors.api.polling").setLevel(logging.ERROR)  # printed below
         clusters = self.choose(cluster)
         if not clusters:
             self.stdout.write("There is no cluster to poll. `watchkeeper connect` registers one.")

@@ -6,15 +6,15 @@ from typing import Any
 from django.core.management import CommandError
 
 from collectors.clusters.models import Cluster
-from collectors.releases import parse_target
+from collectors.formats.formatting import counted
+from collectors.formats.releases import parse_target
 from collectors.removals.readiness.rules import Verdict
-from collectors.removals.readiness.wording import counted
+from dashboard.config.terminal import printable
 from dashboard.management.arguments import explaining
 from dashboard.management.base import DataCommand
-from dashboard.paging import Page
 from dashboard.removals.api import ReadinessItem, readiness_item
 from dashboard.removals.queries import Assessed, assessed
-from dashboard.terminal import printable
+from dashboard.web.paging import Page
 
 EXIT_CODES = {Verdict.READY: 0, Verdict.BLOCKED: 3, Verdict.UNKNOWN: 4}
 

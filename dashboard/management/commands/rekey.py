@@ -7,7 +7,7 @@ from django.db import transaction
 
 from collectors.clusters import vault
 from collectors.clusters.models import Cluster
-from dashboard import datafolder
+from dashboard.config import datafolder
 from dashboard.management.base import DataCommand, one_at_a_time
 
 

@@ -1,0 +1,188 @@
+"""Running one source of one cluster, and recording how it went."""
+
+import logging
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, cast
+
+from django.conf import settings
+from django.db import OperationalError, transaction
+from django.utils import timezone
+from django.utils.functional import cached_property
+
+from collectors.api.errors import PollError
+from collectors.clusters.models import Cluster, ConnectionTest, Source, State
+from collectors.clusters.signals import poll_finished, source_changed
+from collectors.clusters.source_kinds import SourceKind
+from collectors.formats.decoding import text_at
+from collectors.jobs.job import LeaseLost
+from collectors.storage.database import release_connection
+
+if TYPE_CHECKING:
+    from collectors.api.client import Client
+
+log = logging.getLogger(__name__)
+
+MAX_BACKOFF = timedelta(minutes=10)
+MAX_RETRY_AFTER = timedelta(hours=1)
+
+
+class Poll:
+    """What a collector works with. It reads through `client`, and writes inside `commit()`."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.cluster = source.cluster
+        self.started = timezone.now()
+        self.behind = False
+        self.has_stored = False
+
+    @cached_property
+    def client(self) -> "Client":
+        return _client_for(self.cluster)
+
+    @property
+    def namespaces(self) -> list[str]:
+        """Where to read namespaced resources. "" is the whole cluster."""
+        return self.cluster.namespaces or [""]
+
+    @contextmanager
+    def commit(self, *, changes_data: bool = True, **cursor: Any) -> Iterator[None]:
+        """Open one short transaction, which also saves the cursor's keys. Make no request inside.
+
+        Nothing is written if the lease was lost or the cluster deleted. The cluster is assessed
+        again afterwards, unless `changes_data` is false and `note_change` isn't called.
+        """
+        before = self.source.cursor
+        try:
+            with transaction.atomic():
+                self.source.save_held(cursor={**before, **cursor})
+                self.cluster.lock()
+                yield
+                if changes_data:
+                    self.note_change()
+                self.has_stored = True
+        except BaseException:
+            self.source.cursor = before
+            raise
+        release_connection()
+
+    def note_change(self) -> None:
+        """Say that the source's data changed. Call it inside `commit()`."""
+        source_changed.send(self.cluster, source=self.source.name)
+
+    def record_gap(self, start: datetime, end: datetime, reason: str) -> None:
+        """Call inside `commit()`."""
+        self.cluster.record_gap(self.source.name, start, end, reason)
+
+
+@dataclass(frozen=True)
+class Collector(SourceKind):
+    """A kind of source, with the function that polls it."""
+
+    collect: Callable[[Poll], None]
+
+
+def poll_source(source: Source) -> None:
+    poll, clock = Poll(source), time.monotonic()
+    before = source.status
+    with _outcome_of(source) as result:
+        cast(Collector, source.kind).collect(poll)
+    source.outcome = result.state
+    failures = source.failures + 1 if result.state.is_failure else 0
+    if failures:
+        log.warning("%s: %s: %s", source, result.state, result.message)
+    elif before.outcome != result.state:
+        log.info("%s: %s", source, result.state)
+    with transaction.atomic():
+        source.finish(
+            _next_due(poll, failures, result.retry_after),
+            outcome=result.state,
+            error=result.message,
+            behind=poll.behind or (source.behind and failures > 0),
+            failures=failures,
+            last_attempt=poll.started,
+            last_success=poll.started if result.state == State.OK else source.last_success,
+            seconds_taken=time.monotonic() - clock,
+        )
+        # The source may also have turned stale while it was being polled.
+        was_overdue = before.overdue_at is not None and before.overdue_at <= timezone.now()
+        if was_overdue or (before.state, before.explanation) != (source.state, source.explanation):
+            source.cluster.lock()
+            poll.note_change()
+    poll_finished.send(source.cluster)
+
+
+def poll_now(source: Source) -> Source | None:
+    """Poll in this thread, due or not, after any worker that is at it. None if it was deleted."""
+    rows = Source.objects.filter(pk=source.pk)
+    while rows.exists():
+        if claimed := Source.claim(source.pk, among=Source.unheld()):
+            claimed.run_claimed()
+            return rows.first()
+        release_connection()
+        time.sleep(0.2)
+    return None
+
+
+def try_connection(test: ConnectionTest) -> None:
+    """/version alone proves little, as it is open to anyone: so read an event too."""
+    with _outcome_of(test) as result:
+        client = _client_for(test.cluster)
+        version = text_at(client.get("/version"), "gitVersion")
+        for namespace in test.cluster.namespaces or [""]:
+            client.page(client.find("", "events"), namespace, limit=1)
+        result.message = f"Connected to Kubernetes {version}, and events can be read."
+    test.finish(outcome=result.state, message=result.message, finished_at=timezone.now())
+
+
+class _Result:
+    state = State.OK
+    message = ""
+    retry_after = 0.0
+
+
+@contextmanager
+def _outcome_of(job: Source | ConnectionTest) -> Iterator[_Result]:
+    result = _Result()
+    try:
+        yield result
+    except LeaseLost:
+        raise
+    except PollError as error:
+        result.state, result.message = error.state, str(error)
+        result.retry_after = error.retry_after
+        if error.state == State.UNAUTHORIZED:
+            from collectors.api.connection import forget
+
+            forget(job.cluster)
+    except OperationalError as error:
+        result.state, result.message = State.ERROR, f"Watchkeeper's own database failed: {error}"
+    except Exception as error:
+        log.exception("%s: failed unexpectedly", job)
+        result.state = State.ERROR
+        result.message = f"Watchkeeper failed with {type(error).__name__}. Its log has the detail."
+
+
+def _next_due(poll: Poll, failures: int, retry_after: float) -> datetime:
+    interval = poll.source.interval
+    # What is permitted keeps its pace when a namespace or a kind beside it is denied.
+    if not failures or (poll.source.outcome == State.FORBIDDEN and poll.has_stored):
+        return timezone.now() if poll.behind else poll.started + interval
+    # A blip is retried soon, before a watch's cursor is lost. The jitter spreads a fleet out.
+    backoff = min(timedelta(seconds=10) * 2 ** min(failures - 1, 10), MAX_BACKOFF, 10 * interval)
+    asked = timedelta(seconds=min(retry_after, MAX_RETRY_AFTER.total_seconds()))
+    return timezone.now() + max(backoff * random.uniform(1, 1.2), asked)
+
+
+def _client_for(cluster: Cluster) -> "Client":
+    # The client library takes half a second to import, and most processes never poll.
+    from collectors.api.client import Client
+    from collectors.api.connection import connection_to
+
+    release_connection()  # an exec plugin may take long
+    return Client(connection_to(cluster), settings.POLL_SECONDS)

@@ -1,0 +1,31 @@
+"""Filters clusters by their labels, in the database."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.lookups import In, IsNull
+
+
+class _LabelValue(models.Func):
+    """The value of one label. Django's JSON lookups take a key or a value like `1` for a number."""
+
+    template = "(%(expressions)s)"
+    arg_joiner = " ->> "
+    output_field = models.TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        template = "(SELECT value FROM json_each(%(expressions)s)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") WHERE key = ")
+
+
+def having_labels(labels: Iterable[str]) -> Q:
+    """Values of one key mean OR, and different keys mean AND. A bare key matches any value."""
+    by_key: defaultdict[str, Q] = defaultdict(Q)
+    for label in labels:
+        key, has_value, value = label.partition("=")
+        stored = _LabelValue("labels", models.Value(key))
+        by_key[key] |= Q(In(stored, [value]) if has_value else IsNull(stored, False))
+    return Q(*by_key.values())

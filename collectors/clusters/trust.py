@@ -1,0 +1,125 @@
+"""The one rule for how far an answer about a cluster can be trusted.
+
+Bad news stands on any evidence. Good news needs evidence that is complete.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum
+from typing import NamedTuple
+
+from collectors.clusters.models import Cluster, IncompleteRead, Source, SourceStatus, State
+from collectors.clusters.models.status import COLUMNS
+from collectors.clusters.source_kinds import SOURCE_KINDS
+from collectors.storage.bulk import ids_in
+
+# Name this among an answer's sources if, on a live cluster, the answer also rests on uploads.
+FILES = "files"
+
+
+class Level(IntEnum):
+    """How good the evidence is, from best to worst."""
+
+    COMPLETE = 0
+    PARTIAL = 1
+    STALE = 2
+    MISSING = 3
+
+
+class Doubt(NamedTuple):
+    """One reason to distrust an answer. `brief` fits in a table's cell; `text` is a sentence."""
+
+    level: Level
+    brief: str
+    text: str
+    # This is empty if the doubt is about the whole cluster.
+    source: str = ""
+    last_read: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Trust:
+    """The doubts about an answer, worst first, and the time at which they next change unaided."""
+
+    doubts: list[Doubt]
+    changes_at: datetime | None = None
+
+    @property
+    def level(self) -> Level:
+        return self.doubts[0].level if self.doubts else Level.COMPLETE
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.doubts
+
+    @property
+    def brief(self) -> str:
+        return self.doubts[0].brief if self.doubts else ""
+
+
+def trust_in(cluster: Cluster, sources: Collection[str], *, whole_cluster: bool = True) -> Trust:
+    """Say how far an answer that rests on these sources can be trusted now.
+
+    Pass `whole_cluster=False` for an answer about one object, which a limit to some namespaces
+    doesn't weaken. For many clusters, call `with_sources` first.
+    """
+    reads = list(_incomplete_reads(cluster, sources))
+    doubts = [Doubt(Level.PARTIAL, "Read in part", read.reason, FILES) for read in reads]
+    if cluster.is_snapshot:
+        return Trust(doubts)
+    statuses = [_status(cluster, name) for name in sources if name != FILES]
+    statuses = [status for status in statuses if status.state != State.NOT_INSTALLED]
+    if cluster.paused and statuses:
+        doubts.append(Doubt(Level.STALE, "Paused", "Polling is paused."))
+    for status in statuses:
+        is_stale_by_pause = cluster.paused and status.state == State.STALE
+        if status.state != State.OK and not is_stale_by_pause:
+            doubts.append(_doubt_about(status))
+    if whole_cluster and cluster.namespaces and any(it.kind.namespaced for it in statuses):
+        text = f"Only these namespaces are read: {', '.join(cluster.namespaces)}."
+        doubts.append(Doubt(Level.PARTIAL, "Only some namespaces are read", text))
+    changes = [status.overdue_at for status in statuses if not status.is_overdue]
+    changes += [read.until for read in reads]
+    doubts.sort(key=lambda doubt: -doubt.level)
+    return Trust(doubts, min(filter(None, changes), default=None))
+
+
+def with_sources(clusters: Iterable[Cluster], *names: str) -> list[Cluster]:
+    """Load all that `trust_in` needs for these sources, or for all, in two queries."""
+    by_id, wanted = {cluster.pk: cluster for cluster in clusters}, names or SOURCE_KINDS
+    rows = Source.objects.filter(cluster__in=ids_in(by_id), name__in=wanted)
+    found = {(row[0], row[1]): row[1:] for row in rows.values_list("cluster", *COLUMNS)}
+    reads = defaultdict(list)
+    for read in IncompleteRead.objects.filter(cluster__in=ids_in(by_id)).order_by("-pk"):
+        reads[read.cluster_id].append(read)
+    for pk, cluster in by_id.items():
+        cluster.statuses = {
+            name: SourceStatus.of(cluster, found[pk, name])
+            for name in wanted
+            if (pk, name) in found
+        }
+        cluster.reads_in_part = reads[pk]
+    return list(by_id.values())
+
+
+def _status(cluster: Cluster, name: str) -> SourceStatus:
+    """A source that has no row yet, as just after an upgrade, has not been polled."""
+    unpolled = (name, State.PENDING, "", False, None, None)
+    return cluster.statuses.get(name) or SourceStatus.of(cluster, unpolled)
+
+
+def _doubt_about(status: SourceStatus) -> Doubt:
+    brief = f"{status.kind.title}: {status.state.label}"
+    level = Level.STALE if status.last_success else Level.MISSING
+    text = f"{brief}. {status.explanation}".strip()
+    return Doubt(level, brief, text, status.name, status.last_success)
+
+
+def _incomplete_reads(cluster: Cluster, sources: Collection[str]) -> Iterator[IncompleteRead]:
+    if cluster.is_snapshot or FILES in sources:
+        for read in cluster.reads_in_part:
+            has_lapsed = not cluster.is_snapshot and read.until and read.until <= cluster.now()
+            if not has_lapsed and (not read.sources or set(read.sources) & set(sources)):
+                yield read

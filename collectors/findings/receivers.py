@@ -1,0 +1,33 @@
+"""Keeps the assessments in step with what happens to their clusters."""
+
+from typing import Any
+
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+
+from collectors.clusters import signals
+from collectors.clusters.models import Cluster
+from collectors.findings.assessing import assess_cluster
+from collectors.findings.validity import mark_changed, mark_outdated
+
+
+@receiver(signals.source_changed)
+def _on_source_changed(sender: Cluster, source: str, **_: Any) -> None:
+    mark_changed(sender, source)
+
+
+@receiver(signals.poll_finished)
+def _on_poll_finished(sender: Cluster, **_: Any) -> None:
+    assess_cluster(sender)
+
+
+@receiver(post_save, sender=Cluster)
+def _on_cluster_saved(instance: Cluster, **_: Any) -> None:
+    mark_outdated([instance])
+
+
+@receiver(signals.cluster_retired)
+def _on_cluster_retired(sender: Cluster, **_: Any) -> None:
+    """These go at once, so that no list has to leave out the clusters that were deleted."""
+    sender.assessments.all().delete()
+    sender.findings.all().delete()

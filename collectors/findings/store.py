@@ -1,0 +1,79 @@
+"""Stores a judgement: it updates the assessment, and opens, updates and closes the findings."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from collectors.clusters.models import Cluster
+from collectors.clusters.trust import trust_in
+from collectors.fields import digest
+from collectors.findings.models import Assessment, Finding
+from collectors.storage.bulk import ids_in
+from collectors.subjects.judgement import Judgement, Problem
+
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)
+
+
+def summary_fields(
+    cluster: Cluster, judgement: Judgement, sources: Sequence[str]
+) -> dict[str, Any]:
+    """Return the columns of an assessment that follow from its judgement."""
+    summary, trust = judgement.summary, trust_in(cluster, sources)
+    return {
+        **vars(summary),
+        "figures": judgement.figures,
+        "sources": list(sources),
+        "trust_level": trust.level,
+        "trusted_tone": summary.given(trust).tone,
+        "valid_until": min(filter(None, [judgement.valid_until, trust.changes_at, NEVER])),
+    }
+
+
+def store_findings(assessment: Assessment, judgement: Judgement, opened: list[Finding]) -> None:
+    """Make the open findings match the judgement. Call it in a transaction."""
+    cluster, before = assessment.cluster, {finding.identity: finding for finding in opened}
+    # If a judge reports one problem twice, the worst report is kept.
+    worst_last = sorted(judgement.problems, key=lambda problem: -problem.severity.rank)
+    reported = {_identity(problem): problem for problem in worst_last}
+    new = []
+    for identity, problem in reported.items():
+        fields = _finding_fields(assessment, problem)
+        if (finding := before.get(identity)) is None:
+            since = min(problem.since or NEVER, cluster.now())
+            new.append(Finding(cluster=cluster, identity=identity, since=since, **fields))
+        elif changed := {key: it for key, it in fields.items() if getattr(finding, key) != it}:
+            Finding.objects.filter(pk=finding.pk).update(**changed)
+    Finding.objects.bulk_create(new, batch_size=500)
+    _close(cluster, judgement, [it for key, it in before.items() if key not in reported])
+
+
+def _close(cluster: Cluster, judgement: Judgement, unreported: list[Finding]) -> None:
+    """Only evidence closes a finding. Without evidence, it stays open and is unconfirmed."""
+    ended, unconfirmed = [], []
+    for finding in unreported:
+        finding.cluster = cluster
+        if finding.trust.is_complete and judgement.can_close(finding.as_problem()):
+            ended.append(finding.pk)
+        elif finding.was_confirmed:
+            unconfirmed.append(finding.pk)
+    if ended:
+        Finding.objects.filter(pk__in=ids_in(ended)).update(until=cluster.now())
+    if unconfirmed:
+        Finding.objects.filter(pk__in=ids_in(unconfirmed)).update(was_confirmed=False)
+
+
+def _identity(problem: Problem) -> int:
+    return digest(problem.check, problem.kind, problem.namespace, problem.name, problem.key)
+
+
+def _finding_fields(assessment: Assessment, problem: Problem) -> dict[str, Any]:
+    copied = "kind", "namespace", "name", "key", "title", "message", "fix", "url", "details"
+    return {
+        **{name: getattr(problem, name) for name in (*copied, "managed_cluster")},
+        "subject": assessment.subject,
+        "check_name": problem.check,
+        "group": digest(assessment.subject, problem.check, problem.title),
+        "severity_rank": problem.severity.rank,
+        "sources": assessment.sources if problem.sources is None else list(problem.sources),
+        "was_confirmed": problem.confirmed,
+    }

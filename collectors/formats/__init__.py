@@ -1,0 +1,1 @@
+"""Decoders for JSON, YAML, times and version numbers, and formatters for sentences."""

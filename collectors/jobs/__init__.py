@@ -1,0 +1,1 @@
+"""Background work: the rows that schedule it, and the processes that run it."""

@@ -1,0 +1,30 @@
+from django.apps import AppConfig
+
+
+class SourcesConfig(AppConfig):
+    name = "collectors.sources"
+
+    def ready(self) -> None:
+        from collectors.api.polling import poll_source, try_connection
+        from collectors.clusters.models import ConnectionTest, Source, Upkeep
+        from collectors.clusters.source_kinds import SOURCE_KINDS
+        from collectors.sources import judge, prune, version
+        from collectors.subjects.registry import Subject, register
+        from collectors.subjects.upkeep import run_upkeep
+
+        Source.set_runner(poll_source)
+        ConnectionTest.set_runner(try_connection)
+        Upkeep.set_runner(run_upkeep)
+        register(
+            Subject(
+                name="sources",
+                title="Sources",
+                column="Collection",
+                position=0,
+                judge=judge.judge,
+                collectors=[version.SOURCE],
+                also_reads=SOURCE_KINDS.keys(),
+                file_kinds=[version.FILE_KIND],
+                pruners=[prune.prune_gaps_and_upgrades],
+            )
+        )

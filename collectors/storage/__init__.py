@@ -1,0 +1,1 @@
+"""Database plumbing: bulk SQL, batched deletes and shared connections."""

@@ -1,0 +1,138 @@
+"""Writing and finding many rows at once, for SQLite and PostgreSQL alike.
+
+`bulk_create` and `__in` prepare every value by itself, which costs more than the database's work.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import msgspec
+from django.db import connection, models
+from django.db.models.expressions import RawSQL
+
+from collectors.fields import MomentField, to_micros
+
+T = TypeVar("T")
+M = TypeVar("M", bound=models.Model)
+Row = Sequence[Any]
+
+_NARROW = 5  # columns; SQLite is slow to pick more than that out of JSON
+
+
+def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def save(model: type[M], rows: Iterable[M], unique: Sequence[str] = ("id",)) -> None:
+    """Add these rows, or overwrite those with the same `unique` fields. Of twins, the last stands.
+
+    For columns of text, numbers, booleans and `MomentField`s. Automatic keys are not read back.
+    """
+    fields = [each for each in model._meta.concrete_fields if each is not model._meta.auto_field]
+    columns = [each.attname for each in fields]
+    key = [each.attname for each in fields if each.name in unique]
+    key_of, values_of = attrgetter(*key), attrgetter(*columns)
+    table = list({key_of(row): list(values_of(row)) for row in rows}.values())
+    times = [index for index, each in enumerate(fields) if isinstance(each, MomentField)]
+    for values in table:
+        for index in times:
+            values[index] = values[index] and to_micros(values[index])
+    insert(model._meta.db_table, columns, table, overwriting(columns, key))
+
+
+def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str = "") -> list[Any]:
+    """In the way that is quickest for each database. Gives what the `ending` returns."""
+    if not rows:
+        return []
+    names = _quoted(columns)
+    # SQLite then keeps no journal to undo the one statement with. The transaction's is enough.
+    or_fail = " OR FAIL" if connection.vendor == "sqlite" and connection.in_atomic_block else ""
+    start = f"INSERT{or_fail} INTO {table} ({names})"
+    if connection.vendor == "postgresql":
+        records = _json([dict(zip(columns, row, strict=True)) for row in rows])
+        source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"
+        return run(f"{start} {source} {ending}", [records])
+    if len(columns) <= _NARROW:  # in one statement, as the text index writes after each
+        picked = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(len(columns)))
+        return run(f"{start} SELECT {picked} FROM json_each(%s) WHERE true {ending}", [_json(rows)])
+    returned, values = [], f"({', '.join('?' * len(columns))})"
+    connection.ensure_connection()
+    # Past Django's cursor, which would rewrite every placeholder each time.
+    with connection.wrap_database_errors:
+        for batch in _in_set_sizes(rows):
+            statement = f"{start} VALUES {', '.join([values] * len(batch))} {ending}"
+            returned += connection.connection.execute(statement, list(chain.from_iterable(batch)))
+    return returned
+
+
+def _in_set_sizes(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
+    """Few sizes, so that each statement is compiled once.
+
+    Not `executemany`: after each row, it would wait for Python's other threads.
+    """
+    done = 0
+    for size in (1024, 128, 16, 4, 1):  # SQLite takes 32,766 parameters
+        while len(rows) - done >= size:
+            yield rows[done : done + size]
+            done += size
+
+
+def overwriting(columns: Sequence[str], key: Sequence[str]) -> str:
+    """The ending for an `insert` that replaces the rows with the same key."""
+    changes = (f'"{column}" = excluded."{column}"' for column in columns if column not in key)
+    return f"ON CONFLICT ({_quoted(key)}) DO UPDATE SET {', '.join(changes)}"
+
+
+def one_of(
+    values: Collection[int] | Collection[str], *, by_index: bool = True
+) -> tuple[str, list[Any]]:
+    """What follows a column to test it for any number of values, and its one parameter.
+
+    PostgreSQL takes an array that it can't see to be short, and uses the column's index. Without
+    `by_index`, it tests many rows against a hash of the values. psycopg is slow to pass a list.
+    """
+    if not values:
+        return "IN (NULL)", []
+    if connection.vendor == "postgresql":
+        cast = "text" if isinstance(next(iter(values)), str) else "bigint"
+        listed = f"(SELECT json_array_elements_text(%s)::{cast})"
+        return f"= ANY(ARRAY{listed})" if by_index else f"IN {listed}", [_json(list(values))]
+    return "IN (SELECT value FROM json_each(%s))", [_json(list(values))]
+
+
+def ids_in(ids: Collection[int]) -> RawSQL:
+    """Return the right side of an `__in` filter, as one parameter however many ids there are."""
+    if connection.vendor == "postgresql":
+        return RawSQL("SELECT unnest(%s::bigint[])", [f"{{{','.join(map(str, ids))}}}"])
+    return RawSQL("SELECT value FROM json_each(%s)", [_json(list(ids))])
+
+
+def select(columns: str, source: str, values: Collection[int] | Collection[str]) -> list[Any]:
+    """Rows as lists. `source` goes from FROM to the column that has one of the values.
+
+    They come as one JSON value: between two rows, SQLite would wait for Python's other threads.
+    """
+    if not values:
+        return []
+    is_sqlite, (test, parameters) = connection.vendor == "sqlite", one_of(values)
+    rows = (
+        "json_group_array(json_array({}))" if is_sqlite else "json_agg(json_build_array({}))::text"
+    )
+    [(found,)] = run(f"SELECT {rows.format(columns)} FROM {source} {test}", parameters)
+    return msgspec.json.decode(found or "[]", type=list[Any])
+
+
+def run(statement: str, parameters: Sequence[Any]) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, parameters)
+        return list(cursor.fetchall()) if cursor.description else []
+
+
+def _quoted(columns: Sequence[str]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

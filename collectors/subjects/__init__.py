@@ -1,0 +1,1 @@
+"""What a subject is, the registry of all subjects, and their retention."""

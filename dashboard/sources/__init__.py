@@ -1,0 +1,1 @@
+"""The metrics about each cluster's sources."""

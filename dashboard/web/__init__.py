@@ -1,0 +1,1 @@
+"""What all pages and API routes share: parameters, paging, fragments, charts and downloads."""

@@ -1,0 +1,36 @@
+"""One URL gives a page, or the fragment of it that htmx asks for."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.cache import patch_vary_headers
+
+from collectors.clusters.models import Cluster
+from dashboard.web.params import BadParameters
+
+Row = TypeVar("Row")
+
+
+def render_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """The template's `results` partial if htmx targets `#results`. With `errors`, it is a 422."""
+    if request.headers.get("HX-Target") == "results":
+        template += "#results"
+    response = render(request, template, context, status=422 if context.get("errors") else 200)
+    patch_vary_headers(response, ["HX-Target"])
+    return response
+
+
+def cluster_or_404(request: HttpRequest, name: str) -> Cluster:
+    return get_object_or_404(Cluster.objects.visible_to(request.user), name=name)
+
+
+def sort_rows(
+    rows: Iterable[Row], sort: str, keys: Mapping[str, Callable[[Row], Any]]
+) -> list[Row]:
+    """`sort` is a key's name, with `-` for descending. Rows that tie stay in the order given."""
+    key = keys.get(sort.removeprefix("-"))
+    if key is None:
+        raise BadParameters(sort=f"Sort by one of: {', '.join(keys)}.")
+    return sorted(rows, key=key, reverse=sort.startswith("-"))

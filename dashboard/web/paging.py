@@ -1,0 +1,86 @@
+"""The API's lists, and the cursors that continue them."""
+
+import base64
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from operator import attrgetter
+from types import GenericAlias
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+from django.db.models import Model, Q, QuerySet
+from pydantic import BaseModel, Field
+
+from dashboard.web.params import BadParameters, Params
+
+Item = TypeVar("Item")
+Row = TypeVar("Row", bound=Model)
+
+BAD_CURSOR = "This cursor isn't from this list. Start again from the first page."
+
+
+class ListParams(Params):
+    limit: int = Field(100, ge=1, le=1000)
+    cursor: str | None = Field(None, description="The `next` of the page before.")
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None
+
+
+def encode_cursor(values: Sequence[Any]) -> str:
+    return base64.urlsafe_b64encode(msgspec.json.encode(values)).decode().rstrip("=")
+
+
+def decode_cursor(cursor: str, shape: Any) -> Any:
+    """`shape` is the tuple type that was encoded, such as `tuple[str, int]`."""
+    try:
+        data = base64.b64decode(cursor + "=" * (-len(cursor) % 4), altchars="-_", validate=True)
+        if b"\\u0000" not in data:
+            return msgspec.json.decode(data, type=shape)
+    except (ValueError, msgspec.DecodeError):
+        pass
+    raise BadParameters(cursor=BAD_CURSOR)
+
+
+def rows_after(
+    rows: QuerySet[Row], params: ListParams, order: Mapping[str, type]
+) -> tuple[list[Row], str | None]:
+    """Return one page of a query, and the cursor of the next. The database does the paging.
+
+    `order` names the columns to sort by, with their types. Together they must be unique.
+    """
+    if params.cursor is not None:
+        values = decode_cursor(
+            params.cursor, GenericAlias(tuple, tuple(map(_bounded, order.values())))
+        )
+        after = Q(pk__in=[])
+        for column, value in reversed(list(zip(order, values, strict=True))):
+            after = Q(**{f"{column}__gt": value}) | (Q(**{column: value}) & after)
+        rows = rows.filter(after)
+    found = list(rows.order_by(*order)[: params.limit + 1])
+    if len(found) <= params.limit:
+        return found, None
+    last = found[params.limit - 1]
+    cursor = encode_cursor([attrgetter(column.replace("__", "."))(last) for column in order])
+    return found[: params.limit], cursor
+
+
+def _bounded(kind: type) -> Any:
+    """A cursor that was made up must not hold a value that the database can't compare."""
+    limits = {int: msgspec.Meta(ge=-(2**63), le=2**63 - 1), datetime: msgspec.Meta(tz=True)}
+    return Annotated[kind, limits[kind]] if kind in limits else kind
+
+
+def page_of(
+    items: Iterable[Item], params: ListParams, key: Callable[[Item], tuple[str, ...]]
+) -> Page[Item]:
+    """Page a list that was worked out in memory. `key` orders it, and is unique to each item."""
+    ordered = sorted(items, key=key)
+    if params.cursor is not None:
+        after = decode_cursor(params.cursor, tuple[str, ...])
+        ordered = [item for item in ordered if key(item) > after]
+    shown = ordered[: params.limit]
+    more = len(ordered) > params.limit
+    return Page(items=shown, next=encode_cursor(key(shown[-1])) if more else None)
