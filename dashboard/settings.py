@@ -95,6 +95,7 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
+                "dashboard.templatetags.evidence",
                 "dashboard.templatetags.watchkeeper",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",

@@ -46,6 +46,20 @@ class Trust:
     doubts: list[Doubt]
     changes_at: datetime | None = None
 
+    @classmethod
+    def of_all(cls, trusts: Iterable["Trust"]) -> "Trust":
+        """Return the trust in several answers taken together."""
+        doubts = dict.fromkeys(doubt for trust in trusts for doubt in trust.doubts)
+        return cls(sorted(doubts, key=lambda doubt: -doubt.level))
+
+    @property
+    def distinct_doubts(self) -> list[Doubt]:
+        """Return one doubt for each cause, as one failure often strikes every source alike."""
+        by_cause: dict[str, Doubt] = {}
+        for doubt in self.doubts:
+            by_cause.setdefault(doubt.text.removeprefix(doubt.brief) or doubt.text, doubt)
+        return list(by_cause.values())
+
     @property
     def level(self) -> Level:
         return self.doubts[0].level if self.doubts else Level.COMPLETE

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import OperationalError
-from django.db.models import BooleanField, ExpressionWrapper, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
@@ -32,6 +32,11 @@ class Answer:
     summary: Summary
     trust: Trust
     figures: dict[str, Any]
+
+    def count(self, figure: str) -> int | None:
+        """Return a figure that counts problems, or None if a zero would claim too much."""
+        count: int = self.figures.get(figure, 0)
+        return count if count or (figure in self.figures and self.trust.is_complete) else None
 
 
 def bring_up_to_date(
@@ -63,6 +68,15 @@ def answers_for(clusters: Sequence[Cluster], *subject_names: str) -> dict[int, d
         answer = Answer(row.stored_summary.given(trust), trust, row.figures)
         answers[row.cluster_id][row.subject] = answer
     return answers
+
+
+def in_doubt(*subject_names: str) -> Q:
+    """Match the clusters that lack a current, fully trusted answer of these subjects, or of any."""
+    doubts = Q()
+    for name in subject_names or subjects:
+        trusted = Assessment.objects.filter(current([subjects[name]]), trust_level=Level.COMPLETE)
+        doubts |= ~Q(pk__in=trusted.values("cluster"))
+    return doubts
 
 
 @dataclass(frozen=True)

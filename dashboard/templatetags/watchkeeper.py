@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from html import escape
-from typing import Any
 
 from django import template
 from django.template import Context
@@ -11,7 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from collectors.clusters.models import Cluster, Source, State
+from collectors.clusters.models import Cluster, State
 from collectors.subjects.summary import Summary, Tone
 from dashboard.web.discovery import subject_modules
 
@@ -126,24 +125,3 @@ def sparkline(counts: Sequence[int], label: str = "") -> str:
         'aria-label="{}"><path d="{}"/></svg>',
         *(len(counts) or 1, label or "Activity over time", bars),
     )
-
-
-@register.inclusion_tag("_evidence.html")
-def evidence(clusters: Sequence[Cluster], *sources: str) -> dict[str, Any]:
-    """What the reader must know about the data on a page: where it is old, partial or missing."""
-    by_id = {cluster.pk: cluster for cluster in clusters}
-    rows = Source.objects.filter(cluster__in=by_id, name__in=sources).defer("cursor")
-    troubled = []
-    for source in rows.order_by("cluster", "name"):
-        source.cluster = by_id[source.cluster_id]
-        if source.state not in (State.OK, State.NOT_INSTALLED):
-            troubled.append(source)
-    return {
-        "troubled": troubled,
-        "troubled_clusters": len({source.cluster_id for source in troubled}),
-        "limited": [cluster for cluster in clusters if cluster.namespaces],
-        "snapshots": sorted(
-            (cluster for cluster in clusters if cluster.is_snapshot),
-            key=lambda cluster: (str(cluster.captured_at), cluster.name),
-        ),
-    }
