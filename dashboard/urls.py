@@ -1,10 +1,15 @@
+"""This module lists every address. Each subject's pages are found by the subject's name."""
+
 from django.contrib import admin
 from django.urls import include, path
 
-from dashboard.routes import api
+import dashboard.access.admin
+import dashboard.clusters.admin  # noqa: F401 (importing these two fills the admin)
+from dashboard.api.routes import api
 from dashboard.web.discovery import subject_modules
 
-admin.autodiscover()
+admin.site.site_header = admin.site.site_title = "Watchkeeper admin"
+admin.site.index_title = "Configuration"
 
 urlpatterns = [
     path("", include("dashboard.fleet.urls")),

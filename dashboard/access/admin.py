@@ -1,6 +1,11 @@
+"""The admin manages users, groups, API tokens and lockouts with these classes."""
+
 from typing import Any
 
+from axes.admin import AccessAttemptAdmin
+from axes.models import AccessAttempt
 from django import forms
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, Permission
@@ -9,7 +14,12 @@ from django.http import HttpRequest
 from collectors.clusters.models import Cluster
 from dashboard.access.models import Token, User
 
+apps.get_app_config("axes").verbose_name = "Failed sign-ins"
+admin.site.register(AccessAttempt, AccessAttemptAdmin)
+admin.site.unregister(Group)
 
+
+@admin.register(User)
 class UserAdmin(auth_admin.UserAdmin[User]):
     list_display = ["username", "email", "is_superuser", "is_active", "last_login"]
     list_filter = ["is_superuser", "is_active", "groups"]
@@ -31,6 +41,7 @@ class GroupForm(forms.ModelForm[Group]):
             self.initial["operate"] = self.instance.permissions.filter(codename="operate").exists()
 
 
+@admin.register(Group)
 class GroupAdmin(admin.ModelAdmin[Group]):
     form = GroupForm
     fields = ["name", "operate"]
@@ -47,6 +58,7 @@ class GroupAdmin(admin.ModelAdmin[Group]):
         return listed, counts, needed, [f"The limit on cluster {cluster}" for cluster in limited]
 
 
+@admin.register(Token)
 class TokenAdmin(admin.ModelAdmin[Token]):
     """`watchkeeper token` makes them. Deleting one here revokes it."""
 

@@ -21,6 +21,7 @@ _CREDENTIALS = [
 ]
 
 
+@admin.register(Cluster)
 class ClusterAdmin(admin.ModelAdmin[Cluster]):
     form = ClusterForm
     list_display = ["name", "address", "label_list", "status", "poll_interval"]

@@ -5,6 +5,10 @@ import sys
 from importlib.util import find_spec
 from urllib.parse import SplitResult, urlsplit
 
+import environ
+
+env = environ.Env()
+
 
 def items(name: str, default: str = "") -> list[str]:
     """Split at commas. A Secret made from a file ends in a line break, so items are stripped."""

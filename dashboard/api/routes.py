@@ -1,4 +1,4 @@
-"""The JSON API, put together from each subject's router."""
+"""This module builds the JSON API from each subject's router."""
 
 from typing import Any
 

@@ -1,0 +1,1 @@
+"""This package joins the subjects' routers into the JSON API at /api/v1/."""
