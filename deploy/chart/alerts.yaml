@@ -31,7 +31,7 @@ groups:
         for: 1h
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.cluster }} still uses an API that its next release removes."
+          summary: "The next upgrade of {{ $labels.cluster }} is blocked. Its Removals page says by what."
 
       - alert: WatchkeeperPolicyChurn
         expr: max by (cluster, kind) (watchkeeper_policy_episodes) > 0
