@@ -45,6 +45,14 @@ class Client:
             groups[text_at(group, "name")] = list(dict.fromkeys(names))
         return groups
 
+    @cached_property
+    def kube_system_uid(self) -> str:
+        """Return the UID that tells this cluster from any other, or "" if it can't be read."""
+        try:
+            return text_at(self.get("/api/v1/namespaces/kube-system"), "metadata", "uid")
+        except (errors.Forbidden, errors.NotFound):
+            return ""
+
     def served(self, group: str, version: str) -> list[Resource]:
         if (group, version) not in self._served:
             self._served[group, version] = [

@@ -11,7 +11,6 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 from django.utils import timezone
-from django.utils.functional import cached_property
 from msgspec.structs import replace
 
 from collectors.api import errors
@@ -74,14 +73,6 @@ class Follower:
         if failures:
             raise failures[0]
 
-    @cached_property
-    def cluster_uid(self) -> str:
-        try:
-            namespace = self.poll.client.get("/api/v1/namespaces/kube-system")
-        except (errors.Forbidden, errors.NotFound):
-            return ""
-        return text_at(namespace, "metadata", "uid")
-
 
 class _Scope:
     """One resource in one namespace, or in all. Each has a cursor of its own."""
@@ -115,7 +106,7 @@ class _Scope:
 
     def check_for_gaps(self, head: str, sample: list[Object]) -> None:
         cursor, lifetime = self.cursor, self.follower.lifetime
-        uid = self.follower.cluster_uid or cursor.cluster_uid
+        uid = self.poll.client.kube_system_uid or cursor.cluster_uid
         replaced = cursor.cluster_uid not in ("", uid)
         if replaced or is_before(head, cursor.version) or cursor.is_contradicted_by(sample):
             self.cursor = self.inherited = Cursor(cluster_uid=uid, read_at=cursor.read_at)

@@ -1,34 +1,29 @@
 """Running one source of one cluster, and recording how it went."""
 
 import logging
-import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, cast
 
 from django.conf import settings
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from collectors.api.errors import PollError
-from collectors.clusters.models import Cluster, ConnectionTest, Source, State
+from collectors.api import backoff
+from collectors.api.outcome import outcome_of
+from collectors.clusters.models import Cluster, Source, State
 from collectors.clusters.signals import poll_finished, source_changed
 from collectors.clusters.source_kinds import SourceKind
-from collectors.formats.decoding import text_at
-from collectors.jobs.job import LeaseLost
 from collectors.storage.database import release_connection
 
 if TYPE_CHECKING:
     from collectors.api.client import Client
 
 log = logging.getLogger(__name__)
-
-MAX_BACKOFF = timedelta(minutes=10)
-MAX_RETRY_AFTER = timedelta(hours=1)
 
 
 class Poll:
@@ -43,7 +38,7 @@ class Poll:
 
     @cached_property
     def client(self) -> "Client":
-        return _client_for(self.cluster)
+        return client_for(self.cluster)
 
     @property
     def namespaces(self) -> list[str]:
@@ -90,7 +85,7 @@ class Collector(SourceKind):
 def poll_source(source: Source) -> None:
     poll, clock = Poll(source), time.monotonic()
     before = source.status
-    with _outcome_of(source) as result:
+    with outcome_of(source) as result:
         cast(Collector, source.kind).collect(poll)
     source.outcome = result.state
     failures = source.failures + 1 if result.state.is_failure else 0
@@ -114,6 +109,9 @@ def poll_source(source: Source) -> None:
         if was_overdue or (before.state, before.explanation) != (source.state, source.explanation):
             source.cluster.lock()
             poll.note_change()
+    if before.outcome.is_failure and not failures:
+        # One repair usually mends them all, and any answer shows that the cluster lets us in.
+        backoff.end(source.cluster, {before.outcome, State.UNREACHABLE, State.UNAUTHORIZED})
     poll_finished.send(source.cluster)
 
 
@@ -129,57 +127,15 @@ def poll_now(source: Source) -> Source | None:
     return None
 
 
-def try_connection(test: ConnectionTest) -> None:
-    """/version alone proves little, as it is open to anyone: so read an event too."""
-    with _outcome_of(test) as result:
-        client = _client_for(test.cluster)
-        version = text_at(client.get("/version"), "gitVersion")
-        for namespace in test.cluster.namespaces or [""]:
-            client.page(client.find("", "events"), namespace, limit=1)
-        result.message = f"Connected to Kubernetes {version}, and events can be read."
-    test.finish(outcome=result.state, message=result.message, finished_at=timezone.now())
-
-
-class _Result:
-    state = State.OK
-    message = ""
-    retry_after = 0.0
-
-
-@contextmanager
-def _outcome_of(job: Source | ConnectionTest) -> Iterator[_Result]:
-    result = _Result()
-    try:
-        yield result
-    except LeaseLost:
-        raise
-    except PollError as error:
-        result.state, result.message = error.state, str(error)
-        result.retry_after = error.retry_after
-        if error.state == State.UNAUTHORIZED:
-            from collectors.api.connection import forget
-
-            forget(job.cluster)
-    except OperationalError as error:
-        result.state, result.message = State.ERROR, f"Watchkeeper's own database failed: {error}"
-    except Exception as error:
-        log.exception("%s: failed unexpectedly", job)
-        result.state = State.ERROR
-        result.message = f"Watchkeeper failed with {type(error).__name__}. Its log has the detail."
-
-
 def _next_due(poll: Poll, failures: int, retry_after: float) -> datetime:
     interval = poll.source.interval
     # What is permitted keeps its pace when a namespace or a kind beside it is denied.
     if not failures or (poll.source.outcome == State.FORBIDDEN and poll.has_stored):
         return timezone.now() if poll.behind else poll.started + interval
-    # A blip is retried soon, before a watch's cursor is lost. The jitter spreads a fleet out.
-    backoff = min(timedelta(seconds=10) * 2 ** min(failures - 1, 10), MAX_BACKOFF, 10 * interval)
-    asked = timedelta(seconds=min(retry_after, MAX_RETRY_AFTER.total_seconds()))
-    return timezone.now() + max(backoff * random.uniform(1, 1.2), asked)
+    return timezone.now() + backoff.wait_after(failures, interval, retry_after)
 
 
-def _client_for(cluster: Cluster) -> "Client":
+def client_for(cluster: Cluster) -> "Client":
     # The client library takes half a second to import, and most processes never poll.
     from collectors.api.client import Client
     from collectors.api.connection import connection_to

@@ -5,7 +5,8 @@ class SourcesConfig(AppConfig):
     name = "collectors.sources"
 
     def ready(self) -> None:
-        from collectors.api.polling import poll_source, try_connection
+        from collectors.api.polling import poll_source
+        from collectors.api.try_connection import try_connection
         from collectors.clusters.models import ConnectionTest, Source, Upkeep
         from collectors.clusters.source_kinds import SOURCE_KINDS
         from collectors.sources import judge, prune, version

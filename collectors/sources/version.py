@@ -1,63 +1,106 @@
-"""The `version` source: Kubernetes's, OpenShift's where present, and the upgrades between."""
+"""The `version` source reads what a cluster runs, what identifies it, and its upgrades."""
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
-from collectors.api.errors import PollError
+from collectors.api.errors import Forbidden, NotFound, NotInstalled, PollError
 from collectors.api.polling import Collector, Poll
 from collectors.clusters.models import Cluster, Upgrade
 from collectors.formats.decoding import Object, dig, objects_at, parse_time, text_at
-from collectors.formats.releases import minor_of
+from collectors.formats.releases import Minor, minor_of
 from collectors.subjects.file_kinds import FileKind, Tally
 
 OPENSHIFT = "config.openshift.io"
+EVENT_TTL_SETTABLE_SINCE = Minor(4, 21)
+KUBE_APISERVER_OPERATOR = "/apis/operator.openshift.io/v1/kubeapiservers/cluster"
 
 
 def collect(poll: Poll) -> None:
-    cluster, client = poll.cluster, poll.client
-    version = text_at(client.get("/version"), "gitVersion")[:100]
-    if not minor_of(version):
+    """Each step saves what it read, so a later step that is denied loses nothing."""
+    _poll_kubernetes(poll)
+    _poll_openshift(poll)
+    _save_polled(poll, event_ttl_minutes=_event_ttl_minutes(poll))
+
+
+def _poll_kubernetes(poll: Poll) -> None:
+    cluster, reply = poll.cluster, poll.client.get("/version")
+    version = text_at(reply, "gitVersion")[:100]
+    if not (minor := minor_of(version)):
         raise PollError("GET /version gave no version. Is this an API server's URL?")
-    if version != cluster.kubernetes_version:
-        with poll.commit():
-            _note_upgrade(cluster, version, poll.started)
-            _update(cluster, kubernetes_version=version)
-    if OPENSHIFT in client.groups:
-        # Listed, because a cluster can have the group and yet no ClusterVersion (MicroShift).
-        for resource in client.served(OPENSHIFT, client.groups[OPENSHIFT][0]):
-            if resource.plural == "clusterversions":
-                found = list(client.objects(resource))
-                with poll.commit():
-                    store(cluster, found, poll.started)
-
-
-def _note_upgrade(cluster: Cluster, version: str, now: datetime) -> None:
-    """OpenShift's own history is more exact. Mid-upgrade, replicas answer old and new by turns."""
+    emulated = minor_of(f"{text_at(reply, 'emulationMajor')}.{text_at(reply, 'emulationMinor')}")
+    # OpenShift's own history is more exact. Mid-upgrade, replicas answer old and new by turns.
     before = cluster.kubernetes_version
     if before and not cluster.openshift_version and _numbers(version) > _numbers(before):
-        title = f"Kubernetes {version}"
-        Upgrade.objects.get_or_create(cluster=cluster, version=title, defaults={"at": now})
+        with poll.commit(changes_data=False):
+            title = f"Kubernetes {version}"
+            cluster.upgrades.get_or_create(version=title, defaults={"at": poll.started})
+    _save_polled(
+        poll,
+        kubernetes_version=version,
+        emulated_version=str(emulated) if emulated and emulated < minor else "",
+        kube_system_uid=poll.client.kube_system_uid[:100],
+    )
 
 
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+def _poll_openshift(poll: Poll) -> None:
+    """A cluster with no ClusterVersion, such as MicroShift, counts as plain Kubernetes."""
+    found: Object = {}
+    with suppress(NotInstalled):
+        found = next(poll.client.objects(poll.client.find(OPENSHIFT, "clusterversions")), {})
+    if upgrades := _upgrades_in(poll.cluster, found):
+        with poll.commit(changes_data=False):
+            Upgrade.objects.bulk_create(upgrades, ignore_conflicts=True)
+    _save_polled(poll, openshift_version=running_version(found), openshift_id=cluster_id(found))
+
+
+def _event_ttl_minutes(poll: Poll) -> int | None:
+    """Return the TTL that OpenShift was given. The permission to read it is optional."""
+    openshift = minor_of(poll.cluster.openshift_version)
+    if openshift and openshift >= EVENT_TTL_SETTABLE_SINCE:
+        with suppress(Forbidden, NotFound):
+            minutes = dig(poll.client.get(KUBE_APISERVER_OPERATOR), "spec", "eventTTLMinutes")
+            return minutes if isinstance(minutes, int) and 5 <= minutes <= 180 else None
+    return None
+
+
+def _save_polled(poll: Poll, **fields: object) -> None:
+    """Write only if something changed, as each write has the cluster assessed again."""
+    if any(getattr(poll.cluster, name) != value for name, value in fields.items()):
+        with poll.commit():
+            _update(poll.cluster, version_read_at=poll.started, **fields)
 
 
 def store(cluster: Cluster, objects: Sequence[Object], captured_at: datetime) -> Tally:
+    """Store the ClusterVersions from a file. Only polls say what a live cluster runs."""
     tally = Tally()
     for item in objects:
-        if version := running_version(item):
-            changed = _store_one(cluster, item, version, captured_at)
-            tally.stored += changed
-            tally.known += not changed
-        else:
+        if not cluster.is_snapshot:
+            tally.skipped["A live cluster's version comes from its polls"] += 1
+        elif not running_version(item):
             tally.skipped["ClusterVersion names no version"] += 1
+        elif _store_in_snapshot(cluster, item, captured_at):
+            tally.stored += 1
+        else:
+            tally.known += 1
     return tally
 
 
+def _store_in_snapshot(cluster: Cluster, cluster_version: Object, captured_at: datetime) -> bool:
+    """Return whether the version changed. The latest capture wins, in any order of reading."""
+    Upgrade.objects.bulk_create(_upgrades_in(cluster, cluster_version), ignore_conflicts=True)
+    cluster.refresh_from_db(fields=["openshift_version", "openshift_id", "version_read_at"])
+    _update(cluster, openshift_id=cluster.openshift_id or cluster_id(cluster_version))
+    if cluster.version_read_at and captured_at < cluster.version_read_at:
+        return False
+    before, version = cluster.openshift_version, running_version(cluster_version)
+    _update(cluster, openshift_version=version, version_read_at=captured_at)
+    return version != before
+
+
 def running_version(cluster_version: Object) -> str:
-    """The last finished version: during an upgrade, `desired` is only the target."""
+    """Return the last finished version. During an upgrade, `desired` is only the target."""
     history = objects_at(cluster_version, "status", "history")
     finished = [entry for entry in history if entry.get("state") == "Completed"]
     entry = finished[0] if finished else dig(cluster_version, "status", "desired")
@@ -65,25 +108,25 @@ def running_version(cluster_version: Object) -> str:
     return version if minor_of(version) else ""
 
 
-def _store_one(
-    cluster: Cluster, cluster_version: Object, version: str, captured_at: datetime
-) -> bool:
-    upgrades = [
+def cluster_id(cluster_version: Object) -> str:
+    return text_at(cluster_version, "spec", "clusterID")[:100]
+
+
+def _upgrades_in(cluster: Cluster, cluster_version: Object) -> list[Upgrade]:
+    """The last entry of the history is left out, as it is the installation."""
+    return [
         Upgrade(cluster=cluster, at=at, version=f"OpenShift {text_at(entry, 'version')[:100]}")
-        for entry in objects_at(cluster_version, "status", "history")[:-1]  # less the install
+        for entry in objects_at(cluster_version, "status", "history")[:-1]
         if (at := parse_time(entry.get("startedTime")))
     ]
-    Upgrade.objects.bulk_create(upgrades, ignore_conflicts=True)
-    cluster.refresh_from_db(fields=["openshift_version", "version_read_at"])
-    if cluster.version_read_at and captured_at < cluster.version_read_at:
-        return False
-    changed = version != cluster.openshift_version
-    _update(cluster, openshift_version=version, version_read_at=captured_at)
-    return changed
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
 def _update(cluster: Cluster, **fields: object) -> None:
-    """Only these columns, so that an edit made in the admin meanwhile stands."""
+    """Write only these columns, so that an edit made in the admin meanwhile stands."""
     Cluster.objects.filter(pk=cluster.pk).update(**fields)
     vars(cluster).update(fields)
 
@@ -101,5 +144,5 @@ FILE_KIND = FileKind(
     "clusterversions",
     store,
     newest=_newest,
-    resembles=lambda item: bool(dig(item, "spec", "clusterID") and running_version(item)),
+    resembles=lambda item: bool(cluster_id(item) and running_version(item)),
 )

@@ -117,6 +117,13 @@ class Cluster(models.Model):
 
     kubernetes_version = models.CharField(max_length=100, default="", editable=False)
     openshift_version = models.CharField(max_length=100, default="", editable=False)
+    # This is the older minor that the API server emulates, if it was told to emulate one.
+    emulated_version = models.CharField(max_length=100, default="", editable=False)
+    # These two tell one cluster from another. Each is empty where it isn't known.
+    openshift_id = models.CharField(max_length=100, default="", editable=False)
+    kube_system_uid = models.CharField(max_length=100, default="", editable=False)
+    # This is set only where the cluster is known to keep events for less than its default time.
+    event_ttl_minutes = models.PositiveSmallIntegerField(null=True, editable=False)
     version_read_at = models.DateTimeField(null=True, editable=False)
     captured_at = models.DateTimeField(null=True, editable=False)
     is_sample = models.BooleanField(default=False, editable=False)
@@ -147,6 +154,11 @@ class Cluster(models.Model):
         """Return the Kubernetes minor, which for a must-gather may follow from OpenShift's."""
         openshift = minor_of(self.openshift_version)
         return minor_of(self.kubernetes_version) or (openshift and kubernetes_in(openshift))
+
+    @property
+    def api_minor(self) -> Minor | None:
+        """Return the minor whose APIs are served, which is older than `minor` under emulation."""
+        return minor_of(self.emulated_version) or self.minor
 
     @property
     def label_list(self) -> list[str]:
