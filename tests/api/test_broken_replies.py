@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from collectors.api import client
-from tests.clusters.test_following import counts, cursor_of
+from tests.api.test_following import counts, cursor_of
 from tests.events.fixtures import at, event
 from tests.lab import proxy as faults
 from tests.lab.proxy import Proxy
