@@ -1,16 +1,17 @@
 """The metrics about kubelet findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from prometheus_client.metrics_core import Metric
 
 from collectors.clusters.models import Cluster, State
 from collectors.kubelet.assessing import assess
 from collectors.manifests.findings import Severity
-from dashboard.web.metrics import gauge
+from dashboard.web.metrics import Answers, gauge
 
 
-def series(clusters: Sequence[Cluster]) -> Iterator[Metric]:
+def series(answers: Answers) -> Iterator[Metric]:
+    clusters = [cluster for cluster, _ in answers]
     findings = gauge("kubelet_findings", "Findings in KubeletConfigs.", "cluster", "severity")
     for cluster, assessment in assess(clusters).items():
         for severity in (Severity.ERROR, Severity.WARNING):

@@ -14,7 +14,7 @@ from prometheus_client.metrics_core import Metric
 
 from collectors.clusters.models import Cluster, Heartbeat
 from collectors.clusters.trust import with_sources
-from collectors.findings.answers import bring_up_to_date
+from collectors.findings.answers import answers_for, bring_up_to_date
 from dashboard.access.guards import api_login_required
 from dashboard.web.discovery import subject_modules
 from dashboard.web.metrics import gauge
@@ -29,8 +29,9 @@ class Fleet:
 
     def collect(self) -> Iterable[Metric]:
         yield from _processes()
-        for _, module in subject_modules("metrics"):
-            yield from module.series(self.clusters)
+        answers = answers_for(self.clusters)
+        for subject, module in subject_modules("metrics"):
+            yield from module.series([(it, answers[it.pk][subject.name]) for it in self.clusters])
 
 
 def _processes() -> Iterable[Metric]:

@@ -1,7 +1,7 @@
 """The metrics about floods and flaps."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import timedelta
 
 from prometheus_client.metrics_core import Metric
@@ -10,10 +10,11 @@ from collectors.clusters.models import Cluster, State
 from collectors.policies.blind_spots import SOURCES as POLICY_SOURCES
 from collectors.policies.models import Episode
 from collectors.policies.window import Window, ongoing
-from dashboard.web.metrics import gauge
+from dashboard.web.metrics import Answers, gauge
 
 
-def series(clusters: Sequence[Cluster]) -> Iterator[Metric]:
+def series(answers: Answers) -> Iterator[Metric]:
+    clusters = [cluster for cluster, _ in answers]
     episodes = gauge("policy_episodes", "Floods and flaps going on now.", "cluster", "kind")
     going_on = Episode.objects.filter(ongoing(Window(clusters, timedelta(hours=1))))
     counts = Counter(going_on.values_list("cluster", "kind"))

@@ -1,20 +1,19 @@
 """The metrics about each cluster's sources."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from prometheus_client.metrics_core import Metric
 
-from collectors.clusters.models import Cluster
-from dashboard.web.metrics import gauge
+from dashboard.web.metrics import Answers, gauge
 
 
-def series(clusters: Sequence[Cluster]) -> Iterator[Metric]:
+def series(answers: Answers) -> Iterator[Metric]:
     labels = "cluster", "source"
     paused = gauge("cluster_paused", "Whether polling is paused.", "cluster")
     state = gauge("source_state", "1, for the state that a source is in.", *labels, "state")
     read = gauge("source_last_success_timestamp_seconds", "When it was last read.", *labels)
     taken = gauge("source_poll_duration_seconds", "How long its last poll took.", *labels)
-    for cluster in clusters:
+    for cluster, _ in answers:
         paused.add_metric([cluster.name], cluster.paused)
         for source in cluster.statuses.values():
             named = [cluster.name, source.name]

@@ -1,6 +1,14 @@
 """Makes a metric. What isn't known gets no sample, so that a zero always means none."""
 
+from collections.abc import Sequence
+
 from prometheus_client.metrics_core import GaugeMetricFamily
+
+from collectors.clusters.models import Cluster
+from collectors.findings.answers import Answer
+
+# A subject's `metrics.series` is given each live cluster, with its answer for that subject.
+Answers = Sequence[tuple[Cluster, Answer]]
 
 
 def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
