@@ -1,4 +1,4 @@
-// What every page does: times, the two switches, and telling how htmx's requests are going.
+// Shows times and field errors on every page, and works the switches for time zone and theme.
 "use strict";
 
 const UNITS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
@@ -22,8 +22,8 @@ function relativeTime(date) {
   return age < -5 ? `in ${span}` : `${span} ago`;
 }
 
-function showTimes() {
-  for (const time of document.querySelectorAll("time[datetime]")) {
+function showTimes(root = document) {
+  for (const time of root.querySelectorAll("time[datetime]")) {
     const date = new Date(time.dateTime);
     const text = "relative" in time.dataset ? relativeTime(date) : exactTime(date);
     time.title = exactTime(date);
@@ -57,11 +57,10 @@ function showFieldErrors() {
   }
 }
 
-function showFailure(text) {
-  Object.assign(document.getElementById("request-failed"), { textContent: text, hidden: !text });
+/** Call `listener` when the page has loaded, and whenever htmx or a refresh has changed it. */
+function onNewContent(listener) {
+  for (const name of ["DOMContentLoaded", "htmx:afterSwap", "live:refreshed"]) document.addEventListener(name, () => listener());
 }
-
-const inBackground = (event) => "background" in event.detail.elt.dataset;
 
 document.addEventListener("click", ({ target }) => {
   const name = target.dataset.switch;
@@ -71,36 +70,6 @@ document.addEventListener("click", ({ target }) => {
   document.dispatchEvent(new Event("preferences"));
 });
 
-document.addEventListener("htmx:configRequest", ({ detail }) => {
-  if (detail.verb !== "get") return;
-  const filled = [...detail.formData].filter(([, value]) => value !== "");
-  for (const name of new Set(detail.formData.keys())) detail.formData.delete(name);
-  for (const [name, value] of filled) detail.formData.append(name, value);
-});
-
-document.addEventListener("htmx:beforeRequest", (event) => {
-  if (inBackground(event)) {
-    if (!event.detail.elt.getAttribute("hx-trigger").startsWith("every")) return;
-    const reading = !getSelection().isCollapsed && event.detail.target.contains(getSelection().anchorNode);
-    if (document.hidden || reading) event.preventDefault();
-    return;
-  }
-  document.body.classList.add("loading");
-  event.detail.xhr.addEventListener("loadend", () => document.body.classList.remove("loading"));
-});
-
-document.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful && showFailure(""));
-document.addEventListener("htmx:sendError", () => {
-  showFailure("Watchkeeper doesn't answer, so this page may be out of date.");
-});
-document.addEventListener("htmx:responseError", ({ detail }) => {
-  showFailure(`That request failed (HTTP ${detail.xhr.status}), so this page may be out of date.`);
-});
-
-for (const name of ["DOMContentLoaded", "htmx:afterSwap"]) {
-  document.addEventListener(name, () => {
-    showTimes();
-    showFieldErrors();
-  });
-}
+onNewContent(showTimes);
+onNewContent(showFieldErrors);
 setInterval(showTimes, 10000);

@@ -1,4 +1,4 @@
-// Draws each `[data-chart]`, which holds a dashboard.charts.Chart as JSON.
+// Draws each `[data-chart]`, which holds a dashboard.web.charts.Chart as JSON.
 "use strict";
 
 const plots = new Map();
@@ -91,12 +91,12 @@ function draw(figure) {
       setSelect: [({ select, posToVal }) => select.width && zoom(figure, chart, posToVal(select.left, "x"), posToVal(select.left + select.width, "x"))],
     },
   };
-  plots.set(figure, new uPlot(options, [times, ...stacks.reverse()], area));
+  plots.set(figure, { drawn: figure.dataset.chart, area, plot: new uPlot(options, [times, ...stacks.reverse()], area) });
 }
 
 function drawCharts({ again }) {
-  for (const [figure, plot] of plots) {
-    if (again || !figure.isConnected) {
+  for (const [figure, { drawn, area, plot }] of plots) {
+    if (again || !area.isConnected || drawn !== figure.dataset.chart) {
       plot.destroy();
       plots.delete(figure);
     }
@@ -104,7 +104,7 @@ function drawCharts({ again }) {
   document.querySelectorAll("[data-chart]").forEach((figure) => plots.has(figure) || draw(figure));
 }
 
-for (const name of ["DOMContentLoaded", "htmx:afterSwap"]) document.addEventListener(name, () => drawCharts({ again: false }));
+onNewContent(() => drawCharts({ again: false }));
 document.addEventListener("preferences", () => drawCharts({ again: true }));
 for (const [source, name] of [[window, "resize"], [matchMedia("(prefers-color-scheme: dark)"), "change"]]) {
   source.addEventListener(name, () => drawCharts({ again: true }));

@@ -3,23 +3,10 @@
 
 const filterForm = () => document.getElementById("filters");
 
-/** A fragment's HTML, or null after telling the reader why not. */
-async function fetchFragment(url, target = "") {
-  try {
-    const response = await fetch(url, { headers: { "HX-Request": "true", "HX-Target": target } });
-    if (response.headers.has("HX-Refresh")) location.reload();
-    else if (response.ok) return await response.text();
-    else showFailure(`That request failed (HTTP ${response.status}), so this page may be out of date.`);
-  } catch {
-    showFailure("Watchkeeper doesn't answer, so this page may be out of date.");
-  }
-  return null;
-}
-
 // `toggle` doesn't bubble.
 document.addEventListener("toggle", async ({ target }) => {
   if (!target.open || !target.dataset.load) return;
-  const html = await fetchFragment(target.dataset.load);
+  const html = await fetchHtml(target.dataset.load);
   if (html) htmx.swap(target.querySelector(".opened"), html, { swapStyle: "innerHTML" });
 }, true);
 
@@ -32,7 +19,7 @@ function suggestSoon({ target }) {
     const [query, typed] = [new URLSearchParams(location.search), target.value];
     query.set("typed", typed);
     if (document.querySelector("[data-error-for]")) return;
-    const html = await fetchFragment(`${target.dataset.suggestions}?${query}`);
+    const html = await fetchHtml(`${target.dataset.suggestions}?${query}`);
     if (html !== null && target.value === typed) target.list.innerHTML = html;
   }, 150);
 }

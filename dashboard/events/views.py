@@ -5,7 +5,6 @@ from typing import Any
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
-from django.utils.cache import patch_vary_headers
 
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event
@@ -15,7 +14,7 @@ from dashboard.events.filters import FIELDS, RANGES, PageFilters, Selection
 from dashboard.events.links import Links
 from dashboard.events.suggestions import suggest
 from dashboard.web.exports import csv_response, download
-from dashboard.web.pages import cluster_or_404, render_page
+from dashboard.web.pages import cluster_or_404, is_refresh, render_page
 from dashboard.web.params import BadParameters, Params
 
 ROWS = 100
@@ -42,8 +41,8 @@ def explorer(request: HttpRequest) -> HttpResponseBase:
     except BadParameters as error:
         return render_page(request, "events/explorer.html", {**context, "errors": error.messages})
     context |= {"selection": selection, "filters": filters, "sort": filters.sort}
-    if request.headers.get("HX-Target") == "rows":
-        return render(request, "events/_table.html", context)
+    if is_refresh(request):
+        context |= _totals(selection, links)
     return render_page(request, "events/explorer.html", context)
 
 
@@ -89,14 +88,18 @@ def _fragment(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
 @_fragment
 def chart(request: HttpRequest) -> HttpResponse:
-    found = timeline.histogram(Selection.of(request.user, PageFilters.read(request.GET)))
-    context = {
+    selection = Selection.of(request.user, PageFilters.read(request.GET))
+    return render(request, "events/_timeline.html", _totals(selection, Links(request.GET)))
+
+
+def _totals(selection: Selection, links: Links) -> dict[str, Any]:
+    found = timeline.histogram(selection)
+    return {
         "chart": found,
         "total": sum(series.total for series in found.series),
         "warnings": found.series[0].total,
-        "warnings_link": Links(request.GET).to(type="Warning"),
+        "warnings_link": links.to(type="Warning"),
     }
-    return render(request, "events/_timeline.html", context)
 
 
 @_fragment
@@ -127,9 +130,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     visible = Event.objects.filter(cluster__in=Cluster.objects.visible_to(request.user))
     event = get_object_or_404(visible.select_related("message", "cluster", "pattern"), pk=pk)
     template = "events/detail.html" + ("#detail" if "HX-Request" in request.headers else "")
-    response = render(request, template, {"event": event, "fields": _fields_of(event)})
-    patch_vary_headers(response, ["HX-Request"])
-    return response
+    return render(request, template, {"event": event, "fields": _fields_of(event)})
 
 
 def _fields_of(event: Event) -> list[tuple[str, str]]:

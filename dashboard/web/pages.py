@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.cache import patch_vary_headers
 
 from collectors.clusters.models import Cluster
 from dashboard.web.params import BadParameters
@@ -17,9 +16,12 @@ def render_page(request: HttpRequest, template: str, context: dict[str, Any]) ->
     """The template's `results` partial if htmx targets `#results`. With `errors`, it is a 422."""
     if request.headers.get("HX-Target") == "results":
         template += "#results"
-    response = render(request, template, context, status=422 if context.get("errors") else 200)
-    patch_vary_headers(response, ["HX-Target"])
-    return response
+    return render(request, template, context, status=422 if context.get("errors") else 200)
+
+
+def is_refresh(request: HttpRequest) -> bool:
+    """Say whether static/live.js sent this request to refresh a page that is already open."""
+    return "Live-Refresh" in request.headers
 
 
 def cluster_or_404(request: HttpRequest, name: str) -> Cluster:
