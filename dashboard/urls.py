@@ -21,3 +21,8 @@ urlpatterns = [
     path("", include("dashboard.monitoring.urls")),
     path("admin/", admin.site.urls),
 ]
+
+handler400 = "dashboard.errors.views.bad_request"
+handler403 = "dashboard.errors.views.not_allowed"
+handler404 = "dashboard.errors.views.not_found"
+handler500 = "dashboard.errors.views.server_error"

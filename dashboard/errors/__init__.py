@@ -1,0 +1,1 @@
+"""This package explains each failed request, so that nobody gets a bare error page."""
