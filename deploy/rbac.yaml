@@ -29,6 +29,11 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  # Optional. OpenShift 4.21 and later may keep events for less than the usual three hours.
+  - apiGroups: [operator.openshift.io]
+    resources: [kubeapiservers]
+    resourceNames: [cluster]
+    verbs: [get]
 
   # Removals
   - nonResourceURLs: [/metrics]
