@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from collectors.files.limits import MAX_UPLOAD
-from dashboard.management.webserver import MAX_ANONYMOUS_BODY
+from dashboard.server.body_limit import MAX_ANONYMOUS_BODY
 from tests.events.fixtures import event
 from tests.lab.processes import wait_for
 from tests.lab.product import Product

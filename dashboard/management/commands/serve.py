@@ -7,14 +7,15 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.core.wsgi import get_wsgi_application
 from django.db import connection
 
 from collectors.samples import loading as samples
 from dashboard.access.models import User
 from dashboard.management.base import DataCommand
 from dashboard.management.declared import register_declared
-from dashboard.management.supervisor import supervised_worker
-from dashboard.management.webserver import listening_on
+from dashboard.server.listener import listening_on
+from dashboard.server.supervisor import supervised_worker
 
 
 def port_number(text: str) -> int:
@@ -39,7 +40,7 @@ class Command(DataCommand):
         if not (settings.URL or "WATCHKEEPER_ALLOWED_HOSTS" in os.environ):
             settings.ALLOWED_HOSTS += ["*" if host in ("0.0.0.0", "::") else address]
         try:
-            server = listening_on(f"{address}:{port}")
+            server = listening_on(f"{address}:{port}", get_wsgi_application())
         except (OSError, ValueError) as error:
             raise CommandError(f"Can't listen on {address}:{port}: {error}") from None
         if settings.DECLARED_KUBECONFIG:
