@@ -2,10 +2,10 @@ from collections.abc import Sequence
 
 from collectors.clusters.models import Cluster
 from collectors.formats.formatting import counted
-from collectors.removals.load_evidence import evidence_of
 from collectors.removals.readiness.callers import Standing
 from collectors.removals.readiness.rules import Verdict
 from collectors.removals.readiness.verdict import Readiness, assess
+from collectors.removals.store.evidence import evidence_of
 from collectors.subjects.judgement import Judgement
 from collectors.subjects.summary import Summary, Tone
 

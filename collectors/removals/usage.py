@@ -20,7 +20,7 @@ OTHER_AGENTS = "not the control plane"
 NAME_LENGTH = 200
 
 
-class Witness(StrEnum):
+class TrafficSource(StrEnum):
     """A source that sees requests."""
 
     REQUEST_COUNTS = "apirequestcounts"
@@ -39,7 +39,7 @@ class Usage(NamedTuple):
     """
 
     api: Api
-    source: Witness
+    source: TrafficSource
     user: str
     agent: str
     verb: str

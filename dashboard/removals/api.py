@@ -4,11 +4,11 @@ from django.http import HttpRequest
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
+from collectors.removals.readiness.api_use import ApiUse
 from collectors.removals.readiness.callers import Caller, Standing
-from collectors.removals.readiness.findings import Finding
 from collectors.removals.readiness.owners import Owner
 from collectors.removals.readiness.rules import Verdict
-from collectors.removals.usage import Witness
+from collectors.removals.usage import TrafficSource
 from dashboard.removals.queries import Assessed, FleetParams, assessed
 from dashboard.web.paging import ListParams, Page, page_of
 
@@ -45,7 +45,7 @@ class ReadinessItem(BaseModel):
     target: str | None
     verdict: Verdict
     reasons: list[str]
-    coverage_hours: dict[Witness, float]
+    coverage_hours: dict[TrafficSource, float]
     findings: list[FindingItem]
 
 
@@ -77,7 +77,7 @@ def readiness_item(row: Assessed) -> ReadinessItem:
     )
 
 
-def _finding(finding: Finding) -> FindingItem:
+def _finding(finding: ApiUse) -> FindingItem:
     return FindingItem(
         api=str(finding.api),
         removed_in=str(finding.removed_in),

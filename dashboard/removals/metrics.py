@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from prometheus_client.metrics_core import Metric
 
-from collectors.removals.load_evidence import evidence_of
 from collectors.removals.readiness import verdict as readiness
 from collectors.removals.readiness.rules import Verdict
+from collectors.removals.store.evidence import evidence_of
 from dashboard.web.metrics import Answers, gauge
 
 

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, Field
 from collectors.clusters.models import Cluster
 from collectors.clusters.trust import with_sources
 from collectors.formats.releases import Minor, parse_target
-from collectors.removals.load_evidence import evidence_of
 from collectors.removals.readiness.verdict import Readiness, assess
+from collectors.removals.store.evidence import evidence_of
 from dashboard.web.params import Params
 
 

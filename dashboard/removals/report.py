@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from collectors.formats.formatting import counted, duration
-from collectors.removals.readiness.findings import Finding
+from collectors.removals.readiness.api_use import ApiUse
 from collectors.removals.readiness.verdict import Readiness
 
 # What could start markup, a table cell, a link or a mention.
@@ -36,7 +36,7 @@ def _lines(cluster: str, readiness: Readiness, snapshot: bool) -> Iterator[str]:
             yield f"- {source.label}: {duration(time)}"
 
 
-def _finding(finding: Finding, readiness: Readiness) -> Iterator[str]:
+def _finding(finding: ApiUse, readiness: Readiness) -> Iterator[str]:
     yield f"\n## {_text(str(finding.api))}\n"
     if finding.removed_in:
         yield f"Removed in {readiness.evidence.name(finding.removed_in)}."

@@ -10,8 +10,8 @@ from django.http.response import HttpResponseBase
 
 from collectors.clusters.models import Cluster
 from collectors.removals.apis import Api
+from collectors.removals.readiness.api_use import apis_in_use, deprecated_apis_in_use
 from collectors.removals.readiness.coverage import unwatched
-from collectors.removals.readiness.findings import deprecation_findings, findings_for
 from collectors.removals.usage import hour_of, moment_at
 from dashboard.removals import details, exports, queries
 from dashboard.removals.queries import Assessed, FleetParams, TargetParams, assessed, upcoming
@@ -101,7 +101,7 @@ def cluster(request: HttpRequest, name: str) -> Answer:
     return _common(params, [row]) | {
         **row._asdict(),
         "findings": findings,
-        "deprecations": deprecation_findings(readiness.evidence),
+        "deprecations": deprecated_apis_in_use(readiness.evidence),
         "hours": details.window_hours(readiness.evidence),
     }
 
@@ -111,7 +111,7 @@ def finding(request: HttpRequest, name: str, api: str) -> Answer:
     params = FindingParams.read(request.GET)
     row = _one(request, name, params)
     evidence, wanted = row.readiness.evidence, Api.named(api)
-    found = findings_for(evidence, row.readiness.target, lambda each: each == wanted)
+    found = apis_in_use(evidence, row.readiness.target, lambda each: each == wanted)
     if not found:
         raise Http404
     since = params.since or moment_at(evidence.first_hour * 3600)

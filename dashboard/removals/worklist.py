@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
+from collectors.removals.readiness.api_use import ApiUse
 from collectors.removals.readiness.callers import Standing
-from collectors.removals.readiness.findings import Finding
 from collectors.removals.readiness.owners import Owner
 from dashboard.removals.queries import Assessed, Sorts
 
@@ -60,7 +60,7 @@ def work_in(rows: Iterable[Assessed]) -> list[Work]:
     return [work[key] for key in sorted(work)]
 
 
-def _culprits(finding: Finding) -> Iterator[_Culprit]:
+def _culprits(finding: ApiUse) -> Iterator[_Culprit]:
     for it in finding.callers:
         if it.needs_work:
             yield _Culprit(it.name, it.user, it.owner, it.standing is Standing.BLOCKS, it.requests)

@@ -2,10 +2,10 @@ import pytest
 
 from collectors.removals.readiness.activity import UNNAMED, merge
 from collectors.removals.readiness.owners import owner_of
-from collectors.removals.usage import ANYONE, OPEN_WATCH, Usage, Witness
+from collectors.removals.usage import ANYONE, OPEN_WATCH, TrafficSource, Usage
 from tests.removals.made import APP, CVO, FLOWS
 
-COUNTS, METRICS, AUDIT = Witness
+COUNTS, METRICS, AUDIT = TrafficSource
 SA = "system:serviceaccount:"
 
 

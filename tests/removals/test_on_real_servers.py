@@ -16,9 +16,9 @@ from collectors.formats.releases import minor_of
 from collectors.removals.apis import Api
 from collectors.removals.models import Fact, Traffic, Written
 from collectors.removals.parse.hints import WRITTEN_KINDS
-from collectors.removals.readiness.findings import deprecation_findings
+from collectors.removals.readiness.api_use import deprecated_apis_in_use
 from collectors.removals.sources import SOURCES
-from collectors.removals.table import DOOMED, REMOVALS
+from collectors.removals.table import REMOVALS, REMOVED_APIS
 from collectors.removals.usage import Usage
 from dashboard.removals.queries import assessed
 from tests.lab.kubernetes import ADMIN_TOKEN, OLD, ROLE, Kubernetes
@@ -212,7 +212,7 @@ def test_a_deprecated_crd_version_in_use_is_shown_and_does_not_block(
     kube.call("GET", "/apis/example.com/v1/widgets")
     poll_all(connect(kube))
     [row] = assessed(Cluster.objects.all())
-    [finding] = deprecation_findings(row.readiness.evidence)
+    [finding] = deprecated_apis_in_use(row.readiness.evidence)
     assert (str(finding.api), finding.requests) == ("widgets.v1.example.com", 1)
     assert (finding.advice.text, finding.blocking) == ("Use example.com/v2.", False)
     assert "Use example.com/v2." in admin_client.get("/removals/clusters/lab/").text
@@ -282,7 +282,7 @@ def test_the_table_agrees_with_discovery_and_the_warning_headers(version, tmp_pa
                     continue
                 warning = kube.request("GET", path_to(api)).headers.get("Warning", "")
                 said = re.search(r"deprecated in v([\d.]+)\+, unavailable in v([\d.]+)\+", warning)
-                removal = REMOVALS[api] if api in DOOMED else None
+                removal = REMOVALS[api] if api in REMOVED_APIS else None
                 if said:
                     assert (removal.deprecated_in, removal.removed_in) == tuple(
                         map(minor_of, said.groups())

@@ -9,10 +9,10 @@ from collectors.removals.readiness.activity import merge
 from collectors.removals.readiness.evidence import Evidence, Waiver, Watch, Writers
 from collectors.removals.readiness.verdict import assess
 from collectors.removals.spans import Span
-from collectors.removals.usage import ANYONE, Usage, Witness
+from collectors.removals.usage import ANYONE, TrafficSource, Usage
 from tests.removals.made import APP, CVO, FLOWS, FLOWS_2, FLOWS_3, HOUR, NOW, SCALERS
 
-COUNTS, METRICS, AUDIT = Witness
+COUNTS, METRICS, AUDIT = TrafficSource
 
 
 def watched(source, since, until=0, api=None):

@@ -13,7 +13,7 @@ from collectors.formats.decoding import decode_json
 from collectors.formats.jsonstream import CutShort, JSONError, Reader, TooLarge
 from collectors.removals.parse.audit_records import Call, calls_in
 from collectors.removals.spans import Span, joined
-from collectors.removals.table import DOOMED, GROUPS
+from collectors.removals.table import GROUPS, REMOVED_APIS
 
 CHUNK = 1 << 19
 LONGEST_RECORD = 8 << 20
@@ -116,7 +116,7 @@ class AuditLog:
         self.has_reads = self.has_reads or any(
             call.verb in ("get", "list") and call.api.resource and call.api.group in GROUPS
             for call in calls
-            if call.api not in DOOMED and not call.deprecated
+            if call.api not in REMOVED_APIS and not call.deprecated
         )
 
     def _documents(self, chunks: Iterator[bytes]) -> Iterator[Call]:

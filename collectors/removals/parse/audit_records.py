@@ -10,7 +10,7 @@ import msgspec
 from collectors.formats.decoding import Object, decode_json, dig, parse_time, text_at
 from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
-from collectors.removals.table import DOOMED, reported_release
+from collectors.removals.table import REMOVED_APIS, reported_release
 from collectors.removals.usage import NAME_LENGTH
 
 # A request that failed to authenticate has no user.
@@ -40,7 +40,7 @@ class Call(msgspec.Struct, frozen=True, gc=False):
     @property
     def matters(self) -> bool:
         """Open watches, refusals and APIs not yet deprecated carry no annotation."""
-        return bool(self.api.resource) and (self.deprecated or self.api in DOOMED)
+        return bool(self.api.resource) and (self.deprecated or self.api in REMOVED_APIS)
 
 
 def calls_in(value: Any, depth: int = 0) -> Iterator[Call]:

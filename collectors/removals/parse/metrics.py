@@ -9,15 +9,15 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
-from collectors.removals.table import DOOMED, reported_release
+from collectors.removals.table import REMOVED_APIS, reported_release
 from collectors.removals.usage import (
     ANYONE,
     CONTROL_PLANE,
     NAME_LENGTH,
     OPEN_WATCH,
     OTHER_AGENTS,
+    TrafficSource,
     Usage,
-    Witness,
 )
 
 # A page runs to tens of megabytes, nearly all histograms, so only these lines are kept.
@@ -55,7 +55,7 @@ def parse_metrics(page: bytes, also: Collection[Api] = ()) -> Scrape:
 
     for api, labels, _ in _samples(lines["apiserver_requested_deprecated_apis"]):
         scrape.deprecated[api] = reported_release(labels.get("removed_release", ""))
-    wanted = {*DOOMED, *scrape.deprecated, *also}
+    wanted = {*REMOVED_APIS, *scrape.deprecated, *also}
     counted = set()
     for api, labels, value in _samples_about(wanted, lines["apiserver_request_total"]):
         counted.add(api)
@@ -103,12 +103,12 @@ def increases(scrape: Scrape, before: Mapping[str, int], since: int, now: int) -
         # A counter that fell was reset, so all that it holds is new.
         if requests := total - earlier if total >= earlier else total:
             who = (ANYONE, scrape.agents, verb)
-            usage.append(Usage(Api.named(name), Witness.METRICS, *who, since, now, requests))
+            usage.append(Usage(Api.named(name), TrafficSource.METRICS, *who, since, now, requests))
     return usage
 
 
 def open_watches(scrape: Scrape, now: int) -> list[Usage]:
     return [
-        Usage(api, Witness.METRICS, ANYONE, "", OPEN_WATCH, now, now, count)
+        Usage(api, TrafficSource.METRICS, ANYONE, "", OPEN_WATCH, now, now, count)
         for api, count in scrape.open_watches.items()
     ]

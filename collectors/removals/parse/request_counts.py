@@ -12,8 +12,8 @@ from collectors.removals.table import reported_release
 from collectors.removals.usage import (
     ANYONE,
     NAME_LENGTH,
+    TrafficSource,
     Usage,
-    Witness,
     hour_of,
     moment_at,
     short_agent,
@@ -33,7 +33,14 @@ class RequestCount:
     def usage(self) -> list[Usage]:
         """Worked out on demand: most objects are about APIs that nobody asks after."""
         return [
-            Usage(self.api, Witness.REQUEST_COUNTS, *key, hour * 3600, hour * 3600 + 3599, requests)
+            Usage(
+                self.api,
+                TrafficSource.REQUEST_COUNTS,
+                *key,
+                hour * 3600,
+                hour * 3600 + 3599,
+                requests,
+            )
             for hour, slot in self.slots.items()
             for key, requests in _requests(slot).items()
             if requests

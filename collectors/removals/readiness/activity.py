@@ -14,8 +14,8 @@ from collectors.removals.usage import (
     CONTROL_PLANE,
     OPEN_WATCH,
     OTHER_AGENTS,
+    TrafficSource,
     Usage,
-    Witness,
     moment_at,
 )
 
@@ -36,7 +36,7 @@ class Activity(msgspec.Struct, frozen=True, gc=False):
     user: str
     agents: tuple[str, ...]
     verbs: tuple[str, ...]
-    sources: tuple[Witness, ...]
+    sources: tuple[TrafficSource, ...]
     first_call: datetime
     last_call: datetime
     hourly: tuple[int, ...]
@@ -75,9 +75,9 @@ def merge(api: Api, usage: Iterable[Usage], keep_hours: int) -> list[Activity]:
         # Open watches are counted again when they end, so they are a source of their own.
         unnamed = _largest(row for row in left if row.verb != OPEN_WATCH)
         unnamed |= _largest(row for row in left if row.verb == OPEN_WATCH)
-        counted = [row.last // 3600 for row in totals if row.source is Witness.REQUEST_COUNTS]
+        counted = [row.last // 3600 for row in totals if row.source is TrafficSource.REQUEST_COUNTS]
         awaiting = bool(counted) and all(
-            row.source is Witness.METRICS and 0 <= row.last // 3600 - max(counted) <= 1
+            row.source is TrafficSource.METRICS and 0 <= row.last // 3600 - max(counted) <= 1
             for row in left
         )
         callers.append(_activity(api, UNNAMED, left, unnamed, keep_hours, awaiting))
@@ -85,7 +85,7 @@ def merge(api: Api, usage: Iterable[Usage], keep_hours: int) -> list[Activity]:
 
 
 def _largest(rows: Iterable[Usage]) -> Counter[int]:
-    by_source: dict[Witness, Counter[int]] = defaultdict(Counter)
+    by_source: dict[TrafficSource, Counter[int]] = defaultdict(Counter)
     for row in rows:
         by_source[row.source][row.last // 3600] += row.requests
     largest: Counter[int] = Counter()
@@ -105,7 +105,7 @@ def _unexplained(totals: list[Usage], callers: Iterable[list[Usage]]) -> list[Us
     for own in callers:
         named.update(_largest(own))
         watches.update(_largest(row for row in own if row.verb == "watch"))
-    unclaimed = {source: named.copy() for source in Witness}
+    unclaimed = {source: named.copy() for source in TrafficSource}
     left = []
     for row in sorted(totals, key=lambda row: (row.last // 3600, -row.first, row.verb)):
         first, last, requests = row.first // 3600, row.last // 3600, row.requests
@@ -130,7 +130,7 @@ def _activity(
     active = sorted(hours)
     gaps = [later - earlier for earlier, later in pairwise(active)] or [0]
     # An audit log knows the second; APIRequestCount only the hour.
-    exact = [row for row in rows if row.source is Witness.AUDIT]
+    exact = [row for row in rows if row.source is TrafficSource.AUDIT]
     earliest = [row for row in exact if row.first // 3600 == active[0]] or rows
     latest = [row for row in exact if row.last // 3600 == active[-1]] or rows
     shown = range(max(active[0], active[-1] - keep), active[-1] + 1)

@@ -10,8 +10,8 @@ from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.readiness.evidence import Evidence, Watch
 from collectors.removals.spans import Span, joined, length_since
-from collectors.removals.table import DOOMED, removed_in
-from collectors.removals.usage import Witness
+from collectors.removals.table import REMOVED_APIS, removed_in
+from collectors.removals.usage import TrafficSource
 
 # From OpenShift 4.18, APIRequestCount records only the few APIs on a built-in list.
 COUNTS_FEW_FROM = Minor(1, 31)
@@ -22,7 +22,7 @@ class Coverage(NamedTuple):
     """The time that fresh sources cover within the look-back window, together and each."""
 
     total: timedelta
-    by_source: dict[Witness, timedelta]
+    by_source: dict[TrafficSource, timedelta]
 
 
 def at_risk(evidence: Evidence, target: Minor) -> list[Api]:
@@ -35,7 +35,7 @@ def at_risk(evidence: Evidence, target: Minor) -> list[Api]:
 @lru_cache(maxsize=256)
 def _tabled(version: Minor | None, target: Minor, openshift: bool) -> list[Api]:
     """A fleet has few versions, so this is worked out once for each."""
-    dates = ((api, removed_in(api, openshift=openshift)) for api in DOOMED)
+    dates = ((api, removed_in(api, openshift=openshift)) for api in REMOVED_APIS)
     return [api for api, gone in dates if gone and (version or ()) < gone <= target]
 
 
@@ -70,7 +70,7 @@ def _coverage(evidence: Evidence, api: Api) -> Coverage:
         if watch.source not in evidence.problems and evidence.now - watch.span.end <= FRESH_FOR
     }
 
-    def covered(*sources: Witness) -> timedelta:
+    def covered(*sources: TrafficSource) -> timedelta:
         spans = (watch.span for watch in able if watch.source in sources)
         return length_since(spans, evidence.window_start)
 
@@ -81,10 +81,12 @@ def _able(evidence: Evidence, api: Api) -> list[Watch]:
     counts_all = evidence.version is not None and evidence.version < COUNTS_FEW_FROM
     watches = []
     for watch in evidence.watches:
-        for_all = watch.api is None and (counts_all or watch.source is not Witness.REQUEST_COUNTS)
+        for_all = watch.api is None and (
+            counts_all or watch.source is not TrafficSource.REQUEST_COUNTS
+        )
         if not for_all and watch.api != api:
             continue
-        if watch.source is Witness.METRICS and (since := evidence.undated.get(api)):
+        if watch.source is TrafficSource.METRICS and (since := evidence.undated.get(api)):
             if watch.span.end > since:
                 watches.append(
                     watch._replace(span=Span(max(watch.span.start, since), watch.span.end))

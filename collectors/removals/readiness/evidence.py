@@ -14,13 +14,13 @@ from collectors.removals.parse.gates import Gate
 from collectors.removals.readiness.activity import Activity
 from collectors.removals.spans import Span
 from collectors.removals.table import removed_in
-from collectors.removals.usage import Witness, hour_of
+from collectors.removals.usage import TrafficSource, hour_of
 
 
 class Watch(NamedTuple):
     """A time during which a source saw requests: to every API, or to `api` alone."""
 
-    source: Witness
+    source: TrafficSource
     span: Span
     api: Api | None = None
 

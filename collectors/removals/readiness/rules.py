@@ -8,12 +8,12 @@ from typing import NamedTuple
 from collectors.formats.formatting import counted, duration, listed
 from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
+from collectors.removals.readiness.api_use import ApiUse
 from collectors.removals.readiness.callers import Standing
 from collectors.removals.readiness.coverage import COUNTS_FEW_FROM, Coverage
 from collectors.removals.readiness.evidence import Evidence
-from collectors.removals.readiness.findings import Finding
 from collectors.removals.table import KNOWN_UNTIL
-from collectors.removals.usage import Witness
+from collectors.removals.usage import TrafficSource
 
 
 class Verdict(StrEnum):
@@ -46,7 +46,7 @@ class Upgrade:
 
     evidence: Evidence
     target: Minor | None
-    findings: list[Finding]
+    findings: list[ApiUse]
     at_risk: list[Api]
     coverage: Coverage
 
@@ -133,7 +133,7 @@ def _coverage(upgrade: Upgrade) -> Iterator[Reason]:
         going = f"the {counted(len(upgrade.at_risk), 'API')} gone by {upgrade.target_name}"
         text = f"No caller of {going} stands in the way. Watched through {seen}."
         yield Reason(Verdict.READY, f"Watched for {duration(total)}", text)
-    elif undated and Witness.METRICS not in evidence.problems:
+    elif undated and TrafficSource.METRICS not in evidence.problems:
         called = f"/metrics counts calls to {listed(undated)}, but can't say how long ago"
         yield Reason(
             Verdict.UNKNOWN, "Undated calls", f"{called}. Keep polling, or add an audit log."
@@ -150,10 +150,12 @@ def _coverage(upgrade: Upgrade) -> Iterator[Reason]:
 
 def _how_to_watch(evidence: Evidence) -> str:
     notes = ["Nothing is watching for calls."]
-    notes += (f"{it.label}: {evidence.problems[it]}." for it in Witness if it in evidence.problems)
+    notes += (
+        f"{it.label}: {evidence.problems[it]}." for it in TrafficSource if it in evidence.problems
+    )
     if evidence.is_openshift and evidence.version and evidence.version >= COUNTS_FEW_FROM:
         notes.append("From OpenShift 4.18, an empty APIRequestCount list proves nothing.")
-    elif evidence.is_openshift and Witness.REQUEST_COUNTS not in evidence.problems:
+    elif evidence.is_openshift and TrafficSource.REQUEST_COUNTS not in evidence.problems:
         notes.append("APIRequestCount shows silence only as a whole, recent list.")
     return " ".join([*notes, "Polling /metrics, or a recent and unfiltered audit log, would tell."])
 

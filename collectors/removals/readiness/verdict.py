@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from collectors.formats.releases import Minor
+from collectors.removals.readiness.api_use import ApiUse, removed_apis_in_use
 from collectors.removals.readiness.coverage import at_risk, coverage_of
 from collectors.removals.readiness.evidence import Evidence
-from collectors.removals.readiness.findings import Finding, removal_findings
 from collectors.removals.readiness.rules import RULES, Reason, Upgrade, Verdict
 from collectors.removals.table import KNOWN_UNTIL
 
@@ -19,14 +19,14 @@ class Readiness(Upgrade):
         return self.reasons[0].verdict
 
     @property
-    def blocking(self) -> list[Finding]:
+    def blocking(self) -> list[ApiUse]:
         return [finding for finding in self.findings if finding.blocking]
 
 
 def assess(evidence: Evidence, target: Minor | None = None) -> Readiness:
     target = target or evidence.next_release
     reach = target if target and target.is_kubernetes else KNOWN_UNTIL
-    findings = removal_findings(evidence, reach)
+    findings = removed_apis_in_use(evidence, reach)
     # What was called is evidently served, whatever discovery says.
     called = (finding.api for finding in findings if finding.callers)
     apis = sorted({*at_risk(evidence, reach), *called})

@@ -7,7 +7,7 @@ from collectors.removals.parse.gates import GATE_MAPS
 from collectors.removals.parse.request_counts import remembered_from
 from collectors.removals.store.facts import store_gates, store_upgradeable
 from collectors.removals.store.request_counts import store_request_counts
-from collectors.removals.usage import Witness
+from collectors.removals.usage import TrafficSource
 
 CONFIG_MAPS = Resource("", "v1", "configmaps", "ConfigMap", namespaced=True)
 
@@ -17,7 +17,7 @@ def collect_counts(poll: Poll) -> None:
     objects = list(poll.client.objects(resource, limit=100))
     remembered = remembered_from(poll.started)
     with poll.commit():
-        watched = Watched.objects.filter(cluster=poll.cluster, source=Witness.REQUEST_COUNTS)
+        watched = Watched.objects.filter(cluster=poll.cluster, source=TrafficSource.REQUEST_COUNTS)
         last = watched.order_by("end").last()
         if objects and last and last.end < remembered:
             poll.record_gap(last.end, remembered, "APIRequestCount remembers only a day.")

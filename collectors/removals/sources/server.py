@@ -13,7 +13,7 @@ from collectors.removals.models import Fact
 from collectors.removals.parse.metrics import parse_metrics
 from collectors.removals.store.facts import deprecated_apis, put_fact
 from collectors.removals.store.metrics import store_scrape
-from collectors.removals.table import DOOMED
+from collectors.removals.table import REMOVED_APIS
 from collectors.removals.usage import moment_at
 
 
@@ -57,7 +57,7 @@ def served_apis(poll: Poll) -> list[Api]:
     client = poll.client
     return [
         api
-        for api in sorted(DOOMED)
+        for api in sorted(REMOVED_APIS)
         if api.version in client.groups.get(api.group, ())
         and any(it.plural == api.resource for it in client.served(api.group, api.version))
     ]

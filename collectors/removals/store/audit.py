@@ -20,7 +20,7 @@ from collectors.removals.parse.audit_log import LONGEST_SILENCE, AuditLog
 from collectors.removals.parse.audit_records import Call
 from collectors.removals.store.facts import note_reported
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
-from collectors.removals.usage import Usage, Witness, short_agent
+from collectors.removals.usage import TrafficSource, Usage, short_agent
 from collectors.storage import bulk
 from collectors.subjects.file_kinds import LogTally
 
@@ -99,7 +99,7 @@ class _Import:
             if newest:
                 note_reported(self.cluster, self.reported, newest)
             if log.has_reads:
-                add_watched(self.cluster, Witness.AUDIT, spans, across=LONGEST_SILENCE)
+                add_watched(self.cluster, TrafficSource.AUDIT, spans, across=LONGEST_SILENCE)
         self.tally.newest = newest
         self.tally.broken_lines = dict.fromkeys(log.damage.lines, "not valid JSON, or over 8 MiB")
         self.tally.skipped.update({why: count for why, count in _losses(log) if count})
@@ -128,6 +128,6 @@ def _count_by_hour(cluster: Cluster, api: Api, first_hour: int, last_hour: int) 
         if other := usage.get((*who, hour)):
             first, last = min(first, other.first), max(last, other.last)
             requests += other.requests
-        usage[*who, hour] = Usage(api, Witness.AUDIT, *who, first, last, requests)
-    Traffic.objects.filter(**of_api, source=Witness.AUDIT, last__range=during).delete()
+        usage[*who, hour] = Usage(api, TrafficSource.AUDIT, *who, first, last, requests)
+    Traffic.objects.filter(**of_api, source=TrafficSource.AUDIT, last__range=during).delete()
     add_usage(cluster, usage.values())

@@ -10,7 +10,7 @@ from collectors.removals.parse.metrics import Scrape, increases, open_watches
 from collectors.removals.spans import Span
 from collectors.removals.store.facts import note_reported, put_fact
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
-from collectors.removals.usage import Witness, moment_at
+from collectors.removals.usage import TrafficSource, moment_at
 
 # Behind a load balancer, this many scrapes miss one of three servers once in a thousand times.
 SCRAPES_TO_MEET_ALL = 20
@@ -43,7 +43,7 @@ def store_scrape(
         # The counters reach back to before the first scrape, as far as the youngest server does.
         starts = [each.started for each in processes if each.started <= began.timestamp()]
         spans.append(Span(moment_at(max(starts, default=began.timestamp())), began))
-    add_watched(cluster, Witness.METRICS, spans)
+    add_watched(cluster, TrafficSource.METRICS, spans)
 
 
 def _same_process(processes: list[Process], scrape: Scrape) -> Process | None:

@@ -9,8 +9,8 @@ from collectors.removals.readiness.coverage import COUNTS_FEW_FROM
 from collectors.removals.spans import Span
 from collectors.removals.store.facts import deprecated_apis, note_reported
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
-from collectors.removals.table import DOOMED
-from collectors.removals.usage import Witness
+from collectors.removals.table import REMOVED_APIS
+from collectors.removals.usage import TrafficSource
 from collectors.subjects.file_kinds import Tally
 
 
@@ -30,7 +30,7 @@ def store_request_counts(
             tally.skipped[f"APIRequestCount: {why}"] += 1
     reported = {count.api: count.removed_in for count in counts if count.removed_in}
     note_reported(cluster, reported, read_at)
-    deprecated = {*DOOMED, *deprecated_apis(cluster)}
+    deprecated = {*REMOVED_APIS, *deprecated_apis(cluster)}
     kept = [count for count in counts if count.api in deprecated or _may_be(cluster, count.api)]
 
     changed = add_usage(cluster, (row for count in kept for row in count.usage))
@@ -38,11 +38,13 @@ def store_request_counts(
     for count in kept:
         # From 4.18 only the APIs that the server dates are counted. Other objects merely linger.
         if count.removed_in and count.removed_in > COUNTS_FEW_FROM:
-            add_watched(cluster, Witness.REQUEST_COUNTS, [_span(count, read_at)], count.api)
+            add_watched(cluster, TrafficSource.REQUEST_COUNTS, [_span(count, read_at)], count.api)
     vouching = [
         it for it in counts if whole or (it.slots and it.api.is_stable and it.api not in deprecated)
     ]
-    longer = add_watched(cluster, Witness.REQUEST_COUNTS, [_span(it, read_at) for it in vouching])
+    longer = add_watched(
+        cluster, TrafficSource.REQUEST_COUNTS, [_span(it, read_at) for it in vouching]
+    )
     tally.stored = len(counts) if longer else sum(count.api in changed for count in counts)
     tally.known = len(counts) - tally.stored
     return tally

@@ -12,7 +12,7 @@ from collectors.removals.apis import Api
 from collectors.removals.models import Callers, Traffic, Watched
 from collectors.removals.readiness.activity import merge
 from collectors.removals.spans import Span, joined
-from collectors.removals.usage import OPEN_WATCH, Usage, Witness
+from collectors.removals.usage import OPEN_WATCH, TrafficSource, Usage
 from collectors.storage import bulk
 
 
@@ -33,7 +33,7 @@ def add_usage(cluster: Cluster, usage: Iterable[Usage]) -> set[Api]:
     for row in usage:
         key = digest(*row[:5], row.first // 3600, row.last // 3600)
         first, last, before = known.get(key, (row.first, row.last, 0))
-        adds_up = row.source is Witness.METRICS and row.verb != OPEN_WATCH
+        adds_up = row.source is TrafficSource.METRICS and row.verb != OPEN_WATCH
         requests = before + row.requests if adds_up else max(before, row.requests)
         merged = [min(first, row.first), max(last, row.last), requests]
         if merged != known.get(key):
@@ -49,7 +49,7 @@ def add_usage(cluster: Cluster, usage: Iterable[Usage]) -> set[Api]:
 
 def refresh_callers(cluster: Cluster, apis: Iterable[Api]) -> None:
     keep_hours = settings.LOOK_BACK // timedelta(hours=1)
-    sources = {source.value: source for source in Witness}
+    sources = {source.value: source for source in TrafficSource}
     for api in apis:
         of_api = {"cluster": cluster, "api": str(api)}
         rows = Traffic.objects.filter(**of_api).values_list(*Usage._fields[1:])
@@ -63,7 +63,7 @@ def refresh_callers(cluster: Cluster, apis: Iterable[Api]) -> None:
 
 def add_watched(
     cluster: Cluster,
-    source: Witness,
+    source: TrafficSource,
     spans: Iterable[Span],
     api: Api | None = None,
     across: timedelta = timedelta(0),

@@ -21,12 +21,12 @@ from collectors.removals.readiness.activity import Activity
 from collectors.removals.readiness.coverage import FRESH_FOR
 from collectors.removals.readiness.evidence import Evidence, Waiver, Watch, Writers
 from collectors.removals.spans import Span
-from collectors.removals.usage import Witness, moment_at
+from collectors.removals.usage import TrafficSource, moment_at
 
 Rows = list[list[Any]]
 
 # The sources whose trouble can change a verdict.
-_DECIDING = {"version", "discovery", "clusterversion", "helmreleases", *Witness}
+_DECIDING = {"version", "discovery", "clusterversion", "helmreleases", *TrafficSource}
 _activities = msgspec.json.Decoder(list[Activity]).decode
 
 
@@ -88,7 +88,7 @@ def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
     if unread and cluster.is_snapshot:
         problems["files"] = unread[-1][0]
     elif unread and cluster.now() - unread[-1][1] <= FRESH_FOR:
-        problems[Witness.AUDIT] = unread[-1][0]  # one server's log may be what was lost
+        problems[TrafficSource.AUDIT] = unread[-1][0]  # one server's log may be what was lost
     version, openshift = cluster.minor, minor_of(cluster.openshift_version)
     discovery = facts.get(Fact.Name.DISCOVERY, {})
     is_current = discovery.get("minor") == str(version) and "discovery" not in problems
@@ -106,7 +106,7 @@ def _evidence(cluster: Cluster, *tables: Rows) -> Evidence:
         min_coverage=settings.MIN_COVERAGE,
         activities=_Activities(callers),
         watches=[
-            Watch(Witness(source), Span(start, end), Api.named(api) if api else None)
+            Watch(TrafficSource(source), Span(start, end), Api.named(api) if api else None)
             for source, start, end, api in watched
         ],
         undated={Api.named(api): moment_at(seconds) for api, seconds in undated.items()},

@@ -15,7 +15,7 @@ _RANK = {standing: rank for rank, standing in enumerate(Standing)}
 
 
 @dataclass(frozen=True)
-class Finding:
+class ApiUse:
     api: Api
     removed_in: Minor | None
     advice: Advice
@@ -49,23 +49,23 @@ class Finding:
         return [caller for caller in self.callers if caller.standing is standing]
 
 
-def removal_findings(evidence: Evidence, target: Minor) -> list[Finding]:
+def removed_apis_in_use(evidence: Evidence, target: Minor) -> list[ApiUse]:
     """For what an upgrade to the target takes away, worst first."""
-    return findings_for(evidence, target, lambda api: evidence.goes_by(api, target))
+    return apis_in_use(evidence, target, lambda api: evidence.goes_by(api, target))
 
 
-def deprecation_findings(evidence: Evidence) -> list[Finding]:
+def deprecated_apis_in_use(evidence: Evidence) -> list[ApiUse]:
     """For APIs that are deprecated with no date, such as old versions of a CRD."""
 
     def is_deprecated(api: Api) -> bool:
         return api in evidence.reported and evidence.removed_in(api) is None
 
-    return findings_for(evidence, evidence.next_release, is_deprecated)
+    return apis_in_use(evidence, evidence.next_release, is_deprecated)
 
 
-def findings_for(
+def apis_in_use(
     evidence: Evidence, target: Minor | None, wanted: Callable[[Api], bool]
-) -> list[Finding]:
+) -> list[ApiUse]:
     findings = []
     for api in filter(wanted, {*evidence.activities, *evidence.writers}):
         gone, writers = evidence.removed_in(api), evidence.writers.get(api, Writers())
@@ -73,7 +73,7 @@ def findings_for(
         recent = [it for it in activities if it.last_hour >= evidence.first_hour]
         if recent or api in evidence.writers:
             callers = _in_order([judge(evidence, activity, gone) for activity in recent])
-            findings.append(Finding(api, gone, _advice(evidence, api, target), callers, writers))
+            findings.append(ApiUse(api, gone, _advice(evidence, api, target), callers, writers))
     return sorted(findings, key=lambda found: (found.rank, found.removed_in or (), found.api))
 
 
