@@ -13,8 +13,8 @@ from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.linting import check_in, scene_of
 from collectors.kubelet.models import Listing, StoredObject
 from collectors.kubelet.scene import PoolView, Scene
-from collectors.manifests.findings import Report
 from collectors.manifests.manifest import Manifest
+from collectors.manifests.report import Report
 
 
 @dataclass(frozen=True)

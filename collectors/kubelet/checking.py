@@ -13,8 +13,8 @@ from collectors.kubelet.machines import Node
 from collectors.kubelet.rules.capacity import Placement
 from collectors.kubelet.scene import PoolView, Scene
 from collectors.kubelet.wording import closest, listed
-from collectors.manifests.findings import Effect, Finding, Report
 from collectors.manifests.manifest import Manifest, dotted
+from collectors.manifests.report import Effect, ManifestFinding, Report
 
 
 def check_plain(manifest: Manifest, release: Minor, nodes: list[Node]) -> Report:
@@ -65,7 +65,7 @@ def _placements(config: KubeletConfig, scene: Scene) -> list[Placement]:
     return placements or [Placement(merged_settings([config], scene.release, ""), "")]
 
 
-def _standing(config: KubeletConfig, view: PoolView, scene: Scene) -> Iterator[Finding]:
+def _standing(config: KubeletConfig, view: PoolView, scene: Scene) -> Iterator[ManifestFinding]:
     pool, finding = view.pool.name, config.manifest.finding
     if config in view.refused and not scene.is_refused(config):
         message = f"The configs on {pool} have used up its suffixes, which end at {MAX_SUFFIX}."
@@ -91,7 +91,7 @@ def _rescue(winner: Layer, pool: str) -> str:
     return fix
 
 
-def _no_pool(config: KubeletConfig, scene: Scene) -> Finding:
+def _no_pool(config: KubeletConfig, scene: Scene) -> ManifestFinding:
     names = listed((pool.name for pool in scene.pools), "and") if scene.pools else "none"
     message = f"No pool has the labels {config.selector}. The pools are: {names}."
     labels = {f"{key}={value}" for pool in scene.pools for key, value in pool.labels.items()}

@@ -2,8 +2,7 @@ from collections.abc import Sequence
 
 from collectors.clusters.models import Cluster, State
 from collectors.kubelet.assessing import Assessment, assess
-from collectors.manifests.findings import Severity
-from collectors.subjects.judgement import Judgement
+from collectors.subjects.judgement import Judgement, Severity
 from collectors.subjects.summary import Summary, Tone
 
 

@@ -18,8 +18,8 @@ from collectors.kubelet.rules import (
     reservations,
 )
 from collectors.kubelet.rules.rule import Fault, Rule, Undecided
-from collectors.manifests.findings import Effect, Report
 from collectors.manifests.manifest import FieldPath, Manifest
+from collectors.manifests.report import Effect, Report
 
 Subject = TypeVar("Subject")
 

@@ -13,8 +13,8 @@ from collectors.kubelet.config.openshift import GROUP, INSIDE, KubeletConfig
 from collectors.kubelet.machines import BUILT_IN, Node, Pool, parse_node, parse_pool, stock_labels
 from collectors.kubelet.scene import Scene
 from collectors.kubelet.wording import closest, shown
-from collectors.manifests.findings import Effect, Finding, Report
 from collectors.manifests.manifest import Manifest
+from collectors.manifests.report import Effect, ManifestFinding, Report
 
 WRAPPED = f"{GROUP}/v1", "KubeletConfig"
 PLAIN = "kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"
@@ -93,7 +93,7 @@ def _stand_ins(configs: Sequence[KubeletConfig], pools: Sequence[Pool]) -> list[
     return list(stand_ins.values())
 
 
-def _look_alike(manifest: Manifest) -> Iterator[Finding]:
+def _look_alike(manifest: Manifest) -> Iterator[ManifestFinding]:
     """A config with a slip in its type would otherwise pass for something else, unchecked."""
     versions = {kind: api_version for api_version, kind in (WRAPPED, PLAIN)}
     groups = [version.partition("/")[0] for version in versions.values()]

@@ -17,7 +17,7 @@ from collectors.kubelet.judging import Judge
 from collectors.kubelet.layering import MAX_SUFFIX, Layer, own_layers, stack
 from collectors.kubelet.machines import Node, Pool, nodes_by_pool
 from collectors.kubelet.rules import operator
-from collectors.manifests.findings import Effect, Report
+from collectors.manifests.report import Effect, Report
 
 
 @dataclass(frozen=True)

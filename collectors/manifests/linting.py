@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from collectors.formats.releases import Minor
-from collectors.manifests.findings import Report
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import MAX_BYTES, Unreadable, read_manifests
+from collectors.manifests.report import Report
 
 # A check sees all the manifests at once, since one may bear on another. The release is a
 # Kubernetes minor, or None for the newest that the check knows.

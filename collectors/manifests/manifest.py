@@ -8,7 +8,7 @@ from yaml import MappingNode, Node, SequenceNode
 
 from collectors.formats.decoding import Object, objects_at, text_at
 from collectors.formats.safeyaml import line_of, pairs_of
-from collectors.manifests.findings import Effect, Finding, NotChecked
+from collectors.manifests.report import Effect, ManifestFinding, NotChecked
 
 # Keys and list positions from the object's root. A key may itself contain dots.
 FieldPath = tuple[str | int, ...]
@@ -75,9 +75,9 @@ class Manifest:
 
     def finding(
         self, path: FieldPath, rule: str, effect: Effect, message: str, fix: str
-    ) -> Finding:
+    ) -> ManifestFinding:
         place = self.file, self.line(path), self.name, dotted(path)
-        return Finding(*place, rule, effect, message, fix, self.owner)
+        return ManifestFinding(*place, rule, effect, message, fix, self.owner)
 
     def not_checked(self, rule: str, reason: str) -> NotChecked:
         return NotChecked(self.file, self.name, rule, reason)

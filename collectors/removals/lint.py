@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from collectors.formats.releases import InOpenShift, Minor, openshift_with
-from collectors.manifests.findings import Effect, Finding, Report
 from collectors.manifests.manifest import Manifest
+from collectors.manifests.report import Effect, ManifestFinding, Report
 from collectors.removals.advice import advise
 from collectors.removals.table import BY_KIND, KNOWN_UNTIL, Removal, removed_in
 
@@ -22,7 +22,7 @@ def check_apis(manifests: Sequence[Manifest], release: Minor | None) -> Report:
     return report
 
 
-def _finding(manifest: Manifest, removal: Removal, release: Minor) -> Finding | None:
+def _finding(manifest: Manifest, removal: Removal, release: Minor) -> ManifestFinding | None:
     what, openshift = f"{manifest.api_version} {manifest.kind}", isinstance(release, InOpenShift)
     gone = removed_in(removal.api, openshift=openshift)
     if gone and gone <= release:

@@ -2,7 +2,8 @@ from django.http import HttpRequest
 from ninja import Query, Router
 from pydantic import BaseModel
 
-from collectors.manifests.findings import Effect, Severity
+from collectors.manifests.report import Effect
+from collectors.subjects.judgement import Severity
 from dashboard.kubelet import queries
 from dashboard.web.paging import ListParams, Page, page_of
 

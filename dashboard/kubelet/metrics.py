@@ -6,7 +6,7 @@ from prometheus_client.metrics_core import Metric
 
 from collectors.clusters.models import Cluster, State
 from collectors.kubelet.assessing import assess
-from collectors.manifests.findings import Severity
+from collectors.subjects.judgement import Severity
 from dashboard.web.metrics import Answers, gauge
 
 

@@ -14,10 +14,11 @@ from collectors.kubelet.comparing import Change, changes
 from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.config.openshift import openshift_of
 from collectors.kubelet.linting import PLAIN, WRAPPED, check_in, scene_of
-from collectors.manifests.findings import Effect, Finding, NotChecked, Severity
 from collectors.manifests.linting import Input
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import Unreadable
+from collectors.manifests.report import Effect, ManifestFinding, NotChecked
+from collectors.subjects.judgement import Severity
 
 PASTED = "pasted"
 MAX_OBJECTS = 200
@@ -26,7 +27,7 @@ MAX_OBJECTS = 200
 class Line(NamedTuple):
     number: int
     text: str
-    findings: Sequence[Finding]
+    findings: Sequence[ManifestFinding]
     problems: Sequence[str]
 
     @property
@@ -47,7 +48,7 @@ class Verdict:
     warnings: int
     not_checked: list[NotChecked]
     is_refused: bool = False
-    side_effects: list[Finding] = field(default_factory=list)
+    side_effects: list[ManifestFinding] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
 
     @property
@@ -115,7 +116,7 @@ def _applied_over(manifest: Manifest, stored: Manifest | None) -> Manifest:
     return replace(manifest, body=stored.body | manifest.body | {"metadata": metadata})
 
 
-def _lines(text: str, findings: Sequence[Finding], read: Input) -> list[Line]:
+def _lines(text: str, findings: Sequence[ManifestFinding], read: Input) -> list[Line]:
     # YAML ends a line at these too, and the numbers must match its own.
     texts = text.translate(dict.fromkeys(map(ord, "\r\x85\u2028\u2029"), "\n")).rstrip().split("\n")
     found, problems = defaultdict(list), defaultdict(list)

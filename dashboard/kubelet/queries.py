@@ -7,7 +7,8 @@ from collectors.kubelet.assessing import Assessment, assess
 from collectors.kubelet.comparing import Difference, differences
 from collectors.kubelet.config.settings import Origin, Settings
 from collectors.kubelet.scene import PoolView
-from collectors.manifests.findings import Effect, Finding, NotChecked, Severity
+from collectors.manifests.report import Effect, ManifestFinding, NotChecked
+from collectors.subjects.judgement import Severity
 from dashboard.web.params import Params
 
 Fleet = Mapping[Cluster, Assessment]
@@ -25,7 +26,7 @@ class FindingParams(ClusterParams):
 
 class FindingRow(NamedTuple):
     cluster: Cluster
-    finding: Finding
+    finding: ManifestFinding
 
 
 class PoolRow(NamedTuple):

@@ -9,7 +9,8 @@ from django.shortcuts import render
 from collectors.clusters.models import Cluster
 from collectors.kubelet.assessing import assess
 from collectors.kubelet.config.settings import Origin
-from collectors.manifests.findings import ITEM_KEYS, Effect, Severity
+from collectors.manifests.report import ITEM_KEYS, Effect
+from collectors.subjects.judgement import Severity
 from dashboard.kubelet import queries
 from dashboard.kubelet.forms import PasteForm
 from dashboard.kubelet.pasting import as_yaml, judge_paste

@@ -3,10 +3,10 @@ import os
 
 import pytest
 
-from collectors.manifests.findings import Effect
 from collectors.manifests.linting import read_paths
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import MAX_BYTES, Unreadable, read_manifests
+from collectors.manifests.report import Effect
 
 POD = """\
 apiVersion: v1

@@ -10,8 +10,8 @@ from collectors.kubelet.config.fields import Field, Schema, zero_of
 from collectors.kubelet.config.scalars import WrongType, convert
 from collectors.kubelet.config.unknown import explain_unknown
 from collectors.kubelet.wording import shown
-from collectors.manifests.findings import Effect, Finding
 from collectors.manifests.manifest import FieldPath, Manifest, dotted
+from collectors.manifests.report import Effect, ManifestFinding
 
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|\$\{\w+\}")
 _UNSET = object()
@@ -38,7 +38,7 @@ class Decoded:
     values: dict[str, Any] = field(default_factory=dict)
     paths: dict[FieldPath, FieldPath] = field(default_factory=dict)
     mistyped: set[str] = field(default_factory=set)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[ManifestFinding] = field(default_factory=list)
 
     def joined(self, other: "Decoded") -> "Decoded":
         return Decoded(

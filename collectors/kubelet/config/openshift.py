@@ -12,8 +12,8 @@ from collectors.kubelet.config.decoding import Decoded, Dialect, decode
 from collectors.kubelet.config.fields import KUBELET, WRAPPER
 from collectors.kubelet.config.settings import Origin, Setting, Settings, with_defaults
 from collectors.kubelet.selectors import Selector
-from collectors.manifests.findings import Effect
 from collectors.manifests.manifest import Manifest
+from collectors.manifests.report import Effect
 
 GROUP = "machineconfiguration.openshift.io"
 INSIDE = ("spec", "kubeletConfig")

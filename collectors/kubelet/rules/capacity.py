@@ -12,7 +12,7 @@ from collectors.kubelet.rules.eviction import HARD, threshold_of
 from collectors.kubelet.rules.reservations import RESERVATIONS, reserved
 from collectors.kubelet.rules.rule import Fault, Faults, Outcomes, Rule, Undecided
 from collectors.kubelet.values import parse_cpu_set, rough_amount
-from collectors.manifests.findings import Effect
+from collectors.manifests.report import Effect
 
 CPUS = "reservedSystemCPUs"
 _SIGNALS = {"memory": "memory.available", "ephemeral-storage": "nodefs.available"}

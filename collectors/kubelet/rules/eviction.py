@@ -8,7 +8,7 @@ from collectors.kubelet.config.settings import Settings, default_eviction
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.values import parse_duration, parse_percentage, parse_quantity
 from collectors.kubelet.wording import choose_from, duration_fix, listed, quantity_fix, shown
-from collectors.manifests.findings import Effect
+from collectors.manifests.report import Effect
 
 HARD, SOFT = THRESHOLDS = "evictionHard", "evictionSoft"
 GRACE, RECLAIM = "evictionSoftGracePeriod", "evictionMinimumReclaim"

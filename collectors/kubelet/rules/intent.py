@@ -8,7 +8,7 @@ from collectors.kubelet.config.gates import GATES
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.wording import bare
-from collectors.manifests.findings import Effect
+from collectors.manifests.report import Effect
 
 # Go writes every unset duration as 0s, and no person would type these so.
 _GENERATED_ZEROS = "fileCheckFrequency", "httpCheckFrequency", "syncFrequency"

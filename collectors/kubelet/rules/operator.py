@@ -6,7 +6,7 @@ from collectors.kubelet.config.openshift import KubeletConfig, openshift_of, tem
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.selectors import OPERATORS, is_label_key, is_label_value
 from collectors.kubelet.wording import choose_from, shown
-from collectors.manifests.findings import Effect
+from collectors.manifests.report import Effect
 
 SELECTOR = "spec.machineConfigPoolSelector"
 _EVER, _NEVER = Minor(4, 0), Minor(99, 0)

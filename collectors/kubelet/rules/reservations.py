@@ -8,7 +8,7 @@ from collectors.kubelet.rules.eviction import HARD, SWITCHED_OFF, THRESHOLDS, th
 from collectors.kubelet.rules.rule import Fault, Faults, Outcomes, Rule, Undecided
 from collectors.kubelet.values import exact_bytes, parse_quantity, quantity_or_none
 from collectors.kubelet.wording import choose_from, quantity_fix, shown
-from collectors.manifests.findings import Effect
+from collectors.manifests.report import Effect
 
 RESERVATIONS = "systemReserved", "kubeReserved"
 RESERVABLE = "cpu", "memory", "ephemeral-storage", "pid"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from collectors.manifests.findings import Effect
 from collectors.manifests.manifest import FieldPath
+from collectors.manifests.report import Effect
 
 Subject = TypeVar("Subject")
 

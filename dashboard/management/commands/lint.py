@@ -7,9 +7,10 @@ from django.core.management import BaseCommand
 
 from collectors.formats.releases import Minor, parse_release
 from collectors.kubelet.linting import check_kubelets
-from collectors.manifests.findings import Finding, Report, Severity
 from collectors.manifests.linting import Check, lint, read_paths
+from collectors.manifests.report import ManifestFinding, Report
 from collectors.removals.lint import check_apis
+from collectors.subjects.judgement import Severity
 from dashboard.config.terminal import printable
 from dashboard.management.arguments import explaining
 
@@ -58,7 +59,7 @@ class Command(BaseCommand):
         if report.count(Severity.ERROR) or (options["strict"] and report.findings):
             sys.exit(FAILED)
 
-    def show(self, finding: Finding) -> None:
+    def show(self, finding: ManifestFinding) -> None:
         """The first line has the form that editors and CI logs turn into a link."""
         paint = self.style.ERROR if finding.severity is Severity.ERROR else self.style.WARNING
         place = printable(f"{finding.file}:{finding.line}:")

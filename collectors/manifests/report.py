@@ -1,20 +1,17 @@
-"""What a check says about a manifest."""
+"""A check returns a report: its findings on some manifests, and what it could not check."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-# What the API, the CSV and `lint --json` say of a finding. Each adds where it was found.
+from collectors.subjects.judgement import Severity
+
+# The API, the CSV and `lint --json` give these keys of a finding, and add where it was found.
 ITEM_KEYS = "object", "field", "rule", "severity", "effect", "message", "owner"
 
 
-class Severity(StrEnum):
-    ERROR = "error"
-    WARNING = "warning"
-
-
 class Effect(StrEnum):
-    """What happens if the manifest is applied as it stands. Worst first."""
+    """An effect says what happens if the manifest is applied as it stands. The worst is first."""
 
     BREAKS_NODE = "breaks-node"
     REFUSED = "refused"
@@ -26,9 +23,13 @@ class Effect(StrEnum):
     def severity(self) -> Severity:
         return Severity.WARNING if self in (Effect.IGNORED, Effect.RISKY) else Severity.ERROR
 
+    @property
+    def rank(self) -> int:
+        return list(Effect).index(self)
+
 
 @dataclass(frozen=True, order=True)
-class Finding:
+class ManifestFinding:
     """`message` says what is wrong, and `fix` what to write instead.
 
     `field` is the dotted path from the document's root, as typed. `owner` is what generated the
@@ -54,14 +55,14 @@ class Finding:
         return f"{self.fix} It is generated, so edit {self.owner}." if self.owner else self.fix
 
     def as_item(self) -> dict[str, Any]:
-        """With the advice in its message, so that whatever shows only that still tells it."""
+        """Return the public item. Its message ends with the advice, as it has no key for that."""
         item = {key: getattr(self, key) for key in ITEM_KEYS}
         return item | {"message": f"{self.message} {self.advice}"}
 
 
 @dataclass(frozen=True)
 class NotChecked:
-    """Something that couldn't be judged, so that silence isn't taken for a pass."""
+    """A check that lacked its evidence is reported, so that silence isn't taken for a pass."""
 
     file: str
     object: str
@@ -71,7 +72,7 @@ class NotChecked:
 
 @dataclass
 class Report:
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[ManifestFinding] = field(default_factory=list)
     not_checked: list[NotChecked] = field(default_factory=list)
 
     def extend(self, other: "Report") -> None:
@@ -80,6 +81,9 @@ class Report:
 
     def distinct(self) -> "Report":
         return Report(list(dict.fromkeys(self.findings)), list(dict.fromkeys(self.not_checked)))
+
+    def has(self, effect: Effect) -> bool:
+        return any(finding.effect is effect for finding in self.findings)
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)
