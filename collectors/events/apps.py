@@ -15,6 +15,7 @@ class EventsConfig(AppConfig):
                 column="Warnings, last hour",
                 position=10,
                 judge=judge.judge,
+                has_findings=False,
                 collectors=[sources.SOURCE],
                 file_kinds=sources.FILE_KINDS,
                 pruners=[prune.prune_events],

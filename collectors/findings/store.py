@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from django.db.models import Max
+
 from collectors.clusters.models import Cluster
 from collectors.clusters.trust import trust_in
 from collectors.fields import digest
@@ -43,8 +45,19 @@ def store_findings(assessment: Assessment, judgement: Judgement, opened: list[Fi
             new.append(Finding(cluster=cluster, identity=identity, since=since, **fields))
         elif changed := {key: it for key, it in fields.items() if getattr(finding, key) != it}:
             Finding.objects.filter(pk=finding.pk).update(**changed)
-    Finding.objects.bulk_create(new, batch_size=500)
+    _open(assessment, new)
     _close(cluster, judgement, [it for key, it in before.items() if key not in reported])
+
+
+def _open(assessment: Assessment, new: list[Finding]) -> None:
+    """A problem that has come back began no earlier than its last finding closed."""
+    if not new:
+        return
+    closed = assessment.cluster.findings.filter(subject=assessment.subject, until__isnull=False)
+    closed_at = dict(closed.values_list("identity").annotate(Max("until")).order_by())
+    for finding in new:
+        finding.since = max(finding.since, closed_at.get(finding.identity, finding.since))
+    Finding.objects.bulk_create(new, batch_size=500)
 
 
 def _close(cluster: Cluster, judgement: Judgement, unreported: list[Finding]) -> None:

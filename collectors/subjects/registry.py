@@ -34,6 +34,8 @@ class Subject:
     # Subjects are polled, stored and shown in the order of this number.
     position: int
     judge: Judge
+    # This is false for a subject whose judge only gives a summary, and reports no problems.
+    has_findings: bool = True
     collectors: Sequence[Collector] = ()
     # These are the sources of other subjects whose changes call for a new judgement too.
     also_reads: Collection[str] = ()

@@ -1,7 +1,6 @@
 """Applies retention and removes deleted clusters' rows, in batches that don't hold up polls."""
 
 import logging
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -11,6 +10,7 @@ from django.db import InterfaceError, OperationalError, models, transaction
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Upkeep
+from collectors.storage.database import Pause
 from collectors.storage.deleting import delete_batch
 from collectors.subjects import registry
 
@@ -20,24 +20,26 @@ INTERVAL = timedelta(minutes=10)
 
 
 def run_upkeep(job: Upkeep) -> None:
+    pause = Pause()
     Cluster.objects.all().add_sources()
     for cluster in Cluster._base_manager.filter(retired=True):
         with _logging_failure(f"cluster={cluster}: removing its rows"):
-            _purge(cluster)
+            _purge(cluster, pause)
     for cluster in Cluster.objects.live():
-        prune(cluster)
+        prune(cluster, pause)
     for sweeper in registry.sweepers:
         with _logging_failure("Sweeping"):
             for _ in sweeper():
-                _let_others_write()
+                pause.if_due()
     job.finish(timezone.now() + INTERVAL)
 
 
-def prune(cluster: Cluster) -> None:
+def prune(cluster: Cluster, pause: Pause | None = None) -> None:
+    pause = pause or Pause()
     cutoff = timezone.now() - timedelta(days=cluster.retention_days)
     for pruner in registry.pruners:
         with _logging_failure(f"cluster={cluster}: pruning"):
-            _repeat(cluster, partial(pruner, cluster, cutoff))
+            _repeat(cluster, partial(pruner, cluster, cutoff), pause)
 
 
 @contextmanager
@@ -51,23 +53,18 @@ def _logging_failure(step: str) -> Iterator[None]:
         log.exception("%s failed", step)
 
 
-def _purge(cluster: Cluster) -> None:
+def _purge(cluster: Cluster, pause: Pause) -> None:
     for relation in Cluster._meta.get_fields(include_hidden=True):
         if isinstance(relation, models.ManyToOneRel) and relation.on_delete is models.CASCADE:
             rows = relation.field.model._base_manager.filter(**{relation.field.name: cluster})
-            _repeat(cluster, partial(delete_batch, rows))
+            _repeat(cluster, partial(delete_batch, rows), pause)
     cluster.delete()
 
 
-def _repeat(cluster: Cluster, delete_some: Callable[[], int]) -> None:
+def _repeat(cluster: Cluster, delete_some: Callable[[], int], pause: Pause) -> None:
     while True:
+        pause.if_due()
         with transaction.atomic():
             cluster.lock()
             if not delete_some():
                 return
-        _let_others_write()
-
-
-def _let_others_write() -> None:
-    """SQLite has no queue for its lock: a waiting writer gets it only by trying in a pause."""
-    time.sleep(0.02)

@@ -40,6 +40,7 @@ api = NinjaAPI(
 )
 api.add_decorator(checking_query, mode="operation")
 api.add_router("clusters", "dashboard.clusters.api.router")
+api.add_router("findings", "dashboard.findings.api.router")
 for _, module in subject_modules("api"):
     api.add_router(module.PATH, module.router)
 

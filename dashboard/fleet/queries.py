@@ -1,69 +1,104 @@
-from collections.abc import Callable
+"""Filters, ranks and counts the fleet in the database, from the stored assessments."""
+
+from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal
 
-from django.db.models import QuerySet
-from django.utils.functional import cached_property
+from django.db.models import Case, Count, F, IntegerField, Max, Q, Sum, Value, When
+from django.db.models.functions import Coalesce, Greatest
+from pydantic import Field
 
-from collectors.clusters.models import Cluster
-from collectors.clusters.trust import with_sources
-from collectors.findings.answers import answers_for, bring_up_to_date
+from collectors.clusters.models import Cluster, ClusterQuerySet
+from collectors.findings.answers import in_doubt
+from collectors.findings.models import Assessment
+from collectors.findings.validity import current
 from collectors.subjects.registry import subjects
-from collectors.subjects.summary import Summary, Tone
+from collectors.subjects.summary import Tone
+from dashboard.web.choices import one_of
+from dashboard.web.cluster_filter import ClusterParams
+
+# The column of the `sources` subject has always been sorted as `status`.
+COLUMNS = {"status" if name == "sources" else name: it for name, it in subjects.items()}
+SORTS = ["worst", "cluster", "version", *COLUMNS]
 
 
-class Column(NamedTuple):
-    key: str
-    title: str
+class FleetParams(ClusterParams):
+    q: str = ""
+    show: Literal["attention", "unknown"] | None = None
+    doubt: Annotated[str, one_of(["any", *subjects])] | None = None
+    sort: Annotated[str, one_of(SORTS, "Sort by", "-")] = "-worst"
+    page: int = Field(1, ge=1)
 
+    def searched(self, user: Any) -> ClusterQuerySet:
+        """Return the clusters that match by name and label, whatever their assessments say."""
+        clusters, text = self.clusters(user), self.q.strip()
+        return clusters.filter(name__icontains=text) if text else clusters
 
-COLUMNS = [Column(it.name, it.column) for it in subjects.values() if it.name != "sources"]
+    def matching(self, user: Any) -> ClusterQuerySet:
+        """Return the clusters that the headline counts, which is before `show` narrows them."""
+        clusters = self.searched(user)
+        return clusters.filter(in_doubt(*{self.doubt} - {"any"})) if self.doubt else clusters
 
 
 @dataclass(frozen=True)
-class Row:
-    cluster: Cluster
-    status: Summary
-    cells: dict[str, Summary]
+class Ranking:
+    """Some clusters, and whether all of their assessments are known to be current."""
 
-    @cached_property
-    def tones(self) -> list[Tone]:
-        """Worst first, so that rows compare by their worst, then by their next."""
-        return sorted((each.tone for each in (self.status, *self.cells.values())), reverse=True)
+    clusters: ClusterQuerySet
+    is_up_to_date: bool
 
     @property
-    def titled_cells(self) -> list[tuple[str, Summary]]:
-        return [(column.title, self.cells[column.key]) for column in COLUMNS]
+    def shows(self) -> dict[str, Q]:
+        """Return the filters behind the headline's numbers. No cluster matches both."""
+        tones = Assessment.objects.values("cluster")
+        attention = Q(pk__in=tones.filter(trusted_tone__gte=Tone.WARN))
+        unknown = Q(pk__in=tones.filter(trusted_tone=Tone.UNKNOWN))
+        if not self.is_up_to_date:
+            valid = tones.filter(current()).annotate(count=Count("*")).filter(count=len(subjects))
+            unknown |= ~Q(pk__in=valid.values("cluster"))
+        return {"attention": attention, "unknown": unknown & ~attention}
 
-    @cached_property
-    def last_read(self) -> datetime | None:
-        successes = (source.last_success for source in self.cluster.statuses.values())
-        return max(filter(None, successes), default=None)
-
-
-def fleet_rows(visible: QuerySet[Cluster]) -> list[Row]:
-    bring_up_to_date(visible)
-    clusters = with_sources(visible)
-    answers = answers_for(clusters)
-    return [
-        Row(
-            it,
-            answers[it.pk]["sources"].summary,
-            {c.key: answers[it.pk][c.key].summary for c in COLUMNS},
+    def counts(self) -> dict[str, int]:
+        counts = {name: Count("pk", filter=matches) for name, matches in self.shows.items()}
+        return self.clusters.aggregate(
+            all=Count("pk"), samples=Count("pk", filter=Q(is_sample=True)), **counts
         )
-        for it in clusters
-    ]
+
+    def ids_in_order(self, sort: str, show: str | None) -> Any:
+        """Return a query of the clusters' ids. Clusters that tie are in order of name."""
+        clusters = self.clusters.filter(self.shows[show]) if show else self.clusters
+        keys = {f"key{n}": key for n, key in enumerate(self._keys(sort.removeprefix("-")))}
+        order = [f"-{name}" if sort.startswith("-") else name for name in keys]
+        # Naming the columns first makes the database group by them alone.
+        ranked = clusters.values("name", "pk").annotate(**keys).order_by(*order, "name")
+        return ranked.values_list("pk", flat=True)
+
+    def _keys(self, sort: str) -> list[Any]:
+        if sort == "cluster":
+            return [F("name")]
+        if sort == "version":
+            return [_version_rank(self.clusters)]
+        tone: Any = F("assessments__trusted_tone")
+        if not self.is_up_to_date:
+            valid = Q(assessments__in=Assessment.objects.filter(current()))
+            outdated = Greatest(Coalesce(tone, 0), Tone.UNKNOWN.value)
+            tone = Case(When(valid, then=tone), default=outdated, output_field=IntegerField())
+        if sort == "worst":
+            # Each tone outweighs any number of the next, so the worst decides, then the second.
+            scores = Value(1).bitleftshift(tone * 4)
+            return [Sum(scores), Sum("assessments__weight", default=0)]
+        own = Q(assessments__subject=COLUMNS[sort].name)
+        return [
+            Max(tone, filter=own, default=Tone.UNKNOWN.value),
+            Max("assessments__weight", filter=own, default=0),
+        ]
 
 
-def _by_cell(key: str) -> Callable[[Row], Any]:
-    return lambda row: (row.cells[key].tone, row.cells[key].weight)
-
-
-SORTS: dict[str, Callable[[Row], Any]] = {
-    "worst": lambda row: (row.tones, [cell.weight for cell in row.cells.values()]),
-    "cluster": lambda row: row.cluster.name,
-    "version": lambda row: row.cluster.minor or (),
-    "status": lambda row: (row.status.tone, row.status.weight),
-    **{column.key: _by_cell(column.key) for column in COLUMNS},
-}
+def _version_rank(clusters: ClusterQuerySet) -> Case:
+    """Versions are stored as text, so the few that occur are put in order here."""
+    columns = "kubernetes_version", "openshift_version"
+    by_minor: defaultdict[tuple[int, ...], Q] = defaultdict(Q)
+    for versions in clusters.order_by().values(*columns).distinct():
+        by_minor[tuple(Cluster(**versions).minor or ())] |= Q(**versions)
+    ranks = (When(by_minor[minor], then=rank) for rank, minor in enumerate(sorted(by_minor)))
+    return Case(*ranks, default=0)

@@ -1,62 +1,66 @@
+"""The fleet page, and the page of one cluster."""
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from collectors.clusters.models import Cluster
+from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date
 from collectors.storage.database import bytes_in_use
-from collectors.subjects.summary import Tone
 from dashboard.clusters.queries import server_contexts
 from dashboard.clusters.views import panel
-from dashboard.fleet.queries import COLUMNS, SORTS, fleet_rows
-from dashboard.web.pages import cluster_or_404, render_page, sort_rows
-from dashboard.web.params import BadParameters, Params
+from dashboard.findings.groups import groups_of, ranked_groups
+from dashboard.fleet.queries import COLUMNS, FleetParams, Ranking
+from dashboard.fleet.rows import rows_of
+from dashboard.web.pages import cluster_or_404, render_page
+from dashboard.web.paging import numbered_page
+from dashboard.web.params import BadParameters
 
-
-class FleetParams(Params):
-    sort: str = "-worst"
-    label: list[str] = []
+CLUSTERS_ON_A_PAGE = 50
+FINDINGS_ON_A_CLUSTER = 8
 
 
 def overview(request: HttpRequest) -> HttpResponse:
-    rows = fleet_rows(Cluster.objects.visible_to(request.user))
-    if not rows:
+    if not Cluster.objects.visible_to(request.user).exists():
         context = {"server_contexts": server_contexts(request.user)}
         return render(request, "fleet/welcome.html", context)
     try:
         params = FleetParams.read(request.GET)
-        rows = [
-            row
-            for row in sort_rows(rows, params.sort, SORTS)
-            if row.cluster.has_labels(params.label)
-        ]
     except BadParameters as error:
         return render_page(request, "fleet/overview.html", {"errors": error.messages})
+    waiting = bring_up_to_date(params.searched(request.user), seconds=PAGE_SECONDS)
+    ranking = Ranking(params.matching(request.user), is_up_to_date=not waiting)
+    counts = ranking.counts()
+    ids = ranking.ids_in_order(params.sort, params.show)
+    page = numbered_page(ids, params.page, CLUSTERS_ON_A_PAGE, counts[params.show or "all"])
     return render_page(
         request,
         "fleet/overview.html",
         {
-            "rows": rows,
-            "columns": COLUMNS,
+            "params": params,
             "sort": params.sort,
-            "labels": params.label,
-            "has_samples": any(row.cluster.is_sample for row in rows),
+            "columns": COLUMNS,
+            "counts": counts,
+            "waiting": waiting,
+            "page": page,
+            "rows": rows_of(list(page)),
             "storage": bytes_in_use() if request.user.is_superuser else None,
             "max_events": settings.MAX_EVENTS,
-            "troubled": sum(row.tones[0] >= Tone.WARN for row in rows),
-            "unknown": sum(row.tones[0] == Tone.UNKNOWN for row in rows),
         },
     )
 
 
 def cluster(request: HttpRequest, name: str) -> HttpResponse:
     found = cluster_or_404(request, name)
-    (row,) = fleet_rows(Cluster.objects.filter(pk=found.pk))
+    bring_up_to_date(Cluster.objects.filter(pk=found.pk))
+    findings = found.findings.filter(until=None)
     return render_page(
         request,
         "fleet/cluster.html",
         {
             **panel(found),
-            "cards": row.titled_cells,
+            "row": next(iter(rows_of([found.pk])), None),
+            "groups": groups_of(findings, ranked_groups(findings)[:FINDINGS_ON_A_CLUSTER]),
             "gaps": found.gaps.order_by("-end", "pk")[:20],
             "upgrades": found.upgrades.order_by("-at", "pk")[:10],
         },

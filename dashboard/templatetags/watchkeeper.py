@@ -11,12 +11,14 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from collectors.clusters.models import Cluster, State
+from collectors.subjects.judgement import Severity
 from collectors.subjects.summary import Summary, Tone
 from dashboard.web.discovery import subject_modules
 
 register = template.Library()
 
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
+_SEVERITY_TONES = {Severity.ERROR: Tone.BAD, Severity.WARNING: Tone.WARN, Severity.INFO: Tone.NONE}
 
 
 @register.filter
@@ -55,6 +57,11 @@ def ago(time: datetime | None, cluster: Cluster | None = None) -> str:
 @register.filter
 def tone(state: State) -> str:
     return str(Tone.of(State(state)))
+
+
+@register.filter
+def severity_tone(severity: Severity) -> str:
+    return str(_SEVERITY_TONES[severity])
 
 
 @register.simple_tag(takes_context=True)

@@ -1,4 +1,4 @@
-"""The API's lists, and the cursors that continue them."""
+"""Cuts lists into pages: by cursor for the API, and by number for people."""
 
 import base64
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,6 +8,8 @@ from types import GenericAlias
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
+from django.core.paginator import Page as NumberedPage
+from django.core.paginator import Paginator
 from django.db.models import Model, Q, QuerySet
 from pydantic import BaseModel, Field
 
@@ -27,6 +29,14 @@ class ListParams(Params):
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     next: str | None
+
+
+def numbered_page(rows: Any, number: int, size: int, count: int | None = None) -> NumberedPage[Any]:
+    """Return one page for `_pager.html`, or the last if there are fewer. Give a known `count`."""
+    paginator = Paginator(rows, size)
+    if count is not None:
+        vars(paginator)["count"] = count
+    return paginator.get_page(number)
 
 
 def encode_cursor(values: Sequence[Any]) -> str:

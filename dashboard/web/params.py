@@ -41,7 +41,7 @@ class Params(BaseModel):
     @classmethod
     def read(cls, query: QueryDict) -> Self:
         """From a page's URL, where a form's empty fields mean nothing."""
-        cls.check(query)
+        cls.refuse_unknown(query)
         given: dict[str, Any] = {}
         for name, values in query.lists():
             if filled := [value for value in values if value]:
@@ -56,7 +56,7 @@ class Params(BaseModel):
             raise BadParameters(**messages) from None
 
     @classmethod
-    def check(cls, query: QueryDict) -> None:
+    def refuse_unknown(cls, query: QueryDict) -> None:
         messages = {}
         for name, values in query.lists():
             if name not in cls.model_fields:
@@ -79,7 +79,7 @@ def checking_query(route: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(route)
     def checked(request: HttpRequest, **arguments: Any) -> Any:
         params = next((it for it in arguments.values() if isinstance(it, Params)), Params())
-        params.check(request.GET)
+        params.refuse_unknown(request.GET)
         return route(request, **arguments)
 
     return checked

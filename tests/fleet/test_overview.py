@@ -6,11 +6,13 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
+from collectors.findings import assessing
+from dashboard.fleet import views
 from tests.events.fixtures import event, store
 
 
 def add(name, outcome="ok", age=timedelta(), **fields):
-    cluster = Cluster.objects.create(name=name, kubernetes_version="v1.30.2", **fields)
+    cluster = Cluster.objects.create(name=name, **{"kubernetes_version": "v1.30.2", **fields})
     cluster.sources.update(outcome="not_installed")
     polled = cluster.sources.filter(name__in=["version", "events"])
     polled.update(outcome=outcome, last_success=timezone.now() - age)
@@ -51,13 +53,89 @@ def test_more_clusters_make_no_more_queries(admin_client, django_assert_num_quer
             store(cluster, event(first=timezone.now()))
 
     add_pair(0)
+    admin_client.get(url)
     with CaptureQueriesContext(connection) as queries:
         admin_client.get(url)
     expected = len(queries)
     for number in range(1, 6):
         add_pair(number)
+    admin_client.get(url)
     with django_assert_num_queries(expected):
         assert admin_client.get(url).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("sort", "names"),
+    [
+        ("-worst", "down noisier noisy calm"),
+        ("worst", "calm noisy noisier down"),
+        ("-cluster", "noisy noisier down calm"),
+        ("version", "noisy calm noisier down"),
+        ("-status", "down calm noisier noisy"),
+        ("-events", "noisier noisy down calm"),
+    ],
+)
+def test_each_column_sorts(admin_client, sort, names):
+    add("calm")
+    add("down", "unreachable", openshift_version="4.19.1", kubernetes_version="")
+    store(add("noisy", kubernetes_version="v1.9.0"), event(first=timezone.now()))
+    store(add("noisier"), *(event(name, first=timezone.now()) for name in "ab"))
+    assert listed(admin_client, sort=sort) == names.split()
+
+
+def test_each_number_of_the_headline_leads_to_as_many_rows(admin_client):
+    add("down", "unreachable")
+    add("paused", paused=True)
+    add("new", "pending")
+    counts = admin_client.get("/").context["counts"]
+    assert (counts["all"], counts["attention"], counts["unknown"]) == (3, 1, 2)
+    assert listed(admin_client, show="attention") == ["down"]
+    assert sorted(listed(admin_client, show="unknown")) == ["new", "paused"]
+    assert listed(admin_client, q=" PAUS ") == ["paused"]
+
+
+@pytest.mark.parametrize("label", ["1=1", "a.b/c=true", 'say="hi"', "empty=", "1"])
+def test_any_label_can_be_filtered_by(admin_client, label):
+    add("odd", labels={"1": "1", "a.b/c": "true", "say": '"hi"', "empty": ""})
+    add("other", labels={"a.b/c": "false", "say": "hi", "empty": "no"})
+    assert listed(admin_client, label=label) == ["odd"]
+
+
+def test_a_page_that_has_no_time_to_assess_every_cluster_says_so(admin_client, monkeypatch):
+    monkeypatch.setattr(views, "PAGE_SECONDS", 0)
+    monkeypatch.setattr(assessing, "CLUSTERS_AT_ONCE", 1)
+    for name in "abc":
+        add(name, "unreachable")
+    response = admin_client.get("/")
+    assert "2 clusters still wait to be assessed" in response.text
+    assert (response.context["counts"]["attention"], response.context["counts"]["unknown"]) == (
+        1,
+        2,
+    )
+    assert [row.collection.text for row in response.context["rows"]] == [
+        "Unreachable",
+        "Unknown",
+        "Unknown",
+    ]
+
+
+def test_1001_snapshots_open_on_every_list(admin_client):
+    now = timezone.now()
+    Cluster.objects.bulk_create(
+        Cluster(name=f"s{n}", access="snapshot", captured_at=now - timedelta(hours=n))
+        for n in range(1001)
+    )
+    for url in (
+        "/api/v1/findings",
+        "/findings/",
+        "/removals/",
+        "/policies/",
+        "/kubelet/",
+        "/events/",
+    ):
+        assert admin_client.get(url).status_code == 200, url
+    assert len(listed(admin_client)) == 50
+    assert len(listed(admin_client, page=21)) == 1
 
 
 def test_an_api_list_pages_by_cursor(admin_client):
