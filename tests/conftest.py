@@ -1,11 +1,18 @@
+"""The fixtures and markers that all tests share."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from collectors.api import connection
 from collectors.api.polling import poll_now
 from collectors.clusters import vault
 from collectors.clusters.models import Cluster
 from tests.lab.browser import signed_in
-from tests.lab.kubernetes import Kubernetes
+from tests.lab.kubernetes import CURRENT, OLD, Kubernetes
+from tests.lab.sharing import SharedKubernetes
 
 settings.register_profile(
     "seeded",
@@ -21,7 +28,11 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     for item in items:
         fixtures = set(item.fixturenames)
-        if {"kube", "page"} & fixtures:
+        # A test that starts Chromium by itself names `signed_in`.
+        in_browser = "page" in fixtures or "signed_in" in item.function.__code__.co_names
+        if in_browser:
+            item.add_marker(pytest.mark.browser)
+        if in_browser or {"kube", "own_kube", "shared_servers"} & fixtures:
             item.add_marker(pytest.mark.slow)
         uses_database = {"db", "transactional_db"} & fixtures or item.get_closest_marker(
             "django_db"
@@ -30,11 +41,44 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.database)
 
 
-@pytest.fixture(scope="module")
-def kube(tmp_path_factory):
-    """A real API server, shared by the tests of one file."""
-    with Kubernetes(tmp_path_factory.mktemp("kube")) as server:
+@pytest.fixture(autouse=True)
+def no_kept_connections():
+    """A kept connection remembers discovery, and tests reuse both servers and cluster ids."""
+    connection._connections.clear()
+
+
+@pytest.fixture(scope="session")
+def shared_servers(tmp_path_factory):
+    """Hold this process's API servers, by release. Each starts when a test first needs it."""
+    make_folder = partial(tmp_path_factory.mktemp, "kube")
+    with (
+        closing(SharedKubernetes(make_folder)) as current,
+        closing(SharedKubernetes(make_folder, version=OLD, audited=True)) as old,
+    ):
+        yield {CURRENT: current, OLD: old}
+
+
+@pytest.fixture
+def kube(shared_servers):
+    """Lend a real API server that holds nothing from any other test."""
+    with shared_servers[CURRENT].borrowed() as server:
         yield server
+
+
+@pytest.fixture
+def old_kube(shared_servers):
+    """Lend a server of a release that still has many deprecated APIs. It logs every request."""
+    with shared_servers[OLD].borrowed() as server:
+        yield server
+
+
+@pytest.fixture
+def own_kube(tmp_path_factory):
+    """Start a server for this test alone, with any of the options of `Kubernetes`."""
+    with ExitStack() as servers:
+        yield lambda **options: servers.enter_context(
+            Kubernetes(tmp_path_factory.mktemp("kube"), **options)
+        )
 
 
 @pytest.fixture

@@ -12,27 +12,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import yaml
 
-from collectors.api import connection, credentials
+from collectors.api import credentials
 from collectors.clusters import vault
 from collectors.clusters.models import Cluster
 from collectors.clusters.registration import register_context
-from tests.lab.certificates import self_signed
-from tests.lab.kubernetes import Kubernetes
+from tests.lab.kubernetes import CERTIFICATE, KEY
 
-CERTIFICATE, KEY = self_signed("CN=system:serviceaccount:watchkeeper:watchkeeper")
-
-
-@pytest.fixture(scope="module")
-def kube(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("kube")
-    (folder / "clients.crt").write_text(CERTIFICATE)
-    with Kubernetes(folder, flags=[f"--client-ca-file={folder}/clients.crt"]) as server:
-        yield server
-
-
-@pytest.fixture(autouse=True)
-def no_kept_connections(db):
-    connection._connections.clear()
+pytestmark = pytest.mark.django_db
 
 
 def encoded(text):

@@ -16,7 +16,7 @@ from collectors.api import client
 from collectors.clusters.source_kinds import SOURCE_KINDS
 from tests.events.fixtures import event
 from tests.lab import proxy as faults
-from tests.lab.kubernetes import OLD, Kubernetes
+from tests.lab.kubernetes import OLD
 from tests.lab.processes import free_port, wait_for
 from tests.lab.product import Product
 from tests.lab.programs import sample
@@ -24,11 +24,9 @@ from tests.lab.proxy import Proxy
 from tests.lab.writer import POLICY_CRD, Writer
 
 
-@pytest.fixture(scope="module")
-def kube(tmp_path_factory):
-    """A release that still serves many deprecated versions, and logs every request."""
-    with Kubernetes(tmp_path_factory.mktemp("kube"), OLD, audited=True) as server:
-        yield server
+@pytest.fixture
+def kube(old_kube):
+    return old_kube
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from tests.policies.objects import BAD, GOOD, policy
 from tests.removals.made import APP, CVO, FLOWS, request_count, slot
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def kubectl(kube, tmp_path_factory):
     command = [
         program(f"kubernetes-client={CURRENT}", "kubectl"),
@@ -28,7 +28,7 @@ def kubectl(kube, tmp_path_factory):
     return lambda words: subprocess.check_output([*command, *words.split()], env=environment)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def events(kube):
     """Both styles, with awkward text, and one with no time at all."""
     texts = ["yes", "12:30:45", "2024-03-01", "1e3", "naïve 😀\ttab\n\nline ", "a: b #c", "\x1b[0m"]

@@ -10,12 +10,16 @@ import yaml
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.lab.certificates import self_signed
+from tests.lab.etcd import Store
 from tests.lab.processes import Process, free_port, wait_for
 from tests.lab.programs import program
 
 CURRENT, OLD = "1.34.3", "1.25.3"
 ROLE = Path(__file__).resolve().parents[2] / "deploy" / "rbac.yaml"
 ADMIN_TOKEN = "lab-admin-token"
+# Every lab server accepts this client certificate, with the same rights as `reader_token`.
+CERTIFICATE, KEY = self_signed("CN=system:serviceaccount:watchkeeper:watchkeeper")
 
 
 class Kubernetes:
@@ -27,7 +31,7 @@ class Kubernetes:
         self.port, self.etcd_url = port or free_port(), f"http://127.0.0.1:{free_port()}"
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca_file = folder / "certs" / "apiserver.crt"
-        self.processes = []
+        self.store, self.processes = Store(self.etcd_url), []
 
     def __enter__(self):
         try:
@@ -45,6 +49,7 @@ class Kubernetes:
         folder = self.folder
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "tokens.csv").write_text(f"{ADMIN_TOKEN},lab-admin,1,system:masters\n")
+        (folder / "clients.crt").write_text(CERTIFICATE)
         (folder / "accounts.key").write_bytes(
             ec.generate_private_key(ec.SECP256R1()).private_bytes(
                 serialization.Encoding.PEM,
@@ -69,7 +74,7 @@ class Kubernetes:
             *("--endpoint-reconciler-type=none", "--authorization-mode=RBAC"),
             *("--disable-admission-plugins=ServiceAccount", f"--etcd-servers={self.etcd_url}"),
             *(f"--secure-port={self.port}", f"--cert-dir={folder}/certs"),
-            f"--token-auth-file={folder}/tokens.csv",
+            *(f"--token-auth-file={folder}/tokens.csv", f"--client-ca-file={folder}/clients.crt"),
             f"--service-account-key-file={folder}/accounts.key",
             f"--service-account-signing-key-file={folder}/accounts.key",
             "--service-account-issuer=https://kubernetes.default.svc",
@@ -134,6 +139,10 @@ class Kubernetes:
             f"--service-account-private-key-file={self.folder}/accounts.key",
         )
 
+    def stop_controllers(self):
+        while self.processes[-1] is not self.apiserver:
+            self.processes.pop().stop()
+
     def request(self, method, path, body=None, token=ADMIN_TOKEN, headers=()):
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {token}", "Content-Type": kind, **dict(headers)}
@@ -169,6 +178,7 @@ class Kubernetes:
                 self.call("PATCH", path, item)
             if item["kind"] == "CustomResourceDefinition":
                 self._wait_until_listed(item["spec"])
+                self._backdate(path)
             elif item.get("status"):
                 self.call("PATCH", f"{path}/status", {"status": item["status"]})
 
@@ -177,6 +187,16 @@ class Kubernetes:
         path = f"/apis/{crd['group']}/{version}/{crd['names']['plural']}"
         wait_for(lambda: self.request("GET", path).status == 200)
         wait_for(lambda: crd["group"] in {it["name"] for it in self.call("GET", "/apis")["groups"]})
+
+    def _backdate(self, crd_path):
+        """The server delays each create by 2 s while a CRD has been established for under 5 s."""
+
+        def conditions():
+            found = self.call("GET", crd_path)["status"]["conditions"] or []
+            return ("Established", "True") in {(it["type"], it["status"]) for it in found} and found
+
+        aged = [{**it, "lastTransitionTime": "2020-01-01T00:00:00Z"} for it in wait_for(conditions)]
+        self.call("PATCH", f"{crd_path}/status", {"status": {"conditions": aged}})
 
     def namespace(self, name):
         self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
@@ -190,14 +210,7 @@ class Kubernetes:
         return self.call("POST", f"{self.path_of(account)}/token", request)["status"]["token"]
 
     def compact(self):
-        """Make etcd forget every revision but the newest, as it does every five minutes."""
-        urllib3.request("POST", f"{self.etcd_url}/v3/kv/put", json={"key": "bGFi", "value": "bGFi"})
-        status = urllib3.request("POST", f"{self.etcd_url}/v3/kv/range", json={"key": "bGFi"})
-        revision = {"revision": status.json()["header"]["revision"], "physical": True}
-        assert (
-            urllib3.request("POST", f"{self.etcd_url}/v3/kv/compaction", json=revision).status
-            == 200
-        )
+        self.store.compact()
 
     def back_up(self, target):
         self.etcd.child.send_signal(signal.SIGSTOP)

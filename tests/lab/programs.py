@@ -16,7 +16,7 @@ SAMPLES = Path(__file__).resolve().parents[3] / "shared" / "samples"
 
 
 def missing(how_to_get_it):
-    """Skip a test that lacks a program; in CI, which installs everything, fail it."""
+    """Skip a test that lacks a program or a sample; in CI, which installs everything, fail it."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(how_to_get_it)
 
 
@@ -41,5 +41,5 @@ def program(package, name):
 def sample(name):
     """A public sample file. These belong to other projects, so they live beside the clone."""
     if not SAMPLES.is_dir():
-        pytest.skip("needs the public samples in ../shared/samples: see docs/development.md")
+        missing("needs the public samples in ../shared/samples: see docs/development.md")
     return SAMPLES / name

@@ -11,6 +11,7 @@ import urllib3
 import yaml
 
 from collectors.storage.database import POOL
+from tests.lab.kubernetes import Kubernetes
 from tests.lab.postgres import Postgres
 from tests.lab.processes import Process, wait_for
 from tests.lab.product import Product
@@ -34,6 +35,12 @@ def declared_fleet(kube, silent_port):
     ]
     file.write_text(yaml.safe_dump(document))
     return file
+
+
+@pytest.fixture(scope="module")
+def kube(tmp_path_factory):
+    with Kubernetes(tmp_path_factory.mktemp("kube")) as server:
+        yield server
 
 
 @pytest.fixture(scope="module")
