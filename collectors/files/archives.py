@@ -1,4 +1,4 @@
-"""Walks folders, archives and compressed files as streams. Nothing is unpacked by its own path."""
+"""This walks folders, archives and compressed files as streams, and unpacks nothing to disk."""
 
 import bz2
 import gzip
@@ -14,11 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from collectors.files import limits
-from collectors.files.inputs import File, Input, Watched
+from collectors.files import layout, limits
+from collectors.files.inputs import File, Input, MeteredFile
 from collectors.files.limits import Broken, Meter, Refused
 from collectors.files.streams import DAMAGE, Stream, chunks_of, damaged
-from collectors.files.summary import Summary
 
 _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -34,11 +33,11 @@ Members = Iterator[tuple[str, Stream]]
 
 @dataclass
 class Walker:
-    """Yields each plain file's name and stream. A stream lasts until the next is asked for."""
+    """A walker yields each plain file's name and stream, which lasts until the next is yielded."""
 
     meter: Meter
-    summary: Summary
-    unwanted: Callable[[str], str]  # why a file needn't be opened, judging by its path
+    on_skip: Callable[[str, str], None]
+    on_damage: Callable[[str, Broken], None]
     scratch: Path | None = None
 
     def walk(self, source: Input) -> Members:
@@ -50,8 +49,8 @@ class Walker:
 
     def _wants(self, name: str) -> bool:
         self.meter.count_file()
-        if reason := self.unwanted(name):
-            self.summary.skip_file(name, reason)
+        if reason := layout.reason_to_skip(name):
+            self.on_skip(name, reason)
         return not reason
 
     @contextmanager
@@ -59,14 +58,16 @@ class Walker:
         try:
             yield
         except Broken as broken:
-            self.summary.report(name, broken)
+            self.on_damage(name, broken)
         except (*DAMAGE, ValueError, NotImplementedError, RecursionError) as error:
-            self.summary.report(name, damaged(error))
+            self.on_damage(name, damaged(error))
 
     def _file(self, file: File, start: int) -> Members:
         with (
             self._reporting(file.name),
-            io.BufferedReader(Watched(file, lambda done: self.meter.move_to(start + done))) as raw,
+            io.BufferedReader(
+                MeteredFile(file, lambda done: self.meter.move_to(start + done))
+            ) as raw,
         ):
             if raw.seekable() and raw.peek().startswith(_ZIP):
                 yield from self._zip(file.name, raw, layers=1)
@@ -95,13 +96,14 @@ class Walker:
     def _tar(self, name: str, stream: Stream, layers: int) -> Members:
         with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictHeader) as archive:
             while entry := archive.next():
-                archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
+                # Otherwise tarfile keeps every header in memory.
+                archive.members.clear()  # type: ignore[attr-defined]
                 inner = f"{name}/{entry.name.removeprefix('./')}"
                 if entry.isdir():
                     self.meter.count_file()
                 elif not entry.isfile() or entry.issparse():
                     self.meter.count_file()
-                    self.summary.skip_file(inner, "a link or a special file")
+                    self.on_skip(inner, "a link or a special file")
                 elif self._wants(inner):
                     with self._reporting(inner):
                         yield from self._unwrap(

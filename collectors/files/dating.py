@@ -1,4 +1,4 @@
-"""When each file was captured: as given, else by its archive, else by the newest time in it."""
+"""This works out when each file was captured, from --at, a `timestamp` file or its own data."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -10,10 +10,12 @@ CLOCK_SKEW = timedelta(days=1)
 class Capture(NamedTuple):
     time: datetime
     basis: str
+    # This is false if the time was only taken from the data.
+    is_stated: bool = True
 
 
 class _Origin(NamedTuple):
-    source: int
+    input_number: int
     folder: str
 
 
@@ -23,26 +25,25 @@ class Dating:
 
     given: datetime | None
     origins: dict[_Origin, int] = field(default_factory=dict)
-    stamps: dict[_Origin, datetime] = field(default_factory=dict)
-    newest: dict[int, datetime] = field(default_factory=dict)
-    horizon: datetime = field(default_factory=lambda: datetime.now(UTC) + CLOCK_SKEW)
+    timestamps: dict[_Origin, datetime] = field(default_factory=dict)
+    newest_by_input: dict[int, datetime] = field(default_factory=dict)
+    # A reporter whose clock is years ahead mustn't carry the whole snapshot with it.
+    latest_credible: datetime = field(default_factory=lambda: datetime.now(UTC) + CLOCK_SKEW)
 
-    def origin(self, source: int, name: str) -> int:
-        """A number for the folder that a file of the nth input is in."""
-        return self.origins.setdefault(_Origin(source, _folder_of(name)), len(self.origins))
+    def origin(self, input_number: int, name: str) -> int:
+        """Return a number for the folder that this file is in, as an index into `captures`."""
+        return self.origins.setdefault(_Origin(input_number, _folder_of(name)), len(self.origins))
 
-    def stamp(self, source: int, name: str, time: datetime) -> None:
+    def add_timestamp(self, input_number: int, name: str, time: datetime) -> None:
         """A `timestamp` file dates everything in and below its folder."""
-        if time <= self.horizon:
-            self.stamps[_Origin(source, _folder_of(name))] = time
+        if time <= self.latest_credible:
+            self.timestamps[_Origin(input_number, _folder_of(name))] = time
 
-    def saw(self, source: int, time: datetime | None) -> None:
-        # One reporter whose clock is years ahead mustn't carry the whole snapshot with it.
-        if time and time <= self.horizon:
-            self.newest[source] = max(time, self.newest.get(source, time))
+    def add_data_time(self, input_number: int, time: datetime) -> None:
+        self.newest_by_input[input_number] = max(time, self.newest_by_input.get(input_number, time))
 
     def captures(self) -> list[Capture | None]:
-        """By origin. Files that mention no time borrow the latest of those read with them."""
+        """Return each origin's capture. An input that mentions no time borrows the latest."""
         own = [self._capture(origin) for origin in self.origins]
         latest = max(filter(None, own), default=None)
         return [capture or latest for capture in own]
@@ -50,13 +51,13 @@ class Dating:
     def _capture(self, origin: _Origin) -> Capture | None:
         if self.given:
             return Capture(self.given, "as given")
-        source, folder = origin
-        while not (time := self.stamps.get(_Origin(source, folder))) and folder:
+        number, folder = origin
+        while not (time := self.timestamps.get(_Origin(number, folder))) and folder:
             folder = _folder_of(folder)
         if time:
             return Capture(time, "from the must-gather's timestamp")
-        time = self.newest.get(source)
-        return Capture(time, "the newest time in the data") if time else None
+        time = self.newest_by_input.get(number)
+        return Capture(time, "the newest time in the data", is_stated=False) if time else None
 
 
 def _folder_of(name: str) -> str:

@@ -1,4 +1,4 @@
-"""What `ingest` is given: a file, a folder or a pipe."""
+"""An input is a file, a folder or a pipe that `ingest` is given."""
 
 import io
 import os
@@ -15,13 +15,15 @@ from collectors.files.limits import Meter, Refused
 @dataclass(frozen=True)
 class File:
     name: str
-    location: Path | int  # a path, or a descriptor that stays open
-    size: int  # 0 for a pipe
+    # This is a path, or a descriptor that stays open.
+    location: Path | int
+    # This is 0 for a pipe.
+    size: int
 
 
 @dataclass
 class Input:
-    """`name` is how the summary calls it; an upload's differs from its place on disk."""
+    """The summary calls an input by `name`, which for an upload differs from its name on disk."""
 
     name: str
     location: Path | int
@@ -58,7 +60,7 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-class Watched(io.FileIO):
+class MeteredFile(io.FileIO):
     """A file that tells how many bytes have been read from it."""
 
     def __init__(self, file: File, on_read: Callable[[int], None]) -> None:

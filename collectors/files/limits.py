@@ -1,4 +1,4 @@
-"""How much `ingest` takes, and the meter that holds it to that."""
+"""These are the limits on what `ingest` takes, and the errors for input that it can't use."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ GIB = 2**30
 MAX_UPLOAD = 10 * GIB
 MAX_UPLOAD_FILES = 100
 MAX_EXPANDED = 200 * GIB
-MAX_RATIO = 500  # logs compress about 30 to 1
-RATIO_GRACE = 64 * MIB  # small files may be as repetitive as they like
+MAX_RATIO = 500  # Logs compress about 30 to 1.
+RATIO_GRACE = 64 * MIB  # Small files may be as repetitive as they like.
 MAX_FILES = 1_000_000
-MAX_LAYERS = 8  # a .tar.gz is two
+MAX_LAYERS = 8  # A .tar.gz has two.
 
 # Past one of these a file is reported, and the others are kept.
-MAX_OBJECT = 8 * MIB  # etcd takes 1.5 MiB
+MAX_OBJECT = 8 * MIB  # etcd takes 1.5 MiB.
 MAX_YAML_FILE = GIB
 
 
@@ -29,7 +29,7 @@ class Refused(Exception):
 
 
 class Broken(Exception):
-    """A file can't be read any further. Not a ValueError, which readers of lines catch."""
+    """A file can't be read any further. This isn't a ValueError, as parsers catch those."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
@@ -37,9 +37,13 @@ class Broken(Exception):
         self.line = line
 
 
+class NotAnObject(Broken):
+    """A value is well formed, but is not an object."""
+
+
 @dataclass
 class Meter:
-    """Counts what is read from disk, and what it expands to."""
+    """A meter counts what is read from disk and what it expands to, and enforces the limits."""
 
     on_read: Callable[[int], None] = lambda _: None
     read: int = 0
@@ -56,15 +60,29 @@ class Meter:
             raise Refused(f"The input holds over {MAX_FILES:,} files. Read it in parts.")
 
     def expanding(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        for chunk in chunks:
-            self.expanded += len(chunk)
-            if self.expanded > MAX_EXPANDED:
-                raise Refused(
-                    f"The input expands to over {MAX_EXPANDED // GIB} GiB. Read it in parts."
-                )
-            if self.expanded > RATIO_GRACE + MAX_RATIO * self.read:
-                raise Refused(
-                    f"The input expands to over {MAX_RATIO} times its size. "
-                    "If you trust it, unpack it and read the folder."
-                )
-            yield chunk
+        """Yield decompressed chunks. Those past the ratio are held back until they prove allowed.
+
+        Decompressing is far quicker than parsing, so a refusal then comes at once.
+        """
+        held: list[bytes] = []
+        try:
+            for chunk in chunks:
+                self._count_expanded(len(chunk))
+                held.append(chunk)
+                if self.expanded <= MAX_RATIO * self.read:
+                    yield from held
+                    held.clear()
+        except Broken:
+            yield from held
+            raise
+        yield from held
+
+    def _count_expanded(self, size: int) -> None:
+        self.expanded += size
+        if self.expanded > MAX_EXPANDED:
+            raise Refused(f"The input expands to over {MAX_EXPANDED // GIB} GiB. Read it in parts.")
+        if self.expanded > RATIO_GRACE + MAX_RATIO * self.read:
+            raise Refused(
+                f"The input expands to over {MAX_RATIO} times its size. "
+                "If you trust it, unpack it and read the folder."
+            )

@@ -1,20 +1,10 @@
-"""What a person says about their files, checked alike for the command and the upload page."""
+"""This checks the version and capture time that a person gives, for the command and the page."""
 
-import re
 from datetime import UTC, datetime
 
 from collectors.files.dating import CLOCK_SKEW
 from collectors.formats.decoding import parse_time
 from collectors.formats.releases import parse_release
-
-NAME_PATTERN = r"[\-\w]{1,100}"  # a browser checks this too, before it sends gigabytes
-NAME_RULE = "A name has up to 100 letters, digits, - and _."
-
-
-def cluster_name(text: str) -> str:
-    if not re.fullmatch(NAME_PATTERN, text, re.ASCII):
-        raise ValueError(NAME_RULE)
-    return text
 
 
 def cluster_version(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Which subjects want an object, by its group and kind."""
+"""This finds the subjects that want an object, by its group and kind."""
 
 import re
 from collections import defaultdict
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from collectors.formats.decoding import Object, text_at
 from collectors.subjects.file_kinds import ANY_KIND, FileKind
 
+# A route holds each registration that an object is to be stored by.
 Route = tuple[FileKind, ...]
 
 _SELF_LINK = re.compile(r"/apis?/((?:[^/]+/)?v\d\w*)/(?:namespaces/[^/]+/)?([^/]+)/[^/]+")
@@ -24,7 +25,7 @@ class Router:
             self.claims[kind.group, kind.kind] += (kind,)
 
     def route(self, item: Object) -> Route:
-        """Fills in the object's `apiVersion` and `kind` where they can be told."""
+        """Return the route, after filling in a missing `apiVersion` and `kind` if possible."""
         if not (text_at(item, "kind") and text_at(item, "apiVersion")):
             self._identify(item)
         group, name = item["apiVersion"].rpartition("/")[0], item["kind"]
@@ -44,6 +45,10 @@ class Router:
         if not route:
             raise Unwanted(f"{name} ({item['apiVersion']}) isn't used")
         return route
+
+    def kinds_listed_by(self, api_version: str, list_kind: str) -> Route:
+        """Return the registrations for the items of a typed list, such as a NodeList."""
+        return self.claims.get((api_version.rpartition("/")[0], list_kind.removesuffix("List")), ())
 
     def _identify(self, item: Object) -> None:
         """Insights archives and `jq '.items[]'` save objects without their kind."""

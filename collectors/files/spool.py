@@ -1,26 +1,30 @@
-"""Holds objects on disk until their capture time is known, which may be at an archive's end."""
+"""Objects and log records wait on disk here until all of the input has been scanned.
 
+The temporary files have no names, so nothing is left behind however the process ends.
+"""
+
+import pickle
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, BinaryIO
 
 import msgspec
 
 from collectors.files.limits import MIB
 from collectors.files.routing import Route
 from collectors.formats.decoding import Object
-from collectors.subjects.file_kinds import UNDATED
+from collectors.subjects.file_kinds import UNDATED, LogKind, ScannedLog
 
-# One transaction's worth: short enough that a poll never waits long for SQLite's one writer.
+# A batch is one transaction, short enough that a poll never waits long for SQLite's one writer.
 BATCH = 2500
 BATCH_BYTES = 8 * MIB
+RECORDS_PER_PICKLE = 500
 
 
-class Spool:
-    """The files have no names, so nothing is left behind however the process ends."""
-
+class ObjectSpool:
     def __init__(self, scratch: Path | None) -> None:
         self.scratch = scratch
         self.files: dict[Route, IO[bytes]] = {}
@@ -36,7 +40,7 @@ class Spool:
     def batches(
         self, route: Route, captured: Callable[[int], datetime]
     ) -> Iterator[tuple[list[Object], datetime]]:
-        """A route's objects as they came, in batches of one kind and one capture time."""
+        """Yield a route's objects in their order, in batches of one kind and one capture time."""
         file = self.files[route]
         file.seek(0)
         batch: list[Object] = []
@@ -58,3 +62,51 @@ class Spool:
     def close(self) -> None:
         for file in self.files.values():
             file.close()
+
+
+@dataclass(frozen=True)
+class SpooledLog:
+    kind: LogKind
+    origin: int
+    scanned: ScannedLog
+    # This is the number of its records, and the range of bytes that they take in the spool.
+    count: int
+    extent: range
+
+    @property
+    def is_usable(self) -> bool:
+        return self.scanned.newest is not None or self.kind.needs_date
+
+
+class LogSpool:
+    def __init__(self, scratch: Path | None) -> None:
+        self.file = tempfile.SpooledTemporaryFile(MIB, dir=scratch and str(scratch))  # noqa: SIM115
+        self.entries: list[SpooledLog] = []
+
+    def add(self, kind: LogKind, origin: int, stream: BinaryIO) -> SpooledLog:
+        """Scan a log, and keep the records that its subject wants."""
+        waiting: list[Any] = []
+        start, count = self.file.tell(), 0
+
+        def keep(record: Any) -> None:
+            nonlocal count
+            waiting.append(record)
+            count += 1
+            if len(waiting) == RECORDS_PER_PICKLE:
+                pickle.dump(waiting, self.file)
+                waiting.clear()
+
+        scanned = kind.scan(stream, keep)
+        pickle.dump(waiting, self.file)
+        self.entries.append(
+            SpooledLog(kind, origin, scanned, count, range(start, self.file.tell()))
+        )
+        return self.entries[-1]
+
+    def records(self, log: SpooledLog) -> Iterator[Any]:
+        self.file.seek(log.extent.start)
+        while self.file.tell() in log.extent:
+            yield from pickle.load(self.file)
+
+    def close(self) -> None:
+        self.file.close()

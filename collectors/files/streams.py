@@ -1,4 +1,4 @@
-"""Forward-only streams whose beginning can be looked at, so that a pipe reads like a file."""
+"""These streams only go forward, but their start can be looked at, so a pipe reads like a file."""
 
 import codecs
 import io
@@ -8,18 +8,18 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from collectors.files.limits import Broken
 
 HEAD = 64 * 1024
-CHUNK = 256 * 1024  # few enough calls for gigabytes, and still within the processor's cache
+# This size needs few calls for gigabytes, and still fits in the processor's cache.
+CHUNK = 256 * 1024
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
 def chunks_of(file: Any) -> Iterator[bytes]:
-    """A binary file in pieces. `read1` hands over all that comes before any damage."""
+    """Yield a binary file in pieces. `read1` hands over all that comes before any damage."""
     try:
         while chunk := file.read1(CHUNK):
             yield chunk
@@ -34,23 +34,24 @@ def damaged(error: Exception) -> Broken:
 
 
 class Stream(io.BufferedReader):
-    """Chunks as a file, with its first 64 KiB in `head`."""
+    """A file that is made from chunks, with its first 64 KiB in `head`."""
 
     def __init__(self, chunks: Iterable[bytes]) -> None:
         self._source = source = _Source(iter(chunks))
         self.head = bytes(source.pending[:HEAD])
         super().__init__(source, HEAD)
 
-    @contextmanager
-    def ending_at_damage(self) -> Iterator[None]:
-        """In this block damage reads as the end of the file, and it is raised afterwards."""
+    def ending_at_damage(self) -> "Stream":
+        """From now on damage reads as the end of the file, and is then found in `damage`."""
         self._source.holds_damage = True
-        yield
-        if self._source.damage:
-            raise self._source.damage
+        return self
+
+    @property
+    def damage(self) -> Broken | None:
+        return self._source.damage
 
     def in_utf8(self) -> "Stream":
-        """The same text without a byte-order mark. PowerShell's `>` writes UTF-16."""
+        """Return the text in UTF-8 with no byte-order mark. PowerShell's `>` writes UTF-16."""
         if self.head.startswith(b"\0" * 4):
             return Stream(_with_hole_shortened(chunks_of(self)))
         encoding = json.detect_encoding(self.head)
@@ -77,7 +78,7 @@ class _Source(io.RawIOBase):
         except Broken as damage:
             if not start:
                 raise
-            self.damage = damage  # raised once the reader gets that far
+            self.damage = damage  # It is raised once the reader gets that far.
         self.pending = memoryview(bytes(start))
 
     def readable(self) -> bool:

@@ -1,4 +1,4 @@
-"""What an ingest stored, found already there, and left out."""
+"""The summary tells a person what an ingest stored, found already there, and left out."""
 
 import re
 from collections import Counter
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from collectors.files.limits import Broken
+from collectors.formats.formatting import counted
 from collectors.subjects.file_kinds import Tally
 
 MAX_PROBLEMS = 50
@@ -15,48 +16,56 @@ _IMAGE_FOLDER = re.compile(r"/[^/]*(sha256-[0-9a-f]{8})[0-9a-f]{56}")
 
 
 @dataclass
-class Skipped:
+class SkippedFiles:
     count: int
-    first: str  # the file in which it first happened
+    first_name: str
 
 
 @dataclass
 class Summary:
     tallies: dict[str, Tally] = field(default_factory=dict)
-    skipped_files: dict[str, Skipped] = field(default_factory=dict)
+    skipped_files: dict[str, SkippedFiles] = field(default_factory=dict)
     skipped_objects: Counter[str] = field(default_factory=Counter)
+    has_usable_objects: bool = False
     problems: list[str] = field(default_factory=list)
     more_problems: int = 0
-    first_loss: str = ""  # the first problem that may have cost something that a subject wants
+    warnings: list[str] = field(default_factory=list)
     captured_at: datetime | None = None
     dated_by: str = ""
 
-    def count(self, title: str, tally: Tally) -> None:
-        self.tallies.setdefault(_storable(title), Tally()).add(tally)
+    def count(self, title: str, tally: Tally, repeats: int = 0) -> None:
+        """Up to `repeats` of those that were known are known only from this same input."""
+        self.has_usable_objects |= bool(tally.stored or tally.known)
+        total = self.tallies.setdefault(storable(title), Tally())
+        total.add(tally)
+        if repeats := min(repeats, tally.known):
+            total.known -= repeats
+            total.skipped[f"nothing new beyond the rest of the input ({title})"] += repeats
 
     def skip_file(self, name: str, reason: str) -> None:
-        self.skipped_files.setdefault(reason, Skipped(0, _storable(name))).count += 1
+        self.skipped_files.setdefault(reason, SkippedFiles(0, storable(name))).count += 1
 
-    def skip_object(self, reason: str) -> None:
-        reason = _storable(reason)
+    def skip_object(self, reason: str, count: int = 1) -> None:
+        reason = storable(reason)
         if reason not in self.skipped_objects and len(self.skipped_objects) >= MAX_REASONS:
             reason = "other kinds that aren't used"
-        self.skipped_objects[reason] += 1
+        self.skipped_objects[reason] += count
 
-    def report(self, name: str, broken: Broken, *, is_loss: bool = True) -> None:
+    def report(self, name: str, broken: Broken) -> str:
+        """List a fault in a file, and return its description."""
         line = f", line {broken.line}" if broken.line else ""
-        problem = f"{_storable(name)}{line}: {_storable(broken.cause)}"
-        if is_loss and not self.first_loss:
-            self.first_loss = problem
+        problem = f"{storable(name)}{line}: {storable(broken.cause)}"
         if len(self.problems) < MAX_PROBLEMS:
             self.problems.append(problem)
         else:
             self.more_problems += 1
+        return problem
 
     @property
     def rows(self) -> list[tuple[str, int, int]]:
-        """Each kind, with how many were stored and how many were already there."""
-        return [(title, tally.stored, tally.known) for title, tally in self.tallies.items()]
+        """Return each kind that was used, with how many were stored and already there."""
+        rows = [(title, tally.stored, tally.known) for title, tally in self.tallies.items()]
+        return [row for row in rows if row[1] or row[2]] or rows
 
     @property
     def capture(self) -> str:
@@ -66,37 +75,41 @@ class Summary:
 
     @property
     def skips(self) -> list[str]:
-        """Everything that was left out on purpose, a line for each reason."""
+        """Return a line for each reason why something was left out on purpose."""
         files = [
-            f"{skipped.first}: {reason}"
-            if skipped.count == 1
-            else f"{_counted(skipped.count, 'file')}: {reason}"
-            for reason, skipped in self.skipped_files.items()
+            f"{skipped.first_name if skipped.count == 1 else counted(skipped.count, 'file')}: {why}"
+            for why, skipped in self.skipped_files.items()
         ]
         objects = [
-            f"{_counted(count, 'object')}: {reason}"
-            for reason, count in self.skipped_objects.most_common()
+            f"{counted(count, 'object')}: {why}"
+            for why, count in self.skipped_objects.most_common()
         ]
-        by_subjects = [
-            f"{_counted(count, 'record')}: {_storable(reason)}"
+        records = [
+            f"{counted(count, 'record')}: {storable(why)}"
             for tally in self.tallies.values()
-            for reason, count in tally.skipped.items()
+            for why, count in tally.skipped.items()
             if count
         ]
-        return files + objects + by_subjects
+        return files + objects + records
+
+    @property
+    def skip_totals(self) -> str:
+        """Say in a few words how much `skips` lists."""
+        by_subjects = sum(tally.skipped.total() for tally in self.tallies.values())
+        totals = {
+            "file": sum(skipped.count for skipped in self.skipped_files.values()),
+            "object": self.skipped_objects.total() + by_subjects,
+        }
+        return " and ".join(counted(count, noun) for noun, count in totals.items() if count)
 
     @property
     def faults(self) -> list[str]:
         return self.problems + [f"and {self.more_problems:,} more"] * bool(self.more_problems)
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     """A name from an archive may be of any length, and hold NUL or bytes that aren't text."""
     text = _IMAGE_FOLDER.sub(r"/…\1", text)
     if len(text) > 400:
         text = f"{text[:200]}…{text[-200:]}"
     return text.encode(errors="replace").decode().replace("\0", "?")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -12,11 +12,12 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
+from collectors.clusters.names import stored_name
 from collectors.files.ingest import Progress, ingest
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.models import Upload
-from collectors.files.snapshots import Target
+from collectors.files.target import Target
 from collectors.jobs.job import LeaseLost
 from collectors.storage.deleting import delete_batch
 
@@ -28,6 +29,7 @@ NAME_UNAVAILABLE = "That name isn't available. Choose another."
 
 
 def may_upload_to(name: str, user: object) -> bool:
+    name = stored_name(name)
     visible = Cluster.objects.visible_to(user).filter(name=name).exists()
     return visible or not Cluster.objects.filter(name=name).exists()
 

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from collectors.files import limits
-from collectors.files.limits import Broken
+from collectors.files.limits import Broken, NotAnObject
 from collectors.files.streams import Stream, chunks_of
 from collectors.formats import safeyaml
 
@@ -28,7 +28,9 @@ def documents(stream: Stream, first_line: int) -> Iterator[Iterator[tuple[str, A
             yield iter([("items", reader.elements())])
         elif reader.value(start) is not None:
             reader.next_event()  # a damaged first key reads as text, and its error comes next
-            raise Broken("expected Kubernetes objects, not plain text", start.start_mark.line + 1)
+            raise NotAnObject(
+                "expected Kubernetes objects, not plain text", start.start_mark.line + 1
+            )
 
 
 class _Reader(safeyaml.Composer):

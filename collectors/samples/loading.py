@@ -12,7 +12,7 @@ from collectors.clusters.models import Cluster
 from collectors.files.ingest import ingest
 from collectors.files.inputs import Input
 from collectors.files.models import Upload
-from collectors.files.snapshots import Target
+from collectors.files.target import Target
 from collectors.samples.fleet import FLEET, Sample
 from collectors.samples.stories import write_archive
 

@@ -6,10 +6,11 @@ from django import forms
 from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import TemporaryUploadedFile
 
+from collectors.clusters import names
 from collectors.files import limits, options
 from collectors.files.limits import Refused
 from collectors.files.models import Upload
-from collectors.files.snapshots import Target
+from collectors.files.target import Target
 from collectors.files.uploads import NAME_UNAVAILABLE, may_upload_to
 
 Value = TypeVar("Value")
@@ -41,8 +42,8 @@ class UploadForm(forms.Form):
             attrs={
                 "list": "clusters",
                 "autocomplete": "off",
-                "pattern": options.NAME_PATTERN,
-                "title": options.NAME_RULE,
+                "pattern": names.NAME_PATTERN,
+                "title": names.NAME_RULE,
             }
         ),
         help_text="A new name creates a snapshot.",
@@ -67,7 +68,7 @@ class UploadForm(forms.Form):
         return files
 
     def clean_cluster(self) -> str:
-        name = self._checked("cluster", options.cluster_name)
+        name = self._checked("cluster", names.valid_name)
         if not may_upload_to(name, self.user):
             raise forms.ValidationError(NAME_UNAVAILABLE)
         return name

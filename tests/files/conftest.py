@@ -8,27 +8,36 @@ from django.core.management import call_command
 
 from collectors.clusters.models import Cluster
 from collectors.files.inputs import Input
+from collectors.files.losses import losses_from_damage
 from collectors.files.models import Upload
+from collectors.files.scan import Scan
 from collectors.files.summary import Summary
-from collectors.files.survey import Survey
 from collectors.formats.decoding import parse_time, text_at
 from collectors.subjects import registry
-from collectors.subjects.file_kinds import ANY_KIND, FileKind, LogKind, LogTally
+from collectors.subjects.file_kinds import ANY_KIND, FileKind, LogKind, ScannedLog, Tally
 
 
 @dataclass
-class Surveyed:
+class Scanned:
     summary: Summary
     objects: list
     captured: dict
+    losses: list
+    log_lines: list
 
     @property
     def names(self):
         return [text_at(item, "metadata", "name") for item in self.objects]
 
 
+def scan_lines(stream, keep):
+    for line in stream:
+        keep(line)
+    return ScannedLog(lambda *_: Tally())
+
+
 @pytest.fixture
-def survey(tmp_path, monkeypatch):
+def scan(tmp_path, monkeypatch):
     """Reads bytes or paths for a fixed set of kinds, and gives what would be stored."""
     kinds = [
         FileKind(
@@ -44,11 +53,7 @@ def survey(tmp_path, monkeypatch):
         FileKind("config.openshift.io", "ClusterVersion", "clusterversions", store=None),
         FileKind("constraints.gatekeeper.sh", ANY_KIND, ANY_KIND, store=None),
     ]
-    log = LogKind(
-        "Log",
-        recognises=lambda head: head.startswith(b"LOG "),
-        read=lambda _, stream: LogTally(stored=sum(1 for _ in stream)),
-    )
+    log = LogKind("Log", lambda head: head.startswith(b"LOG "), scan_lines)
     monkeypatch.setattr(registry, "file_kinds", kinds)
     monkeypatch.setattr(registry, "log_kinds", [log])
 
@@ -59,10 +64,10 @@ def survey(tmp_path, monkeypatch):
                 (tmp_path / f"input-{number}").write_bytes(source)
                 source = tmp_path / f"input-{number}"
             inputs.append(Input(name, source))
-        reading = Survey(lambda kind, stream: kind.read(None, stream), at)
-        with closing(reading.spool) as spool:
+        with closing(Scan(at)) as reading:
             reading.read(inputs)
-            captures = reading.dating.captures()
+            spool, captures = reading.objects, reading.captures
+            lines = [line for log in reading.logs.entries for line in reading.logs.records(log)]
             found = [
                 (item, capture)
                 for route in spool.files
@@ -72,7 +77,8 @@ def survey(tmp_path, monkeypatch):
         captured = {
             text_at(item, "metadata", "name"): capture and capture.time for item, capture in found
         }
-        return Surveyed(reading.summary, [item for item, _ in found], captured)
+        losses = [loss.reason for loss in losses_from_damage(reading)]
+        return Scanned(reading.summary, [item for item, _ in found], captured, losses, lines)
 
     return run
 

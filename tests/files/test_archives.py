@@ -41,11 +41,11 @@ PACKED = {
 
 
 @pytest.mark.parametrize("packed", [*PACKED, "folder"])
-def test_a_must_gather_reads_the_same_however_it_is_packed(survey, tmp_path, packed):
-    result = survey(PACKED[packed](GATHER) if packed in PACKED else write(tmp_path / "x", GATHER))
+def test_a_must_gather_reads_the_same_however_it_is_packed(scan, tmp_path, packed):
+    result = scan(PACKED[packed](GATHER) if packed in PACKED else write(tmp_path / "x", GATHER))
     assert result.captured == {"one.a": MORNING, "two.a": NOON}
     assert result.summary.problems == []
-    assert result.summary.tallies["Log"].stored == 2
+    assert result.log_lines == [b"LOG 1\n", b"LOG 2\n"]
     assert {why: files.count for why, files in result.summary.skipped_files.items()} == {
         "Secrets are never read": 1,
         "resources that aren't used": 3,
@@ -54,21 +54,21 @@ def test_a_must_gather_reads_the_same_however_it_is_packed(survey, tmp_path, pac
 
 
 @pytest.mark.parametrize("packed", ["tar.gz", "zip"])
-def test_an_archive_can_come_through_a_pipe(survey, packed):
+def test_an_archive_can_come_through_a_pipe(scan, packed):
     reading, writing = os.pipe()
     with os.fdopen(writing, "wb") as pipe:
         pipe.write(PACKED[packed](GATHER))
     with os.fdopen(reading):
-        assert survey(reading).names == ["one.a", "two.a"]
+        assert scan(reading).names == ["one.a", "two.a"]
 
 
-def test_a_folder_of_ones_own_under_namespaces_is_read_by_content(survey):
-    assert survey(as_tar({"namespaces/shop/monday/all.yaml": as_yaml(event())})).objects
+def test_a_folder_of_ones_own_under_namespaces_is_read_by_content(scan):
+    assert scan(as_tar({"namespaces/shop/monday/all.yaml": as_yaml(event())})).objects
 
 
-def test_a_broken_file_is_named_with_its_line_and_the_rest_is_kept(survey):
+def test_a_broken_file_is_named_with_its_line_and_the_rest_is_kept(scan):
     files = {"a.yaml": as_yaml(event("a")), "b.yaml": b"a: 1\nb: c: d", "c": as_json(event("c"))}
-    result = survey(as_tar(files, "gz"), name="case.tgz")
+    result = scan(as_tar(files, "gz"), name="case.tgz")
     assert result.names == ["a", "c"]
     assert result.summary.problems == [
         "case.tgz/b.yaml, line 2: mapping values are not allowed in this context"
@@ -81,26 +81,26 @@ def noisy_events(count):
 
 
 @pytest.mark.parametrize("compression", ["", "gz", "xz"])
-def test_a_download_cut_short_is_reported_and_its_start_is_kept(survey, compression):
+def test_a_download_cut_short_is_reported_and_its_start_is_kept(scan, compression):
     files = {f"{n}.json": as_json(item) for n, item in enumerate(noisy_events(200))}
     data = as_tar(files, compression)
-    result = survey(data[: len(data) // 1024 * 512])
+    result = scan(data[: len(data) // 1024 * 512])
     assert 50 < len(result.objects) < 150
     assert "cut short" in result.summary.problems[-1]
 
 
-def test_a_tar_that_ends_between_two_files_is_reported(survey):
+def test_a_tar_that_ends_between_two_files_is_reported(scan):
     data = as_tar({"a": as_json(event()).ljust(1024), "b": as_json(event())})
-    assert "cut short" in survey(data[:1536]).summary.problems[0]
+    assert "cut short" in scan(data[:1536]).summary.problems[0]
 
 
-def test_a_wrong_checksum_is_reported(survey):
+def test_a_wrong_checksum_is_reported(scan):
     data = bytearray(as_tar({"a": as_json(event())}, "gz"))
     data[-6] ^= 1
-    assert "CRC" in survey(bytes(data)).summary.problems[0]
+    assert "CRC" in scan(bytes(data)).summary.problems[0]
 
 
-def test_a_mangled_archive_is_reported_and_never_a_crash(survey):
+def test_a_mangled_archive_is_reported_and_never_a_crash(scan):
     chance = random.Random(2)
     archives = [pack(GATHER) for pack in PACKED.values()]
     reported = 0
@@ -108,23 +108,23 @@ def test_a_mangled_archive_is_reported_and_never_a_crash(survey):
         data = bytearray(chance.choice(archives))
         for _ in range(3):
             data[chance.randrange(len(data))] = chance.randrange(256)
-        reported += bool(survey(bytes(data)).summary.problems)
+        reported += bool(scan(bytes(data)).summary.problems)
     assert reported > 200
 
 
-def test_paths_and_links_in_an_archive_touch_nothing(survey, tmp_path):
+def test_paths_and_links_in_an_archive_touch_nothing(scan, tmp_path):
     outside = write(tmp_path, {"private.json": as_json(event("private"))}) / "private.json"
     data = io.BytesIO(as_tar({str(tmp_path / "planted"): as_json(event("inside"))}))
     with tarfile.open(fileobj=data, mode="a") as archive:
         link = tarfile.TarInfo("link.json")
         link.type, link.linkname = tarfile.SYMTYPE, str(outside)
         archive.addfile(link)
-    assert survey(data.getvalue()).names == ["inside"]
+    assert scan(data.getvalue()).names == ["inside"]
     assert not (tmp_path / "planted").exists()
 
 
-def test_a_name_that_is_not_text_can_still_be_reported(survey):
-    (problem,) = survey(as_tar({"caf\udce9.yaml": b"a: b: c"})).summary.problems
+def test_a_name_that_is_not_text_can_still_be_reported(scan):
+    (problem,) = scan(as_tar({"caf\udce9.yaml": b"a: b: c"})).summary.problems
     assert problem.startswith("dump/caf?.yaml, line 1")
 
 
@@ -138,8 +138,8 @@ def test_a_name_that_is_not_text_can_still_be_reported(survey):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_an_archive_that_cannot_be_opened_says_why(survey, data, cause):
-    assert cause in survey(data).summary.problems[0]
+def test_an_archive_that_cannot_be_opened_says_why(scan, data, cause):
+    assert cause in scan(data).summary.problems[0]
 
 
 @pytest.mark.parametrize("packed", ["tar.gz", "zip"])
@@ -147,28 +147,28 @@ def test_an_archive_that_cannot_be_opened_says_why(survey, data, cause):
     ("limit", "value", "message"),
     [("RATIO_GRACE", 0, "500 times its size"), ("MAX_EXPANDED", 10**6, "expands to over")],
 )
-def test_too_much_expansion_is_refused(survey, monkeypatch, packed, limit, value, message):
+def test_too_much_expansion_is_refused(scan, monkeypatch, packed, limit, value, message):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(Refused, match=message):
-        survey(PACKED[packed]({"a.log": b"LOG " + bytes(8 * limits.MIB)}))
+        scan(PACKED[packed]({"a.log": b"LOG " + bytes(8 * limits.MIB)}))
 
 
-def test_too_many_files_are_refused(survey, monkeypatch):
+def test_too_many_files_are_refused(scan, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILES", 5)
     with pytest.raises(Refused, match="over 5 files"):
-        survey(as_tar(GATHER))
+        scan(as_tar(GATHER))
 
 
-def test_archives_nest_eight_layers_deep_and_no_more(survey):
+def test_archives_nest_eight_layers_deep_and_no_more(scan):
     data = as_lines(event())
     for _ in range(8):
         data = gzip.compress(data)
-    assert survey(data).objects
+    assert scan(data).objects
     with pytest.raises(Refused, match="over 8 layers"):
-        survey(as_zip({"inner": data}))
+        scan(as_zip({"inner": data}))
 
 
-def test_what_follows_the_end_of_a_tar_is_reported(survey):
-    result = survey(b"".join(as_tar({"all": as_yaml(event(name))}) for name in ("one", "two")))
+def test_what_follows_the_end_of_a_tar_is_reported(scan):
+    result = scan(b"".join(as_tar({"all": as_yaml(event(name))}) for name in ("one", "two")))
     assert result.names == ["one"]
-    assert "more follows the archive's end" in result.summary.first_loss
+    assert "more follows the archive's end" in result.losses[0]

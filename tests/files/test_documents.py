@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors.files import documents, limits
-from collectors.files.limits import Broken
+from collectors.files.limits import Broken, NotAnObject
 from collectors.files.streams import Stream
 from collectors.formats.jsonstream import Reader
 from tests.files.builders import as_json, as_lines, as_yaml, event, listed
@@ -49,64 +49,64 @@ SAVED = {
 
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_of_a_dump_gives_the_same_objects(survey, form, saved):
-    result = survey(SAVED[saved](FORMS[form]))
+def test_every_form_of_a_dump_gives_the_same_objects(scan, form, saved):
+    result = scan(SAVED[saved](FORMS[form]))
     assert (result.objects, result.summary.faults, result.summary.skips) == (EVENTS, [], [])
 
 
 @pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
-def test_a_list_without_its_last_page_is_a_loss(survey, write):
+def test_a_list_without_its_last_page_is_a_loss(scan, write):
     def page(item, version="7", **metadata):
         return write({**listed(item), "metadata": {"resourceVersion": version, **metadata}})
 
     first, last = page(EVENTS[0], **{"continue": "ey"}), page(EVENTS[1], **{"continue": ""})
-    for whole in survey(first, last), survey(last, first), survey(first + last):
+    for whole in scan(first, last), scan(last, first), scan(first + last):
         assert (len(whole.objects), whole.summary.faults) == (2, [])
-    for part in survey(first), survey(first, page(EVENTS[1], version="8")):
+    for part in scan(first), scan(first, page(EVENTS[1], version="8")):
         assert part.objects[0] == EVENTS[0]
-        assert "its last page isn't among the files" in part.summary.first_loss
+        assert "its last page isn't among the files" in part.losses[0]
 
 
-def test_nuls_in_place_of_a_dumps_start_are_a_loss(survey):
-    result = survey(bytes(100_000) + as_lines(event("lost"), *EVENTS))
+def test_nuls_in_place_of_a_dumps_start_are_a_loss(scan):
+    result = scan(bytes(100_000) + as_lines(event("lost"), *EVENTS))
     assert result.objects == EVENTS
-    assert result.summary.first_loss.startswith("dump, line 1")
+    assert "dump, line 1" in result.losses[0]
 
 
 @pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
-def test_a_list_larger_than_the_limit_on_an_object_is_streamed(survey, monkeypatch, write):
+def test_a_list_larger_than_the_limit_on_an_object_is_streamed(scan, monkeypatch, write):
     monkeypatch.setattr(limits, "MAX_OBJECT", 100_000)
     events = [event(f"web-{number}.a") for number in range(600)]
-    assert survey(write(listed(*events))).objects == events
+    assert scan(write(listed(*events))).objects == events
 
 
-def test_a_long_list_among_json_lines_is_streamed(survey, monkeypatch):
+def test_a_long_list_among_json_lines_is_streamed(scan, monkeypatch):
     monkeypatch.setattr(limits, "MAX_OBJECT", 1000)
-    assert len(survey(as_lines(event(), listed(*EVENTS * 9), event())).objects) == 20
+    assert len(scan(as_lines(event(), listed(*EVENTS * 9), event())).objects) == 20
 
 
 @pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
-def test_an_object_past_the_limit_is_reported(survey, monkeypatch, write):
+def test_an_object_past_the_limit_is_reported(scan, monkeypatch, write):
     monkeypatch.setattr(limits, "MAX_OBJECT", limits.MIB)
-    result = survey(write(listed(event(), event(message="x" * 2 * limits.MIB))))
+    result = scan(write(listed(event(), event(message="x" * 2 * limits.MIB))))
     assert len(result.objects) == 1
     assert "an object is over 1 MiB" in result.summary.problems[0]
 
 
 @pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
-def test_nesting_has_one_limit_in_every_format(survey, write):
+def test_nesting_has_one_limit_in_every_format(scan, write):
     deep = json.loads("[" * 120 + "]" * 120)
-    assert "nested over 100" in survey(write(event(related=deep))).summary.problems[0]
+    assert "nested over 100" in scan(write(event(related=deep))).summary.problems[0]
 
 
 @pytest.mark.parametrize("write", [as_json, as_yaml, as_lines])
-def test_nul_and_stray_bytes_are_replaced(survey, write):
+def test_nul_and_stray_bytes_are_replaced(scan, write):
     data = write(event(message="a\0b STRAY")).replace(b"STRAY", b"\xe9")
-    assert survey(data).objects[0]["message"] == "a\ufffdb \ufffd"
+    assert scan(data).objects[0]["message"] == "a\ufffdb \ufffd"
 
 
-def test_a_broken_json_line_loses_only_itself(survey):
-    result = survey(as_lines(EVENTS[0]) + b'{"kind": "Eve\n' + as_lines(EVENTS[1]))
+def test_a_broken_json_line_loses_only_itself(scan):
+    result = scan(as_lines(EVENTS[0]) + b'{"kind": "Eve\n' + as_lines(EVENTS[1]))
     assert result.objects == EVENTS
     assert result.summary.problems[0].startswith("dump, line 2: ")
 
@@ -123,8 +123,8 @@ def test_a_broken_json_line_loses_only_itself(survey):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_what_comes_before_a_fault_is_kept(survey, data, problem):
-    result = survey(data)
+def test_what_comes_before_a_fault_is_kept(scan, data, problem):
+    result = scan(data)
     assert result.objects == EVENTS[:1]
     assert problem in result.summary.problems[0]
 
@@ -147,8 +147,8 @@ def test_what_comes_before_a_fault_is_kept(survey, data, problem):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_file_with_nothing_to_use_says_why(survey, data, cause):
-    (skip,) = survey(data, name="events.json").summary.skips
+def test_a_file_with_nothing_to_use_says_why(scan, data, cause):
+    (skip,) = scan(data, name="events.json").summary.skips
     assert cause in skip
 
 
@@ -171,4 +171,4 @@ def test_a_mangled_dump_gives_objects_or_a_report_and_never_a_crash():
             at = chance.randrange(len(data))
             data[at : at + chance.randint(0, 9)] = chance.choices(b'{}[]":,-&*!?\n \\0\xff', k=2)
         outcomes.update(map(type, documents.objects_in(Stream([bytes(data)]))))
-    assert outcomes == {dict, Broken, documents.PageEnd}
+    assert outcomes == {dict, Broken, NotAnObject, documents.ListEnd}

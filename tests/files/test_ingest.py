@@ -17,9 +17,9 @@ from collectors.files import limits
 from collectors.files.ingest import ingest
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
-from collectors.files.snapshots import Target
+from collectors.files.target import Target
 from collectors.subjects import registry
-from collectors.subjects.file_kinds import FileKind, LogKind, LogTally, Tally
+from collectors.subjects.file_kinds import FileKind, Tally
 from dashboard.removals.api import readiness_item
 from dashboard.removals.queries import assessed
 from tests.files.builders import as_json, as_lines, as_tar, as_yaml, event, listed, write
@@ -146,16 +146,6 @@ def test_a_refusal_stores_no_objects_and_keeps_a_cluster_that_was_there(read, mo
     assert [it.name for it in Cluster.objects.get(pk=cluster.pk).events.all()] == ["kept"]
 
 
-def test_a_refusal_after_a_log_was_read_takes_the_new_cluster_away(read, monkeypatch):
-    log = LogKind("Log", lambda head: head == b"LOG", lambda *_: LogTally(1, newest=at(9)))
-    monkeypatch.setattr(registry, "log_kinds", [log])
-    monkeypatch.setattr(limits, "MAX_FILES", 1)
-    with pytest.raises(CommandError, match="over 1 files"):
-        read(as_tar({"a": b"LOG", "b": b"LOG"}))
-    assert not Cluster.objects.exists()
-    assert read(b"LOG").captured_at == at(9)
-
-
 @mock.patch("collectors.files.spool.BATCH", 500)
 def test_two_subjects_get_the_same_short_batches_and_an_object_counts_once(read, monkeypatch):
     batches = []
@@ -189,9 +179,9 @@ def test_the_clusters_page_tells_of_files_that_could_not_be_read(read, admin_cli
     assert admin_client.get("/clusters/case/").text.count("b.yaml, line 1") == 1
 
 
-def test_another_tools_broken_file_is_no_gap(read):
-    cluster = read(as_tar({"a": as_json(event()), "etcd_info/health.json": b"timed out"}))
-    assert ("health.json, line 1" in cluster.printed, cluster.gaps.count()) == (True, 0)
+def test_another_tools_broken_file_is_no_loss(read):
+    cluster = read(as_tar({"a": as_json(event()), "etcd_info/health.json": b'{"a": timed out'}))
+    assert ("health.json, line 1" in cluster.printed, cluster.incomplete_reads.count()) == (True, 0)
 
 
 @pytest.mark.parametrize("broken", [False, True])

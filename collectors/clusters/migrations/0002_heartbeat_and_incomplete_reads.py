@@ -1,7 +1,32 @@
+"""This renames the heartbeat's model, and moves the gaps of damaged files to their own table."""
+
+import re
+
 import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 import collectors.fields
+
+_FILE_NAME = re.compile(r"such as (.*?)(?:, line \d+)?: ")
+
+
+def move_file_gaps(apps, schema_editor):
+    """A gap names only the first damaged file, so any source may have lost data."""
+    gaps = apps.get_model("clusters", "Gap").objects.filter(source="files")
+    for gap in gaps.order_by("end", "pk"):
+        named = _FILE_NAME.search(gap.reason)
+        apps.get_model("clusters", "IncompleteRead").objects.create(
+            cluster_id=gap.cluster_id,
+            reason=f"{gap.reason}.",
+            until=gap.end + settings.LOOK_BACK,
+            remedy={
+                "captured_at": gap.end.isoformat(),
+                "file": named[1] if named else "",
+                "or_must_gather": True,
+            },
+        )
+    gaps.delete()
 
 
 class Migration(migrations.Migration):
@@ -23,6 +48,7 @@ class Migration(migrations.Migration):
                 ("reason", models.TextField()),
                 ("sources", models.JSONField(default=list)),
                 ("until", collectors.fields.MomentField(null=True)),
+                ("remedy", models.JSONField(default=dict)),
                 (
                     "cluster",
                     models.ForeignKey(
@@ -33,4 +59,5 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.RunPython(move_file_gaps, migrations.RunPython.noop),
     ]

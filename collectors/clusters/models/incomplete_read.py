@@ -1,4 +1,4 @@
-"""The record of files that were read only in part."""
+"""This model records the files that were read only in part."""
 
 from django.db import models
 
@@ -14,6 +14,8 @@ class IncompleteRead(models.Model):
     sources = models.JSONField(default=list)
     # On a live cluster, the missing data stops mattering at this time.
     until = MomentField(null=True)
+    # This tells `ingest` which later read makes up for the loss. See `collectors.files.remedies`.
+    remedy = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return self.reason

@@ -6,7 +6,7 @@ from collectors.removals.parse.gates import GATE_MAPS
 from collectors.removals.parse.hints import WRITTEN_KINDS
 from collectors.removals.parse.request_counts import last_written
 from collectors.removals.sources import manifests, openshift, server
-from collectors.removals.store.audit import store_audit_log
+from collectors.removals.store.audit import scan_audit_log
 from collectors.removals.store.facts import store_crds, store_gates, store_upgradeable
 from collectors.removals.store.hints import store_objects
 from collectors.removals.store.request_counts import store_request_counts
@@ -67,4 +67,4 @@ FILE_KINDS = [
     *(FileKind(*names, store_objects) for names in sorted(_WRITTEN)),
 ]
 
-AUDIT_LOG = LogKind("Audit requests", is_audit_log, store_audit_log)
+AUDIT_LOG = LogKind("Audit requests", is_audit_log, scan_audit_log)

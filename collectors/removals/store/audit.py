@@ -1,9 +1,10 @@
 """Audit logs. The database, not memory, remembers which requests have been seen."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from operator import attrgetter
 from typing import BinaryIO
 
@@ -18,11 +19,12 @@ from collectors.removals.apis import Api
 from collectors.removals.models import Request, Traffic
 from collectors.removals.parse.audit_log import LONGEST_SILENCE, AuditLog
 from collectors.removals.parse.audit_records import Call
+from collectors.removals.spans import Span
 from collectors.removals.store.facts import note_reported
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
 from collectors.removals.usage import TrafficSource, Usage, short_agent
 from collectors.storage import bulk
-from collectors.subjects.file_kinds import LogTally
+from collectors.subjects.file_kinds import ScannedLog, Tally
 
 BATCH = 2000
 CLOCK_SKEW = timedelta(days=1)
@@ -32,21 +34,48 @@ _COLUMNS = ("cluster_id", "key", "api", "at", *_SAID)
 _said_by = attrgetter(*_SAID)
 
 
-def store_audit_log(cluster: Cluster, stream: BinaryIO) -> LogTally:
-    log, reading = AuditLog(stream), _Import(cluster)
+def scan_audit_log(stream: BinaryIO, keep: Callable[[Call], None]) -> ScannedLog:
+    log = AuditLog(stream)
+    for call in log:
+        keep(call)
+    spans = [span for span in log.spans if span.end <= timezone.now() + CLOCK_SKEW]
+    newest = max((span.end for span in spans), default=None)
+    return ScannedLog(
+        partial(_store_calls, spans if log.has_reads else [], newest, dict(_losses(log))),
+        oldest=min((span.start for span in spans), default=None),
+        newest=newest,
+        broken_lines=dict.fromkeys(log.damage.lines, "not valid JSON, or over 8 MiB"),
+    )
+
+
+def store_audit_log(cluster: Cluster, stream: BinaryIO) -> Tally:
+    calls: list[Call] = []
+    return scan_audit_log(stream, calls.append).store(cluster, calls, timezone.now())
+
+
+def _store_calls(
+    watched: list[Span],
+    newest: datetime | None,
+    losses: dict[str, int],
+    cluster: Cluster,
+    calls: Iterable[Call],
+    captured_at: datetime,
+) -> Tally:
+    reading = _Import(cluster)
     try:
-        for call in log:
+        for call in calls:
             reading.add(call)
-    finally:  # the requests that were stored must be counted, even if the rest is refused
+    finally:  # The requests that were stored must be counted, even if the read is stopped.
         reading.count()
-    reading.finish(log)
+    reading.finish(watched, newest)
+    reading.tally.skipped.update(+Counter(losses))
     return reading.tally
 
 
 @dataclass
 class _Import:
     cluster: Cluster
-    tally: LogTally = field(default_factory=LogTally)
+    tally: Tally = field(default_factory=Tally)
     horizon: datetime = field(default_factory=lambda: timezone.now() + CLOCK_SKEW)
     batch: dict[int, Call] = field(default_factory=dict)
     hours: dict[Api, set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -90,19 +119,14 @@ class _Import:
                 _count_by_hour(self.cluster, api, min(hours), max(hours))
                 refresh_callers(self.cluster, [api])
 
-    def finish(self, log: AuditLog) -> None:
+    def finish(self, watched: list[Span], newest: datetime | None) -> None:
         """Only a log whose calls are all stored may vouch for the time that it covers."""
-        spans = [span for span in log.spans if span.end <= self.horizon]
-        newest = max((span.end for span in spans), default=None)
         with transaction.atomic():
             self.cluster.lock()
             if newest:
                 note_reported(self.cluster, self.reported, newest)
-            if log.has_reads:
-                add_watched(self.cluster, TrafficSource.AUDIT, spans, across=LONGEST_SILENCE)
-        self.tally.newest = newest
-        self.tally.broken_lines = dict.fromkeys(log.damage.lines, "not valid JSON, or over 8 MiB")
-        self.tally.skipped.update({why: count for why, count in _losses(log) if count})
+            if watched:
+                add_watched(self.cluster, TrafficSource.AUDIT, watched, across=LONGEST_SILENCE)
 
 
 def _losses(log: AuditLog) -> Iterable[tuple[str, int]]:

@@ -8,12 +8,13 @@ from django.db import OperationalError
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
+from collectors.clusters.names import valid_name
 from collectors.files import options as checks
 from collectors.files.ingest import ingest
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
-from collectors.files.snapshots import Target
 from collectors.files.summary import Summary
+from collectors.files.target import Target
 from dashboard.config.terminal import printable
 from dashboard.management.arguments import explaining
 from dashboard.management.base import DataCommand
@@ -32,7 +33,7 @@ class Command(DataCommand):
         parser.add_argument(
             "--cluster",
             required=True,
-            type=explaining(checks.cluster_name),
+            type=explaining(valid_name),
             metavar="NAME",
             help="a new name creates a snapshot",
         )

@@ -1,0 +1,50 @@
+"""This records what each scanned file held, in just enough detail to compare two reads."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from collectors.files.routing import Route
+from collectors.formats.decoding import Object, text_at
+
+START_BYTES = 512
+
+
+@dataclass(slots=True)
+class Contents:
+    """What one file held. A place is a kind with a namespace, or with a name if it has none."""
+
+    name: str
+    input_number: int
+    # `Dating` gives the file's capture time by this number.
+    origin: int
+    # These are the file's first bytes.
+    start: bytes = b""
+    is_log: bool = False
+    # This identifies the first object that a subject wants, or the log.
+    first: str = ""
+    counts_by_place: Counter[str] = field(default_factory=Counter)
+    routes: set[Route] = field(default_factory=set)
+    has_unwanted_objects: bool = False
+    newest: datetime | None = None
+    # This describes the first fault that may have cost data.
+    damage: str = ""
+
+    def add(self, route: Route, item: Object) -> None:
+        where = text_at(item, "metadata", "namespace") or text_at(item, "metadata", "name")
+        self.counts_by_place[place(item["kind"], where)] += 1
+        self.routes.add(route)
+        self.first = self.first or "/".join(identity_of(item))
+
+
+def place(kind: str, namespace_or_name: str) -> str:
+    return f"{kind}/{namespace_or_name}"[:400]
+
+
+def kind_at(place: str) -> str:
+    return place.partition("/")[0]
+
+
+def identity_of(item: Object) -> tuple[str, str, str]:
+    metadata = item.get("metadata")
+    return item["kind"], text_at(metadata, "namespace"), text_at(metadata, "name")
