@@ -7,6 +7,7 @@ from django.utils import timezone
 from collectors.api.follow import Change, Follower
 from collectors.api.polling import Collector, Poll
 from collectors.api.resources import Resource
+from collectors.clusters.models import Cluster
 from collectors.events.entries import Entry, entries_of
 from collectors.events.parse import newest_time, parse_events
 from collectors.events.store import store_entries, store_events
@@ -15,7 +16,8 @@ from collectors.subjects.file_kinds import FileKind
 
 # events.k8s.io shows the same objects, and every server has these.
 EVENTS = Resource("", "v1", "events", "Event", namespaced=True)
-LIFETIME = timedelta(hours=1)  # Kubernetes's default; OpenShift's is longer
+KUBERNETES_TTL_MINUTES = 60
+OPENSHIFT_TTL_MINUTES = 180
 
 
 def collect(poll: Poll) -> None:
@@ -26,7 +28,14 @@ def collect(poll: Poll) -> None:
         return entries_of(poll.cluster.pk, readings)
 
     store = partial(store_entries, poll.cluster)
-    Follower(poll, EVENTS, store, lifetime=LIFETIME, parse=parse, pages_ahead=12).follow()
+    lifetime = _lifetime(poll.cluster)
+    Follower(poll, EVENTS, store, lifetime=lifetime, parse=parse, pages_ahead=12).follow()
+
+
+def _lifetime(cluster: Cluster) -> timedelta:
+    """Return how long the cluster keeps an event after its last write."""
+    default = OPENSHIFT_TTL_MINUTES if cluster.openshift_version else KUBERNETES_TTL_MINUTES
+    return timedelta(minutes=cluster.event_ttl_minutes or default)
 
 
 def _newest(event: Object) -> datetime | None:
