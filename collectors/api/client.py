@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from django.utils.functional import cached_property
+from urllib3 import BaseHTTPResponse
 
 from collectors.api import errors, transport
 from collectors.api.connection import Connection
@@ -71,13 +73,18 @@ class Client:
         raise errors.NotInstalled(f"The cluster has no {plural}.{group}".rstrip(".") + ".")
 
     def get(self, path: str, *, seconds: float = QUICK_SECONDS, **query: object) -> Object:
-        return _decode(self.body(path, seconds=seconds, **query), path)
+        return _decode(self._read(path, query, seconds, MAX_REPLY_BYTES), path)
 
-    def body(self, path: str, *, seconds: float = SLOW_SECONDS, **query: object) -> bytes:
-        return self._read(path, query, seconds, MAX_REPLY_BYTES)
+    def body(self, path: str) -> bytes:
+        """Read a page that describes one server process, such as /metrics.
+
+        A load balancer picks a server for each socket, so a kept one would never meet the others.
+        """
+        self.connection.drop_sockets()
+        return self._read(path, {}, SLOW_SECONDS, MAX_REPLY_BYTES)
 
     def _read(self, path: str, query: dict[str, object], seconds: float, most: int) -> bytes:
-        with transport.get(self.connection, path, query, self._allow(seconds)) as response:
+        with self._open(path, query, seconds) as response:
             chunks, size = [], 0
             for chunk in response.stream(2**20, decode_content=True):
                 chunks.append(chunk)
@@ -108,15 +115,23 @@ class Client:
         return page
 
     def pages(
-        self, resource: Resource, namespace: str = "", token: str = "", **query: object
+        self,
+        resource: Resource,
+        namespace: str = "",
+        token: str = "",
+        version: str = "",
+        **query: object,
     ) -> Iterator[Object]:
+        """Yield a list's pages from a continue token, or as of a resourceVersion, or as of now."""
+        exact = {"resourceVersion": version, "resourceVersionMatch": "Exact"} if version else {}
         while True:
-            yield (page := self.page(resource, namespace, **query, **{"continue": token}))
+            start = {"continue": token} if token else exact
+            yield (page := self.page(resource, namespace, **query, **start))
             if not (token := text_at(page, "metadata", "continue")):
                 return
 
     def objects(self, resource: Resource, namespace: str = "", **query: object) -> Iterator[Object]:
-        for page in self.pages(resource, namespace, "", **query):
+        for page in self.pages(resource, namespace, "", "", **query):
             yield from page["items"]
 
     def watch(self, resource: Resource, namespace: str, version: str) -> Iterator[Object]:
@@ -129,7 +144,7 @@ class Client:
             "allowWatchBookmarks": "true",
         }
         began, is_empty = time.monotonic(), True
-        with transport.get(self.connection, path, query, self._allow(SLOW_SECONDS)) as response:
+        with self._open(path, query, SLOW_SECONDS) as response:
             rest = b""
             for chunk in response.stream(2**16, decode_content=True):
                 *lines, rest = (rest + chunk).split(b"\n")
@@ -153,11 +168,22 @@ class Client:
             raise errors.PollError(f"GET {path} gave something other than a watch.")
         return line
 
-    def _allow(self, seconds: float) -> float:
-        """A request begun in time may finish, so a poll ends at most `SLOW_SECONDS` late."""
+    @contextmanager
+    def _open(
+        self, path: str, query: dict[str, object], seconds: float
+    ) -> Iterator[BaseHTTPResponse]:
+        """A request that begins in time may finish, so a poll can end that much late."""
         if self.out_of_time:
             raise errors.OutOfTime("The poll ran out of time.")
-        return seconds
+        with ExitStack() as stack:
+            try:
+                response = stack.enter_context(transport.get(self.connection, path, query, seconds))
+            except errors.Unauthorized:
+                if not self.connection.context.can_renew_credentials:
+                    raise
+                self.connection = self.connection.renewed()
+                response = stack.enter_context(transport.get(self.connection, path, query, seconds))
+            yield response
 
 
 def _decode(data: bytes, path: str) -> Object:

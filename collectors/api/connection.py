@@ -1,4 +1,4 @@
-"""One authenticated connection pool for each cluster, kept between polls."""
+"""Each cluster has one authenticated pool of connections, which is kept between polls."""
 
 import base64
 import ssl
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import SplitResult, unquote_to_bytes
 
 import urllib3
 from django.utils import timezone
@@ -18,12 +18,15 @@ from kubernetes.config.kube_config import KubeConfigLoader
 
 from collectors.api import credentials, deadline
 from collectors.api.errors import PollError
+from collectors.api.proxies import proxy_for
 from collectors.clusters.kubeconfig import Context, KubeconfigError
 from collectors.clusters.models import Cluster
 from collectors.clusters.vault import VaultError
 
 USER_AGENT = f"watchkeeper/{version('watchkeeper')}"
-KEPT_FOR = timedelta(minutes=5)  # then token and certificate files are read again
+# After this time, an exec plugin is run again, and token and certificate files are read again.
+KEPT_FOR = timedelta(minutes=5)
+RENEWED_BEFORE_EXPIRY = timedelta(minutes=2)
 _INLINE_FILES = ("certificate-authority", "client-certificate", "client-key")
 
 # Whoever switched verification off for a cluster knows, and its page says so.
@@ -32,22 +35,32 @@ urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
 
 @dataclass(frozen=True)
 class Connection:
+    cluster_id: int | None
     context: Context
     api: ApiClient
     headers: dict[str, str] = field(repr=False)
     expires: datetime
 
     def redact(self, text: str) -> str:
-        """A server or a proxy may echo the token back."""
+        """Hide the token in a message, as a server or a proxy may echo it."""
         token = self.headers.get("Authorization", "").partition(" ")[2]
         return text.replace(token, "[token]") if token else text
 
+    def renewed(self) -> "Connection":
+        """Return a connection whose credentials were fetched again, and keep it for later polls."""
+        return _connect(self.cluster_id, self.context)
 
-_connections: dict[int, Connection] = {}
+    def drop_sockets(self) -> None:
+        """Make the next request open a new socket. Requests that are under way carry on."""
+        self.api.rest_client.pool_manager.clear()
+
+
+_connections: dict[int | None, Connection] = {}
 _lock = threading.Lock()
 
 
 def connection_to(cluster: Cluster) -> Connection:
+    """Return the cluster's kept connection, or a new one. An unsaved cluster's is never kept."""
     try:
         context = credentials.context_of(cluster)
     except (KubeconfigError, VaultError) as error:
@@ -56,20 +69,11 @@ def connection_to(cluster: Cluster) -> Connection:
         now = timezone.now()
         for pk in [pk for pk, kept in _connections.items() if kept.expires <= now]:
             del _connections[pk]
-        connection = _connections.get(cluster.pk)
-    if connection is None or connection.context != context:
-        connection = _connect(context)
-        with _lock:
-            _connections[cluster.pk] = connection
-    return connection
+        kept = _connections.get(cluster.pk)
+    return kept if kept and kept.context == context else _connect(cluster.pk, context)
 
 
-def forget(cluster: Cluster) -> None:
-    with _lock:
-        _connections.pop(cluster.pk, None)
-
-
-def _connect(context: Context) -> Connection:
+def _connect(cluster_id: int | None, context: Context) -> Connection:
     resolved, expiry = credentials.run_plugin(context)
     try:
         configuration, tls = _load(resolved)
@@ -77,24 +81,24 @@ def _connect(context: Context) -> Connection:
         raise PollError(f"The credentials can't be loaded: {error}") from None
     except (ssl.SSLError, ValueError, TypeError, KeyError):
         raise PollError("The credentials hold a malformed certificate, key or field.") from None
+    _set_proxy(configuration, proxy_for(context))
     api = ApiClient(configuration)
     pools = api.rest_client.pool_manager
     pools.connection_pool_kw["ssl_context"] = tls
     pools.pool_classes_by_scheme = deadline.POOLS
 
-    headers = {"User-Agent": USER_AGENT, "Accept": "application/json, */*"}
-    if authorization := configuration.api_key.get("BearerToken", "").strip():
-        if not (authorization.isascii() and authorization.isprintable()):
-            raise PollError("The token has a line break or another stray character in it.")
-        headers["Authorization"] = authorization
     expires = timezone.now() + KEPT_FOR
     if expiry:
-        expires = min(expires, expiry - timedelta(minutes=2))
-    return Connection(context, api, headers, expires)
+        expires = min(expires, expiry - RENEWED_BEFORE_EXPIRY)
+    connection = Connection(cluster_id, context, api, _headers(configuration), expires)
+    if cluster_id is not None:
+        with _lock:
+            _connections[cluster_id] = connection
+    return connection
 
 
 def _load(context: Context) -> tuple[Configuration, ssl.SSLContext]:
-    """The library leaves inline keys in temporary files until exit; these last a moment."""
+    """The library would leave inline keys in temporary files until exit, so ours are used."""
     configuration = Configuration(retries=False)
     cluster, user = dict(context.cluster), dict(context.user)
     with tempfile.TemporaryDirectory() as scratch:
@@ -108,17 +112,29 @@ def _load(context: Context) -> tuple[Configuration, ssl.SSLContext]:
         tls = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
         if configuration.cert_file:
             tls.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
-    # Python 3.13 wants extensions that many clusters' CAs lack, and that kubectl doesn't want.
+    # As kubectl does, accept a CA that lacks some extensions, or that is only an intermediate.
     tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     tls.check_hostname = configuration.verify_ssl
     configuration.ssl_ca_cert = configuration.cert_file = configuration.key_file = None
-    if cluster.get("proxy-url"):
-        configuration.no_proxy = ""
-    if configuration.proxy:
-        proxy = urllib3.util.parse_url(configuration.proxy)
-        if proxy.scheme not in ("http", "https"):
-            raise PollError("Only http and https proxies are supported.")
-        configuration.proxy = proxy._replace(auth=None).url
-        if proxy.auth:
-            configuration.proxy_headers = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth))
     return configuration, tls
+
+
+def _set_proxy(configuration: Configuration, proxy: SplitResult | None) -> None:
+    """This replaces the library's own choice, which doesn't follow kubectl's rules."""
+    configuration.proxy, configuration.no_proxy = None, ""
+    if proxy:
+        login, _, address = proxy.netloc.rpartition("@")
+        configuration.proxy = f"{proxy.scheme}://{address}"
+        if login:
+            encoded = base64.b64encode(unquote_to_bytes(login)).decode()
+            configuration.proxy_headers = {"Proxy-Authorization": f"Basic {encoded}"}
+
+
+def _headers(configuration: Configuration) -> dict[str, str]:
+    headers = {"User-Agent": USER_AGENT, "Accept": "application/json, */*"}
+    if authorization := configuration.api_key.get("BearerToken", "").strip():
+        if not (authorization.isascii() and authorization.isprintable()):
+            raise PollError("The token has a line break or another stray character in it.")
+        headers["Authorization"] = authorization
+    return headers

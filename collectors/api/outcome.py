@@ -32,10 +32,6 @@ def outcome_of(job: Source | ConnectionTest) -> Iterator[Outcome]:
     except PollError as error:
         outcome.state, outcome.message = error.state, str(error)
         outcome.retry_after = error.retry_after
-        if error.state == State.UNAUTHORIZED:
-            from collectors.api.connection import forget
-
-            forget(job.cluster)
     except OperationalError as error:
         outcome.state, outcome.message = State.ERROR, f"Watchkeeper's own database failed: {error}"
     except Exception as error:

@@ -40,6 +40,11 @@ class Context:
     def verifies_tls(self) -> bool:
         return not self.cluster.get("insecure-skip-tls-verify")
 
+    @property
+    def can_renew_credentials(self) -> bool:
+        """Return whether they come from a plugin or a file, which may have newer ones by now."""
+        return any(key in self.user for key in ("exec", "auth-provider", *_FILE_KEYS))
+
     def as_kubeconfig(self, name: str) -> Object:
         return {
             "clusters": [{"name": name, "cluster": self.cluster}],
