@@ -1,4 +1,4 @@
-"""How far a resource has been read, and how to tell that the cluster's history was rewritten."""
+"""A cursor says how far a resource has been read, in terms of the cluster's resourceVersions."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -9,24 +9,46 @@ from collectors.formats.decoding import Object, text_at
 
 
 class Cursor(msgspec.Struct, omit_defaults=True, frozen=True):
-    version: str = ""  # every change up to this resourceVersion is stored
+    # The next watch starts after this resourceVersion.
+    version: str = ""
     cluster_uid: str = ""
-    read_at: datetime | None = None  # when the stored data was last known to be complete
-    newest: str = ""  # the latest creationTimestamp stored, so by the API server's clock
-    relist: bool = False  # list afresh once the watch has caught up
-    next_page: str = ""  # of a list that isn't finished, and began at `listing_since`
+    # The stored data was last known to be complete at this time.
+    read_at: datetime | None = None
+    # This is the latest creationTimestamp that was stored, so it is by the API server's clock.
+    newest: str = ""
+    # This was the server's newest revision at the last poll whose watch caught up.
+    last_head: str = ""
+    # A fresh list is to follow once the watch has caught up.
+    relist: bool = False
+    # The watch had to skip the changes after the first of these versions, up to the second.
+    skipped: tuple[str, str] | None = None
+    # This is the continue token of an unfinished list, which began at `listing_since`.
+    next_page: str = ""
     listing_since: datetime | None = None
 
     def is_contradicted_by(self, objects: Iterable[Object]) -> bool:
-        """Whether one has a version that was passed, yet was created after all that was read.
+        """Return whether an object is newer than all that was read, yet behind the cursor.
 
-        Only an etcd that was restored, and so counts the same revisions again, can hold that.
+        Only an etcd that was restored, and so counts the same revisions again, can hold one.
         """
+        read_to = self.skipped[0] if self.skipped else self.version
         return any(
-            _created(item) > self.newest
-            and has_reached(self.version, text_at(item, "metadata", "resourceVersion"))
+            _created(item) > self.newest and has_reached(read_to, version_of(item))
             for item in objects
         )
+
+
+def version_of(item: Object) -> str:
+    return text_at(item, "metadata", "resourceVersion")
+
+
+def is_revision(list_version: str, items: Iterable[Object]) -> bool:
+    """Return whether a list's version is a point in history, from which a watch can resume.
+
+    An aggregated server may keep no history. Kyverno's reports-server calls every list "1".
+    """
+    is_constant = list_version in ("", "1")
+    return not is_constant and not any(is_before(list_version, version_of(it)) for it in items)
 
 
 def newest_of(newest: str, objects: Iterable[Object]) -> str:
@@ -34,7 +56,7 @@ def newest_of(newest: str, objects: Iterable[Object]) -> str:
 
 
 def is_before(version: str, other: str) -> bool:
-    """resourceVersions are etcd's revisions, unless another store is behind the server."""
+    """Only numbers can be compared. They are etcd's revisions, unless another store is in use."""
     return version.isdecimal() and other.isdecimal() and int(version) < int(other)
 
 
@@ -43,5 +65,5 @@ def has_reached(version: str, goal: str) -> bool:
 
 
 def _created(item: Object) -> str:
-    """The API server writes it in UTC and whole seconds, so the text sorts as the time does."""
+    """The API server writes this in UTC and whole seconds, so the text sorts as the time does."""
     return text_at(item, "metadata", "creationTimestamp")

@@ -1,5 +1,7 @@
 """Why a poll failed, in words for the person who has to fix it."""
 
+import re
+
 from collectors.clusters.models import State
 
 
@@ -37,7 +39,13 @@ class NotFound(PollError):
 
 
 class Expired(PollError):
-    """That resourceVersion or continue token is of no more use, as after HTTP 410."""
+    """The resourceVersion or continue token is of no more use, as after HTTP 410."""
+
+    @property
+    def oldest_version(self) -> str:
+        """Return the oldest version that can still be watched from, if the server named it."""
+        match = re.search(r"too old resource version: \d+ \((\d{1,20})\)", str(self))
+        return match[1] if match else ""
 
 
 class TooLarge(PollError):

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from django.utils import timezone
 
-from collectors.api import client, follow
+from collectors.api import client, watching
 from collectors.clusters.models import Source
 from collectors.events.models import HourTotal
 from tests.events.fixtures import at, event
@@ -244,7 +244,7 @@ def test_a_user_limited_to_some_namespaces_gets_their_events(kube, connect, name
 
 def test_a_watch_is_stored_in_batches(kube, cluster, namespace, poll, monkeypatch):
     poll(cluster, "events")
-    monkeypatch.setattr(follow, "BATCH", 2)
+    monkeypatch.setattr(watching, "BATCH", 2)
     kube.apply(*(event(f"e{n}", namespace) for n in range(5)))
     poll(cluster, "events")
     assert len(counts(cluster)) == 5
