@@ -112,10 +112,12 @@ def on_postgresql(yardstick: Yardstick, folder: Path) -> None:
 def _default_and_deep(get: Callable[[str], str]) -> float:
     """The slower of the first page and one near the far end."""
     near_end = re.search(
-        r'id="event-(\d+)" data-stamp="\d+ (\S+)', get("/events/?sort=last_seen")[-20_000:]
+        r'(?s)id="event-(\d+)".*?<time datetime="([^"]+)', get("/events/?sort=last_seen")[-20_000:]
     )
     assert near_end
-    link = re.search(r"cursor=([\w-]+)", get(f"/events/?until={near_end[2][:10]}T23:59:59Z"))
+    link = re.search(
+        r"cursor=([\w-]+)", get(f"/events/?until={near_end[2][:10]}T23:59:59Z&ongoing=0")
+    )
     assert link
     return max(
         seconds_of(lambda path=path: get(path), runs=15)

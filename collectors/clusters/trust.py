@@ -118,6 +118,12 @@ def with_sources(clusters: Iterable[Cluster], *names: str) -> list[Cluster]:
     return list(by_id.values())
 
 
+def unresolved_reads(cluster: Cluster) -> list[IncompleteRead]:
+    """Return the incomplete reads that still matter. On a snapshot, time doesn't end any."""
+    reads, now = cluster.reads_in_part, cluster.now()
+    return [it for it in reads if cluster.is_snapshot or it.until is None or it.until > now]
+
+
 def _status(cluster: Cluster, name: str) -> SourceStatus:
     """A source that has no row yet, as just after an upgrade, has not been polled."""
     unpolled = (name, State.PENDING, "", False, None, None)
@@ -133,7 +139,6 @@ def _doubt_about(status: SourceStatus) -> Doubt:
 
 def _incomplete_reads(cluster: Cluster, sources: Collection[str]) -> Iterator[IncompleteRead]:
     if cluster.is_snapshot or FILES in sources:
-        for read in cluster.reads_in_part:
-            has_lapsed = not cluster.is_snapshot and read.until and read.until <= cluster.now()
-            if not has_lapsed and (not read.sources or set(read.sources) & set(sources)):
+        for read in unresolved_reads(cluster):
+            if not read.sources or set(read.sources) & set(sources):
                 yield read

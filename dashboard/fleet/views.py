@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from collectors.clusters.models import Cluster
+from collectors.clusters.trust import unresolved_reads
 from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date
 from collectors.storage.database import bytes_in_use
 from dashboard.clusters.queries import server_contexts
@@ -61,6 +62,7 @@ def cluster(request: HttpRequest, name: str) -> HttpResponse:
             **panel(found),
             "row": next(iter(rows_of([found.pk])), None),
             "groups": groups_of(findings, ranked_groups(findings)[:FINDINGS_ON_A_CLUSTER]),
+            "reads_in_part": unresolved_reads(found),
             "gaps": found.gaps.order_by("-end", "pk")[:20],
             "upgrades": found.upgrades.order_by("-at", "pk")[:10],
         },
