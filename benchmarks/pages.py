@@ -16,6 +16,7 @@ from benchmarks.measure import Yardstick, report, seconds_of
 from tests.lab.postgres import Postgres
 from tests.lab.product import Product
 
+Getter = Callable[[str], str]
 Timer = Callable[[str], float]
 
 _DAY = datetime.now(UTC).date() - timedelta(days=14)
@@ -62,17 +63,21 @@ def filled(folder: Path, events: int, **environment: str) -> Product:
 
 
 @contextmanager
-def browsing(product: Product, *arguments: str) -> Iterator[Callable[[str], str]]:
-    """Fetches pages as a signed-in admin."""
+def browsing(product: Product, *arguments: str) -> Iterator[Getter]:
     with product.serving(*arguments):
-        http, cookies = urllib3.PoolManager(retries=False), product.sign_in()
+        yield getter(product)
 
-        def get(path: str) -> str:
-            response = http.request("GET", product.url + path, headers=cookies)
-            assert response.status == 200, path
-            return response.data.decode()
 
-        yield get
+def getter(product: Product) -> Getter:
+    """Return a function that fetches pages from a running product, as a signed-in admin."""
+    http, cookies = urllib3.PoolManager(retries=False, maxsize=11), product.sign_in()
+
+    def get(path: str) -> str:
+        response = http.request("GET", product.url + path, headers=cookies)
+        assert response.status == 200, path
+        return response.data.decode()
+
+    return get
 
 
 def on_sqlite(yardstick: Yardstick, folder: Path) -> None:
@@ -109,7 +114,7 @@ def on_postgresql(yardstick: Yardstick, folder: Path) -> None:
         server.process.child.wait()
 
 
-def _default_and_deep(get: Callable[[str], str]) -> float:
+def _default_and_deep(get: Getter) -> float:
     """The slower of the first page and one near the far end."""
     near_end = re.search(
         r'(?s)id="event-(\d+)".*?<time datetime="([^"]+)', get("/events/?sort=last_seen")[-20_000:]
@@ -125,7 +130,7 @@ def _default_and_deep(get: Callable[[str], str]) -> float:
     )
 
 
-def _tables(get: Callable[[str], str], size: str, limit: float, target: str) -> None:
+def _tables(get: Getter, size: str, limit: float, target: str) -> None:
     times = {query: _timer(get)(f"/events/?{query}") for query in TABLES}
     worst = sorted(times, key=lambda query: -times[query])[:5]
     work = f"{len(times)} sorts, filters and searches, {size}, 95th percentile"
@@ -134,5 +139,5 @@ def _tables(get: Callable[[str], str], size: str, limit: float, target: str) -> 
     print(f"| Their median, and the slowest | {median(times.values()):.2f} s; {slowest} | | |")
 
 
-def _timer(get: Callable[[str], str]) -> Timer:
+def _timer(get: Getter) -> Timer:
     return lambda path: seconds_of(lambda: get(path))
