@@ -15,9 +15,8 @@ RATIO_GRACE = 64 * MIB  # Small files may be as repetitive as they like.
 MAX_FILES = 1_000_000
 MAX_LAYERS = 8  # A .tar.gz has two.
 
-# Past one of these a file is reported, and the others are kept.
+# Past this a file or a line is reported, and the others are kept.
 MAX_OBJECT = 8 * MIB  # etcd takes 1.5 MiB.
-MAX_YAML_FILE = GIB
 
 
 class Refused(Exception):

@@ -1,4 +1,4 @@
-"""JSON and times from clusters and files, as values that every database accepts."""
+"""This decodes JSON and times from clusters and files into values that every database accepts."""
 
 import re
 from datetime import UTC, datetime
@@ -8,16 +8,17 @@ import msgspec
 
 Object = dict[str, Any]
 
-# NUL and lone surrogates. Escaped backslashes and whole pairs match first, so they are kept.
+# This finds NUL and lone surrogates. Escaped backslashes and whole pairs match first, and are kept.
 _ESCAPE = re.compile(
     rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\u(?:0000|d[89a-f][0-9a-f]{2})",
     re.IGNORECASE,
 )
-_SUSPECT = re.compile(rb"\\u(?:0000|[dD])")  # many times quicker to look for
+# This is many times quicker to look for, and most text has none.
+_SUSPECT = re.compile(rb"\\u(?:0000|[dD])")
 
 
 def decode_json(data: bytes) -> Any:
-    """Decode a page or a line. Raises `ValueError` if it isn't JSON.
+    """Decode a page or a line. Raise `ValueError` if it isn't JSON.
 
     PostgreSQL refuses NUL, and one lone surrogate or stray byte would fail the whole decode,
     so each becomes U+FFFD.
@@ -33,7 +34,7 @@ def decode_json(data: bytes) -> Any:
 
 
 def parse_time(value: object) -> datetime | None:
-    """An RFC 3339 time in UTC; None for anything else, and for Go's zero time and the epoch."""
+    """Return an RFC 3339 time in UTC. Go's zero time, the epoch and anything else give None."""
     if not isinstance(value, str):
         return None
     try:
@@ -45,14 +46,14 @@ def parse_time(value: object) -> datetime | None:
 
 
 def dig(value: Any, *keys: str) -> Any:
-    """`value[a][b]`, or None where a step is missing or isn't a mapping."""
+    """Return `value[a][b]`, or None where a step is missing or isn't a mapping."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def text_at(value: Any, *keys: str) -> str:
-    for key in keys:  # not through `dig`: this is the busiest call in every parser
+    for key in keys:  # This doesn't call `dig`, as it is the busiest function of every parser.
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, str) else ""
 

@@ -1,4 +1,4 @@
-"""JSON of any size in flat memory, however it is indented: one object at a time."""
+"""This reads JSON of any size in flat memory, one object at a time, however it is indented."""
 
 import codecs
 import json
@@ -9,11 +9,12 @@ from typing import Any
 from collectors.formats.decoding import decode_json
 from collectors.formats.safeyaml import MAX_DEPTH
 
-_SPACE = re.compile(r"[\s\ufeff]*")  # files joined by `cat` keep their byte-order marks
+# Files that were joined by `cat` keep their byte-order marks.
+_SPACE = re.compile(r"[\s\ufeff]*")
 _OBJECT = re.compile(r'\{\s*(?:"|\Z)')
-# What is left where the text ends early: perhaps the start of a number, a word or an escape.
-_STUMP = re.compile(r"[\w\\.+-]{0,12}\s*\Z")
-_extent = json.JSONDecoder().raw_decode
+# Where the text ends early, the start of a number, a word or an escape may be left.
+_UNFINISHED_TOKEN = re.compile(r"[\w\\.+-]{0,12}\s*\Z")
+_raw_decode = json.JSONDecoder().raw_decode
 
 
 class JSONError(Exception):
@@ -34,7 +35,7 @@ class TooLarge(JSONError):
 
 
 def decode_shallow(data: bytes) -> Any:
-    """As `decode_json`, for a value that is safe to walk recursively."""
+    """Decode as `decode_json` does, but refuse a value that is too deep to walk recursively."""
     value = decode_json(data)
     if data.count(b"{") + data.count(b"[") > MAX_DEPTH:
         level = [value]
@@ -52,22 +53,22 @@ def decode_shallow(data: bytes) -> Any:
 
 
 class Reader:
-    """Holds only the part of the text that is being read, up to `largest` characters."""
+    """A reader holds only the part of the text that is being read, up to `largest` characters."""
 
     def __init__(self, chunks: Iterable[bytes], largest: int, first_line: int = 1) -> None:
         self._chunks = codecs.iterdecode(chunks, "utf-8", "replace")
         self._largest = largest
         self._first_line = first_line
         self._text = ""
-        self._at = 0
+        self._at = self._last_size = 0
 
     def documents(self) -> Iterator[Iterator[tuple[str, Any]]]:
-        """Each top-level value as its keys and values, where `items` is an iterator."""
+        """Yield each top-level value as its keys and values, where `items` is an iterator."""
         while start := self._peek():
             yield iter([("items", self._elements())]) if start == "[" else self._fields()
 
     def objects(self) -> Iterator[Any]:
-        """The outermost objects that can be read. Any other gives its error, and is entered."""
+        """Yield the outermost readable objects. For any other, yield its error and look inside."""
         while True:
             match = _OBJECT.search(self._text, self._at)
             self._at = match.start() if match else len(self._text)
@@ -77,10 +78,11 @@ class Reader:
                 except JSONError as error:
                     yield error
                     self._at += 1
-            elif not self._widen():
+            elif not self._read_more():
                 return
 
     def _fields(self) -> Iterator[tuple[str, Any]]:
+        size = 0
         for _ in self._members("{", "}"):
             if self._peek() != '"':
                 raise self._error("expected a key in double quotes")
@@ -88,6 +90,9 @@ class Reader:
             self._take(":")
             is_list = key == "items" and self._peek() == "["
             yield key, self._elements() if is_list else self._value()
+            size += len(key) + (0 if is_list else self._last_size)
+            if size > self._largest:
+                raise self._too_large()
 
     def _elements(self) -> Iterator[Any]:
         return (self._value() for _ in self._members("[", "]"))
@@ -108,21 +113,24 @@ class Reader:
             value = decode_shallow(self._text[self._at : end].encode())
         except ValueError as error:
             raise self._error(str(error)) from None
-        self._at = end
+        self._at, self._last_size = end, end - self._at
         return value
 
     def _end_of_value(self) -> int:
         while True:
             try:
-                end = _extent(self._text, self._at)[1]
+                end = _raw_decode(self._text, self._at)[1]
                 # A number at the window's edge may go on.
-                if len(self._text) - end > 2 or not self._widen():
+                if len(self._text) - end > 2 or not self._read_more():
                     return end
             except json.JSONDecodeError as error:
-                if not (error.msg.startswith("Unterminated") or _STUMP.match(error.doc, error.pos)):
+                if not (
+                    error.msg.startswith("Unterminated")
+                    or _UNFINISHED_TOKEN.match(error.doc, error.pos)
+                ):
                     problem = error.msg.removesuffix(" at").lower()
                     raise JSONError(problem, self._line(error.pos)) from None
-                if not self._widen():
+                if not self._read_more():
                     raise CutShort("the file is cut short", self._line(error.pos)) from None
             except RecursionError:
                 raise self._error(f"nested over {MAX_DEPTH} levels deep") from None
@@ -137,17 +145,17 @@ class Reader:
         return mark
 
     def _peek(self) -> str:
-        """The next character that isn't a space, or "" at the end."""
+        """Return the next character that isn't a space, or "" at the end."""
         while True:
             self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
-            if self._at < len(self._text) or not self._widen():
+            if self._at < len(self._text) or not self._read_more():
                 return self._text[self._at : self._at + 1]
 
-    def _widen(self) -> bool:
-        """Drop what was read, and double what is left. False, and no change, at the end."""
+    def _read_more(self) -> bool:
+        """Drop what was read and double what is left. At the end of the input, return False."""
         rest = self._text[self._at :]
         if len(rest) > self._largest:
-            raise TooLarge(f"an object is over {self._largest >> 20} MiB", self._line(self._at))
+            raise self._too_large()
         more = ""
         for chunk in self._chunks:
             more += chunk
@@ -157,6 +165,9 @@ class Reader:
             self._first_line = self._line(self._at)
             self._text, self._at = rest + more, 0
         return bool(more)
+
+    def _too_large(self) -> TooLarge:
+        return TooLarge(f"an object is over {self._largest >> 20} MiB", self._line(self._at))
 
     def _error(self, problem: str) -> JSONError:
         if self._at >= len(self._text):

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.utils.functional import cached_property
-from yaml import MappingNode, Node, SequenceNode
 
 from collectors.formats.decoding import Object, objects_at, text_at
-from collectors.formats.safeyaml import line_of, pairs_of
+from collectors.formats.safeyaml import MappingNode, Node, SequenceNode, line_of, pairs_of
 from collectors.manifests.report import Effect, ManifestFinding, NotChecked
 
 # Keys and list positions from the object's root. A key may itself contain dots.

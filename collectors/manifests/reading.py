@@ -5,10 +5,9 @@ import json
 import re
 from collections.abc import Iterator
 
-from yaml import Node
-
 from collectors.formats import safeyaml
 from collectors.formats.decoding import Object, decode_json, text_at
+from collectors.formats.safeyaml import Node
 from collectors.manifests.manifest import Manifest
 
 MAX_BYTES = 32 * 1024 * 1024
@@ -61,6 +60,8 @@ def _objects(value: object, node: Node, file: str, implied: Object) -> Iterator[
 
 def _json_as_yaml(text: str) -> str:
     """A stream of JSON values as one YAML list with the same lines; other text as it is."""
+    if sum(map(text.count, ",[{")) > safeyaml.MAX_VALUES:
+        return text  # The JSON decoder would load it all, before any limit is checked.
     values, position = [], 0
     decoder = json.JSONDecoder()
     try:

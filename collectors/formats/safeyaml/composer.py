@@ -1,0 +1,121 @@
+"""This puts libyaml's events together as nodes, and enforces the limits on depth and size.
+
+PyYAML's own composer recurses until the process dies, and expands aliases without a bound.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from collectors.formats.safeyaml.nodes import (
+    MappingNode,
+    Node,
+    ScalarNode,
+    SequenceNode,
+    merge_sources,
+    type_of_plain,
+)
+from collectors.formats.safeyaml.parser import Parser, YAMLError
+
+MAX_DEPTH = 100
+# Each key, scalar, list and mapping is a value, and takes up to about 250 bytes once it is loaded.
+MAX_VALUES = 1_000_000
+# This many characters may be named by a document's anchors, and repeated by an input's aliases.
+MAX_ALIAS_TEXT = 5_000_000
+# Each node counts as this many characters, so that aliases of empty collections count too.
+_NODE_WEIGHT = 10
+
+
+class Composer:
+    def __init__(self, parser: Parser) -> None:
+        self.next_event = parser.next_event
+        # A reader that lets go of the nodes so far may lower this count again.
+        self.values = 0
+        self._anchors: dict[str, Node] = {}
+        self._anchor_text = self._alias_text = 0
+
+    def roots(self) -> Iterator[Any]:
+        """Yield the first event of each document. The caller reads the document from there."""
+        while event := self.next_event():
+            if isinstance(event, yaml.DocumentStartEvent):
+                self._anchors, self._anchor_text = {}, 0
+                yield self.next_event()
+
+    def node(self, event: Any, depth: int) -> Node:
+        node: Node
+        line = event.start_mark.line + 1
+        self.values += 1
+        if self.values > MAX_VALUES:
+            raise YAMLError(f"over {MAX_VALUES:,} keys and values; split it", line)
+        if type(event) is yaml.ScalarEvent:
+            node = _scalar(event, line)
+        elif type(event) is yaml.AliasEvent:
+            return self._alias(event.anchor, line, depth)
+        else:
+            node = self._collection(event, line, depth)
+        if event.anchor:
+            # It is named only now, so that no alias can stand for something that contains it.
+            self._anchors[event.anchor] = node
+            self._anchor_text += len(event.anchor) + _size_of(node, depth, line)[1]
+            if self._anchor_text > MAX_ALIAS_TEXT:
+                raise YAMLError(f"anchors name over {MAX_ALIAS_TEXT:,} characters", line)
+        return node
+
+    def _collection(self, start: Any, line: int, depth: int) -> Node:
+        _check_depth(depth, line)
+        children = []
+        while not isinstance(event := self.next_event(), yaml.CollectionEndEvent):
+            children.append(self.node(event, depth + 1))
+        if type(start) is yaml.SequenceStartEvent:
+            return SequenceNode(children, line)
+        pairs = list(zip(children[::2], children[1::2], strict=True))
+        for key, value in pairs:
+            if type(key) is not ScalarNode:
+                problem = "a key must be text; is this a {{ template }} that wasn't rendered?"
+                raise YAMLError(problem, key.line)
+            if key.type == "merge" and any(
+                type(source) is not MappingNode for source in merge_sources(value)
+            ):
+                raise YAMLError("<< takes a mapping or a list of mappings", key.line)
+        return MappingNode(pairs, line)
+
+    def _alias(self, anchor: str, line: int, depth: int) -> Node:
+        if anchor not in self._anchors:
+            raise YAMLError("* names no finished anchor; if this is text, quote it", line)
+        values, text = _size_of(self._anchors[anchor], depth, line)
+        self.values += values
+        self._alias_text += text
+        if self._alias_text > MAX_ALIAS_TEXT:
+            raise YAMLError(f"aliases expand to over {MAX_ALIAS_TEXT:,} characters", line)
+        return self._anchors[anchor]
+
+
+def _size_of(root: Node, depth: int, line: int) -> tuple[int, int]:
+    """Return how many values a node stands for, and how many characters."""
+    values, text, pending = 0, 0, [(root, depth)]
+    while pending:
+        node, depth = pending.pop()
+        values += 1
+        if isinstance(node, ScalarNode):
+            text += len(node.value)
+        else:
+            _check_depth(depth, line)
+            groups = node.value if isinstance(node, MappingNode) else [node.value]
+            pending += [(child, depth + 1) for group in groups for child in group]
+    return values, text + values * _NODE_WEIGHT
+
+
+def _scalar(event: Any, line: int) -> ScalarNode:
+    text, kind = event.value, "str"
+    if event.tag or not event.style:
+        kind = type_of_plain(text)
+        if event.tag and event.tag != f"tag:yaml.org,2002:{kind}":
+            kind = "str"
+    text = text.replace("\0", "\ufffd")
+    return ScalarNode(text, line, kind, event.style or None)
+
+
+def _check_depth(depth: int, line: int) -> None:
+    if depth > MAX_DEPTH:
+        raise YAMLError(f"nested over {MAX_DEPTH} levels deep", line)
