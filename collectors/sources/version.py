@@ -145,4 +145,6 @@ FILE_KIND = FileKind(
     store,
     newest=_newest,
     resembles=lambda item: bool(cluster_id(item) and running_version(item)),
+    source=SOURCE.name,
+    is_state=True,
 )

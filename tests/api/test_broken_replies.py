@@ -1,27 +1,11 @@
 """The polling rules when a watch or a page fails, through a proxy before a real API server."""
 
-from itertools import count
-
 import pytest
 
 from collectors.api import client
-from tests.api.test_following import counts, cursor_of
+from tests.api.stored import counts, cursor_of
 from tests.events.fixtures import at, event
 from tests.lab import proxy as faults
-from tests.lab.proxy import Proxy
-
-_numbers = count()
-
-
-@pytest.fixture
-def namespace(kube):
-    return kube.namespace(f"broken-{next(_numbers)}")
-
-
-@pytest.fixture
-def proxy(kube):
-    with Proxy(kube) as proxy:
-        yield proxy
 
 
 @pytest.fixture

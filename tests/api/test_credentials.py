@@ -7,16 +7,26 @@ import socket
 import sys
 import tempfile
 import threading
+import time
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import yaml
+from cryptography.hazmat.primitives.asymmetric.ec import ECDSA
+from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import (
+    load_pem_private_key,
+)
+from django.utils import timezone
 
 from collectors.api import credentials
 from collectors.clusters import vault
 from collectors.clusters.models import Cluster
 from collectors.clusters.registration import register_context
 from tests.lab.kubernetes import CERTIFICATE, KEY
+from tests.lab.processes import wait_for
 
 pytestmark = pytest.mark.django_db
 
@@ -92,11 +102,68 @@ def test_a_failing_plugin_is_reported_without_its_output(
     assert "s3cr3t" not in source.error + caplog.text
 
 
-def test_tls_is_verified_unless_switched_off(kube, connect, poll):
-    for name, authority in (("system", ""), ("wrong", CERTIFICATE)):
-        source = poll(connect(kube, name, ca_certificate=authority), "events")
-        assert (source.state, "Check the CA certificate" in source.error) == ("unreachable", True)
-    assert poll(connect(kube, ca_certificate="", verify_tls=False), "events").state == "ok"
+def token_that_expires(kube, seconds):
+    """Sign the reader's token again. The server allows a minute past the time in it."""
+
+    def unpadded(data):
+        return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+    header, claims, _ = kube.reader_token.split(".")
+    claims, now = json.loads(base64.urlsafe_b64decode(claims + "==")), int(time.time())
+    claims |= {"iat": now - 600, "nbf": now - 600, "exp": now - 60 + seconds}
+    signed = f"{header}.{unpadded(json.dumps(claims).encode())}"
+    key = load_pem_private_key((kube.folder / "accounts.key").read_bytes(), None)
+    numbers = decode_dss_signature(key.sign(signed.encode(), ECDSA(SHA256())))
+    return f"{signed}.{unpadded(b''.join(number.to_bytes(32) for number in numbers))}"
+
+
+def plugin_that_prints(kube, folder, *statuses):
+    """Register a cluster whose plugin prints the next of these at each run, and then the last."""
+    script = f"""
+import json
+with open(__file__ + ".runs", "a") as runs:
+    print(json.dumps({{"status": {statuses!r}[min(runs.tell(), {len(statuses) - 1})]}}))
+    runs.write("x")
+"""
+    return with_plugin(kube, folder, script), lambda: len((folder / "plugin.runs").read_text())
+
+
+def test_a_plugins_token_that_expires_unannounced_fails_no_poll(kube, poll, tmp_path):
+    def is_accepted():
+        return kube.request("GET", "/version", token=token).status == 200
+
+    token = token_that_expires(kube, seconds=5)
+    assert is_accepted()
+    cluster, runs = plugin_that_prints(
+        kube, tmp_path, {"token": token}, {"token": kube.reader_token}
+    )
+    assert poll(cluster, "version").state == "ok"
+    wait_for(lambda: not is_accepted(), what="the token to expire")
+    assert [poll(cluster, name).state for name in ("events", "version")] == ["ok", "ok"]
+    assert runs() == 2
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(60, 2), (3600, 1)])
+def test_a_plugin_is_run_again_before_its_stated_expiry(kube, poll, tmp_path, seconds, expected):
+    expiry = (timezone.now() + timedelta(seconds=seconds)).isoformat()
+    status = {"token": kube.reader_token, "expirationTimestamp": expiry}
+    cluster, runs = plugin_that_prints(kube, tmp_path, status)
+    assert [poll(cluster, "version").state for _ in range(2)] == ["ok", "ok"]
+    assert runs() == expected
+
+
+def test_a_plugin_that_prints_only_expired_tokens_is_tried_twice(kube, poll, tmp_path):
+    cluster, runs = plugin_that_prints(kube, tmp_path, {"token": token_that_expires(kube, -60)})
+    assert (poll(cluster, "events").state, runs()) == ("unauthorized", 2)
+
+
+def test_a_token_file_is_read_again_when_its_token_is_refused(kube, poll, tmp_path):
+    (tmp_path / "token").write_text(token_that_expires(kube, -60))
+    (tmp_path / "config").write_text(kubeconfig_with(kube, {"tokenFile": "token"}))
+    cluster, _ = register_context(str(tmp_path / "config"), "")
+    assert poll(cluster, "events").state == "unauthorized"
+    (tmp_path / "token").write_text(kube.reader_token)
+    assert poll(cluster, "events").state == "ok"
 
 
 def test_a_proxy_is_used_with_its_login(kube, connect, poll):

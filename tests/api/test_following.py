@@ -7,17 +7,10 @@ import pytest
 from django.utils import timezone
 
 from collectors.api import client, watching
-from collectors.clusters.models import Source
 from collectors.events.models import HourTotal
+from tests.api.stored import counts, cursor_of
 from tests.events.fixtures import at, event
 from tests.lab.processes import wait_for
-
-_numbers = count()
-
-
-@pytest.fixture
-def namespace(kube):
-    return kube.namespace(f"case-{next(_numbers)}")
 
 
 @pytest.fixture
@@ -37,15 +30,6 @@ def requests(monkeypatch):
 
     monkeypatch.setattr(client.transport, "get", get)
     return made
-
-
-def counts(cluster):
-    return dict(cluster.events.values_list("name", "count"))
-
-
-def cursor_of(source):
-    (cursor,) = Source.objects.get(pk=source.pk).cursor.values()
-    return cursor
 
 
 def test_the_first_poll_lists_in_pages_and_later_ones_only_watch(

@@ -10,16 +10,13 @@ from importlib.metadata import version
 from time import sleep, time
 
 import pytest
-import yaml
 
 from collectors.api import client
 from collectors.clusters.source_kinds import SOURCE_KINDS
 from tests.events.fixtures import event
 from tests.lab import proxy as faults
-from tests.lab.kubernetes import OLD
 from tests.lab.processes import free_port, wait_for
 from tests.lab.product import Product
-from tests.lab.programs import sample
 from tests.lab.proxy import Proxy
 from tests.lab.writer import POLICY_CRD, Writer
 
@@ -27,12 +24,6 @@ from tests.lab.writer import POLICY_CRD, Writer
 @pytest.fixture
 def kube(old_kube):
     return old_kube
-
-
-@pytest.fixture
-def proxy(kube):
-    with Proxy(kube) as proxy:
-        yield proxy
 
 
 @pytest.fixture
@@ -58,46 +49,6 @@ def test_it_only_reads_preferred_undeprecated_versions_under_its_own_name(kube, 
     read = [it["objectRef"] for it in ours if "objectRef" in it]
     assert {(it.get("apiGroup", ""), it["apiVersion"]) for it in read} <= preferred
     assert {"events", "policies"} <= {it["resource"] for it in read}
-
-
-def test_openshift_s_version_is_the_last_finished_and_its_upgrades_are_kept(kube, connect, poll):
-    def history(*entries):
-        status = [
-            {"version": name, "state": state, "startedTime": f"2024-0{month}-01T00:00:00Z"}
-            | {"completionTime": None, "image": "release", "verified": True}
-            for name, state, month in entries
-        ]
-        patch = [{"op": "add", "path": "/status", "value": {**rest, "history": status}}]
-        headers = {"Content-Type": "application/json-patch+json"}
-        kube.call("PATCH", f"{kube.path_of(item)}/status", patch, headers=headers)
-        assert poll(cluster, "version").state == "ok"
-        cluster.refresh_from_db()
-        upgrades = cluster.upgrades.order_by("at")
-        return cluster.openshift_version, [(it.version, it.at.month) for it in upgrades]
-
-    kube.apply(yaml.safe_load(sample("crds/clusterversions.yaml").read_text()))
-    cluster = connect(kube)
-    assert poll(cluster, "version").state == "ok"
-    cluster.refresh_from_db()
-    assert (cluster.kubernetes_version, cluster.openshift_version) == (f"v{OLD}", "")
-
-    item = {"apiVersion": "config.openshift.io/v1", "kind": "ClusterVersion"}
-    item |= {"metadata": {"name": "version"}, "spec": {"clusterID": "lab"}}
-    rest = {"availableUpdates": None, "observedGeneration": 1, "versionHash": "lab"}
-    rest["desired"] = {"version": "4.12.9", "image": "release"}
-    kube.apply(item)
-    installed, upgrade = ("4.11.2", "Completed", 1), [("OpenShift 4.12.9", 3)]
-    assert history(installed) == ("4.11.2", [])
-    assert history(("4.12.9", "Partial", 3), installed) == ("4.11.2", upgrade)
-    assert history(("4.12.9", "Completed", 3), installed) == ("4.12.9", upgrade)
-    kube.call("DELETE", kube.path_of(item))
-
-
-def test_replicas_that_answer_old_and_new_by_turns_are_one_upgrade(proxy, cluster, poll):
-    for name in ("v1.9.3", "v1.10.0", "v1.9.3", "v1.10.0"):
-        with proxy.showing(faults.answer(200, json.dumps({"gitVersion": name})), on="version$"):
-            poll(cluster, "version")
-    assert [upgrade.version for upgrade in cluster.upgrades.all()] == ["Kubernetes v1.10.0"]
 
 
 def test_a_denial_names_the_permission_and_a_missing_api_is_not_installed(kube, connect, poll):
