@@ -1,1 +1,1 @@
-"""The client for a cluster's API server: credentials, requests, polls and watches."""
+"""This package talks to a cluster's API server: credentials, requests, polls and watches."""

@@ -1,4 +1,4 @@
-"""What a collector can ask of a cluster: discovery, objects, lists, watches and plain text."""
+"""A collector uses this client to read discovery, objects, lists, watches and plain text."""
 
 import time
 from collections.abc import Iterator
@@ -14,15 +14,19 @@ from collectors.api.resources import Resource, group_path
 from collectors.formats.decoding import Object, decode_json, dig, objects_at, text_at
 
 PAGE_SIZE = 1000
-QUICK_SECONDS = 15  # for discovery or one object
-SLOW_SECONDS = 65  # for a page, a watch or /metrics; the API server itself gives up after 60
+# Discovery and single objects get this long.
+QUICK_SECONDS = 15
+# A page, a watch and /metrics get this long. The API server itself gives up after 60 seconds.
+SLOW_SECONDS = 65
 WATCH_SECONDS = 1
 MAX_REPLY_BYTES = 512 * 2**20
-MAX_PAGE_BYTES = 64 * 2**20  # then fewer objects are asked for at a time
+MAX_LINE_BYTES = 32 * 2**20
+# A page that is larger than this is asked for again, with fewer objects.
+MAX_PAGE_BYTES = 64 * 2**20
 
 
 class Client:
-    """Lasts for one poll: it remembers discovery, and makes no request after the deadline."""
+    """A client lasts for one poll. It remembers discovery, and stops at the poll's deadline."""
 
     def __init__(self, connection: Connection, seconds: float) -> None:
         self.connection = connection
@@ -36,7 +40,7 @@ class Client:
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
-        """Every API group's versions, the preferred one first. The core group is ""."""
+        """Return every API group's versions, the preferred one first. The core group is ""."""
         discovery = self.get("/apis")
         if "groups" not in discovery:
             raise errors.PollError("GET /apis lists no API groups. Is this an API server's URL?")
@@ -65,7 +69,7 @@ class Client:
         return self._served[group, version]
 
     def find(self, group: str, plural: str) -> Resource:
-        """A resource, at the most preferred version that has it."""
+        """Return a resource at the most preferred version that has it."""
         for version in self.groups.get(group, []):
             for resource in self.served(group, version):
                 if resource.plural == plural:
@@ -83,24 +87,24 @@ class Client:
         self.connection.drop_sockets()
         return self._read(path, {}, SLOW_SECONDS, MAX_REPLY_BYTES)
 
-    def _read(self, path: str, query: dict[str, object], seconds: float, most: int) -> bytes:
+    def _read(self, path: str, query: dict[str, object], seconds: float, max_bytes: int) -> bytes:
         with self._open(path, query, seconds) as response:
             chunks, size = [], 0
             for chunk in response.stream(2**20, decode_content=True):
                 chunks.append(chunk)
-                if (size := size + len(chunk)) > most:
-                    raise errors.TooLarge(f"GET {path} gave over {most >> 20} MiB.")
+                if (size := size + len(chunk)) > max_bytes:
+                    raise errors.TooLarge(f"GET {path} gave over {max_bytes >> 20} MiB.")
         return b"".join(chunks)
 
     def page(self, resource: Resource, namespace: str = "", **query: Any) -> Object:
-        """One page of a list. Its items are given their `apiVersion` and `kind`."""
+        """Return one page of a list, whose items are given their `apiVersion` and `kind`."""
         query = {key: value for key, value in query.items() if value}
         limit = min(query.get("limit", PAGE_SIZE), self._page_sizes.get(resource, PAGE_SIZE))
         seconds = QUICK_SECONDS if query.get("limit") == 1 else SLOW_SECONDS
         path = resource.path(namespace)
         try:
-            most = MAX_PAGE_BYTES if limit > 1 else MAX_REPLY_BYTES
-            page = _decode(self._read(path, {**query, "limit": limit}, seconds, most), path)
+            max_bytes = MAX_PAGE_BYTES if limit > 1 else MAX_REPLY_BYTES
+            page = _decode(self._read(path, {**query, "limit": limit}, seconds, max_bytes), path)
         except errors.TooLarge:
             if limit == 1:
                 raise
@@ -135,7 +139,7 @@ class Client:
             yield from page["items"]
 
     def watch(self, resource: Resource, namespace: str, version: str) -> Iterator[Object]:
-        """The complete lines of a one-second watch. An ERROR line is raised."""
+        """Yield the complete lines of a one-second watch, and raise an ERROR line."""
         path = resource.path(namespace)
         query: dict[str, object] = {
             "watch": "true",
@@ -151,7 +155,7 @@ class Client:
                 for line in filter(bytes.strip, lines):
                     is_empty = False
                     yield self._checked(_decode(line, path), path)
-                if len(rest) > MAX_REPLY_BYTES >> 4:
+                if len(rest) > MAX_LINE_BYTES:
                     raise errors.PollError(f"The watch of {resource} sent an endless line.")
         if rest.strip():
             raise errors.PollError(f"The watch of {resource} was cut short.")
@@ -161,9 +165,9 @@ class Client:
 
     def _checked(self, line: Object, path: str) -> Object:
         if line.get("type") == "ERROR":
-            said = self.connection.redact(text_at(line, "object", "message"))
+            message = self.connection.redact(text_at(line, "object", "message"))
             code = dig(line, "object", "code")
-            raise transport.error_for(code if isinstance(code, int) else 500, said, path)
+            raise transport.error_for(code if isinstance(code, int) else 500, message, path)
         if not text_at(line, "object", "metadata", "resourceVersion"):
             raise errors.PollError(f"GET {path} gave something other than a watch.")
         return line

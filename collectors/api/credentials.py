@@ -1,4 +1,4 @@
-"""From a cluster's settings, of whichever kind, to a kubeconfig context that needs no plugin."""
+"""A cluster's credentials, of whichever kind, are turned here into a kubeconfig context."""
 
 import base64
 import json
@@ -20,9 +20,10 @@ PLUGIN_SECONDS = 30
 
 
 def context_of(cluster: Cluster) -> Context:
-    """Files and the pod's account take no proxy or TLS setting from the form.
+    """Return the server and the user that the cluster's settings stand for.
 
-    They have no secret to type again, so such a setting could send theirs anywhere.
+    A file and the pod's account take no proxy or TLS setting from the form. They have no secret
+    that must be typed again, so an admin could use such a setting to send theirs anywhere.
     """
     if cluster.access == Cluster.Access.FILE:
         return Kubeconfig.on_server(cluster.kubeconfig_path).context(cluster.context)
@@ -43,7 +44,7 @@ def context_of(cluster: Cluster) -> Context:
 
 
 def run_plugin(context: Context) -> tuple[Context, datetime | None]:
-    """Swap an exec plugin for what it prints, and say when that expires.
+    """Return the context with its exec plugin replaced by a credential, and when that expires.
 
     The client library would run it with no time limit, and only log its failure.
     """

@@ -1,4 +1,7 @@
-"""A hard end to a request. Socket timeouts restart with each byte, so a drip outlasts them."""
+"""This module puts a hard time limit on a whole request, by shutting its socket down.
+
+A socket's own timeout restarts with each byte, so a reply that drips would outlast it.
+"""
 
 import os
 import socket
@@ -12,69 +15,69 @@ import urllib3
 _request = threading.local()
 
 
-class _Cutter:
-    """Holds duplicates of a request's sockets, which stay usable under any layers of TLS."""
+class _RequestSockets:
+    """This holds duplicates of a request's sockets, which stay usable under any layers of TLS."""
 
     def __init__(self) -> None:
-        self.sockets: list[socket.socket] = []
+        self.duplicates: list[socket.socket] = []
         self.is_late = False
         self.lock = threading.Lock()
 
     def hold(self, original: Any) -> None:
         with self.lock:
-            self.sockets.append(socket.socket(fileno=os.dup(original.fileno())))
-        if self.is_late:  # looking up the host's name can take all of the time
-            self.cut()
+            self.duplicates.append(socket.socket(fileno=os.dup(original.fileno())))
+        if self.is_late:  # Looking up the host's name can take all of the time.
+            self.shut_down()
 
-    def cut(self) -> None:
+    def shut_down(self) -> None:
         with self.lock:
             self.is_late = True
-            for each in self.sockets:
+            for each in self.duplicates:
                 with suppress(OSError):
                     each.shutdown(socket.SHUT_RDWR)
 
     def release(self) -> None:
         with self.lock:
-            while self.sockets:
-                self.sockets.pop().close()
+            while self.duplicates:
+                self.duplicates.pop().close()
 
 
 @contextmanager
 def cut_off_after(seconds: float) -> Iterator[None]:
     """Shut down the socket of the request made in this block, if the block lasts too long."""
-    cutter = _request.cutter = _Cutter()
-    timer = threading.Timer(seconds, cutter.cut)
+    sockets = _request.sockets = _RequestSockets()
+    timer = threading.Timer(seconds, sockets.shut_down)
     timer.daemon = True
     timer.start()
     try:
         yield
     finally:
         timer.cancel()
-        cutter.release()
+        sockets.release()
 
 
-class _Watched(urllib3.connection.HTTPConnection):
+class _TimedConnection(urllib3.connection.HTTPConnection):
     def _new_conn(self) -> socket.socket:
-        """A proxy's answer to CONNECT is read before there is any request."""
+        """Hold the socket from the start, as a proxy answers CONNECT before any request."""
         opened = super()._new_conn()
-        _request.cutter.hold(opened)
+        _request.sockets.hold(opened)
         return opened
 
     def getresponse(self) -> Any:
-        _request.cutter.hold(self.sock)
+        _request.sockets.hold(self.sock)
         return super().getresponse()
 
 
-class _WatchedTLS(_Watched, urllib3.connection.HTTPSConnection):
+class _TimedTLSConnection(_TimedConnection, urllib3.connection.HTTPSConnection):
     pass
 
 
 class _Pool(urllib3.HTTPConnectionPool):
-    ConnectionCls = _Watched
+    ConnectionCls = _TimedConnection
 
 
-class _PoolTLS(urllib3.HTTPSConnectionPool):
-    ConnectionCls = _WatchedTLS
+class _TLSPool(urllib3.HTTPSConnectionPool):
+    ConnectionCls = _TimedTLSConnection
 
 
-POOLS = {"http": _Pool, "https": _PoolTLS}
+POOLS = {"http": _Pool, "https": _TLSPool}

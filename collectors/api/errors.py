@@ -1,4 +1,4 @@
-"""Why a poll failed, in words for the person who has to fix it."""
+"""These errors say why a poll failed, in words for the person who has to fix it."""
 
 import re
 
@@ -14,7 +14,7 @@ class PollError(Exception):
 
     @property
     def is_cluster_wide(self) -> bool:
-        """Whether a request for something else would be wasted, or unwelcome."""
+        """Return whether a request for something else would be wasted, or unwelcome."""
         return self.state in (State.UNAUTHORIZED, State.UNREACHABLE) or self.retry_after > 0
 
 
@@ -35,7 +35,7 @@ class Unreachable(PollError):
 
 
 class NotFound(PollError):
-    """HTTP 404."""
+    """The server answered with HTTP 404."""
 
 
 class Expired(PollError):

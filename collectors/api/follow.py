@@ -26,7 +26,7 @@ EXPIRED = "Nothing was read until after these had expired."
 
 @dataclass
 class Follower:
-    """Hands `store` a resource's changes, in order, in the transactions that save the cursor."""
+    """This hands `store` a resource's changes, in order, in transactions that save the cursor."""
 
     poll: Poll
     resource: Resource
@@ -38,7 +38,7 @@ class Follower:
     lifetime: timedelta | None = None
     # This turns changes into what `store` is handed, outside the transaction.
     parse: Callable[[Sequence[Change]], Sequence[Any]] = list
-    # So many pages of a list are fetched and parsed while earlier ones are being stored.
+    # This many pages of a list are fetched and parsed while earlier ones are being stored.
     pages_ahead: int = 1
 
     def follow(self) -> None:

@@ -1,4 +1,4 @@
-"""Running one source of one cluster, and recording how it went."""
+"""This module polls one source of one cluster, and records how that went."""
 
 import logging
 import time
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 class Poll:
-    """What a collector works with. It reads through `client`, and writes inside `commit()`."""
+    """A poll is one run of a collector, which reads through `client` and writes inside `commit()`."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -42,7 +42,7 @@ class Poll:
 
     @property
     def namespaces(self) -> list[str]:
-        """Where to read namespaced resources. "" is the whole cluster."""
+        """Return the namespaces to read, in which "" stands for the whole cluster."""
         return self.cluster.namespaces or [""]
 
     @contextmanager
@@ -71,13 +71,13 @@ class Poll:
         source_changed.send(self.cluster, source=self.source.name)
 
     def record_gap(self, start: datetime, end: datetime, reason: str) -> None:
-        """Call inside `commit()`."""
+        """Record a time for which this source's data is missing. Call it inside `commit()`."""
         self.cluster.record_gap(self.source.name, start, end, reason)
 
 
 @dataclass(frozen=True)
 class Collector(SourceKind):
-    """A kind of source, with the function that polls it."""
+    """A collector is a kind of source, together with the function that polls it."""
 
     collect: Callable[[Poll], None]
 
@@ -85,23 +85,23 @@ class Collector(SourceKind):
 def poll_source(source: Source) -> None:
     poll, clock = Poll(source), time.monotonic()
     before = source.status
-    with outcome_of(source) as result:
+    with outcome_of(source) as outcome:
         cast(Collector, source.kind).collect(poll)
-    source.outcome = result.state
-    failures = source.failures + 1 if result.state.is_failure else 0
+    source.outcome = outcome.state
+    failures = source.failures + 1 if outcome.state.is_failure else 0
     if failures:
-        log.warning("%s: %s: %s", source, result.state, result.message)
-    elif before.outcome != result.state:
-        log.info("%s: %s", source, result.state)
+        log.warning("%s: %s: %s", source, outcome.state, outcome.message)
+    elif before.outcome != outcome.state:
+        log.info("%s: %s", source, outcome.state)
     with transaction.atomic():
         source.finish(
-            _next_due(poll, failures, result.retry_after),
-            outcome=result.state,
-            error=result.message,
+            _next_due(poll, failures, outcome.retry_after),
+            outcome=outcome.state,
+            error=outcome.message,
             behind=poll.behind or (source.behind and failures > 0),
             failures=failures,
             last_attempt=poll.started,
-            last_success=poll.started if result.state == State.OK else source.last_success,
+            last_success=poll.started if outcome.state == State.OK else source.last_success,
             seconds_taken=time.monotonic() - clock,
         )
         # The source may also have turned stale while it was being polled.
@@ -116,7 +116,10 @@ def poll_source(source: Source) -> None:
 
 
 def poll_now(source: Source) -> Source | None:
-    """Poll in this thread, due or not, after any worker that is at it. None if it was deleted."""
+    """Poll in this thread, due or not, and return the source's row, or None if it was deleted.
+
+    If a worker is polling the source, this waits for it first.
+    """
     rows = Source.objects.filter(pk=source.pk)
     while rows.exists():
         if claimed := Source.claim(source.pk, among=Source.unheld()):
@@ -129,7 +132,7 @@ def poll_now(source: Source) -> Source | None:
 
 def _next_due(poll: Poll, failures: int, retry_after: float) -> datetime:
     interval = poll.source.interval
-    # What is permitted keeps its pace when a namespace or a kind beside it is denied.
+    # If only some namespaces or kinds are denied, the others keep their usual interval.
     if not failures or (poll.source.outcome == State.FORBIDDEN and poll.has_stored):
         return timezone.now() if poll.behind else poll.started + interval
     return timezone.now() + backoff.wait_after(failures, interval, retry_after)

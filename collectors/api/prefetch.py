@@ -1,4 +1,4 @@
-"""Fetching a list's pages while the earlier ones are being stored."""
+"""A list's pages are fetched in the background while the earlier ones are being stored."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -8,23 +8,23 @@ from typing import TypeVar
 Page = TypeVar("Page")
 
 
-def prefetch(pages: Iterator[Page], most: int) -> Iterator[list[Page]]:
-    """The pages in runs, each of all that have arrived. A failure follows the pages before it.
+def prefetch(pages: Iterator[Page], ahead: int) -> Iterator[list[Page]]:
+    """Fetch up to `ahead` pages in the background, and yield those that are ready as one batch.
 
-    So a slow server's pages come one by one. Where storing is the slower, it gets several at
-    once, and writes each block of an index once for them all.
+    A slow server's pages come one by one. If storing is slower than fetching, it gets several at
+    once, which it can store faster. A failure is raised after the pages that came before it.
     """
     pool = ThreadPoolExecutor(1)
     coming = deque([pool.submit(next, pages, None)])
     try:
         while first := coming.popleft().result():
-            run = [first]
+            batch = [first]
             while coming and coming[0].done() and not coming[0].exception():
                 if (page := coming[0].result()) is None:
                     break
-                run.append(page)
+                batch.append(page)
                 coming.popleft()
-            coming.extend([pool.submit(next, pages, None) for _ in range(most - len(coming))])
-            yield run
+            coming.extend([pool.submit(next, pages, None) for _ in range(ahead - len(coming))])
+            yield batch
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

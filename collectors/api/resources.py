@@ -1,4 +1,4 @@
-"""A kind of object that an API server serves, and its URLs."""
+"""A resource is a kind of object that an API server serves. This module builds its URLs."""
 
 from dataclasses import dataclass
 from urllib.parse import quote

@@ -18,7 +18,7 @@ REWRITTEN = "The cluster was rebuilt, or its etcd was restored."
 
 
 class Change(NamedTuple):
-    """One version of an object.
+    """A change is one version of an object.
 
     It is MODIFIED only if the version before it was handed over too. It is ADDED if the object
     is new, or if earlier versions may have been missed, as with any object in a list.
@@ -30,7 +30,7 @@ class Change(NamedTuple):
 
 @dataclass
 class Scope:
-    """Saves what was read together with the cursor. `Follower` explains the fields."""
+    """A scope saves what was read together with its cursor. `Follower` explains the fields."""
 
     poll: Poll
     resource: Resource

@@ -1,5 +1,6 @@
-"""GET, the only request that Watchkeeper makes, with every failure turned into a PollError."""
+"""This module sends GET, Watchkeeper's only request, and turns each failure into a PollError."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,16 +16,17 @@ from collectors.formats.decoding import decode_json, text_at
 from collectors.storage.database import release_connection
 
 CONNECT_SECONDS = 5
-SHORT_WAIT_SECONDS = 5  # a longer Retry-After is left to the schedule, to free the thread
+# A longer Retry-After is left to the schedule, which frees the thread.
+SHORT_WAIT_SECONDS = 5
 _ATTEMPTS = 3
-_KINDS = {403: errors.Forbidden, 404: errors.NotFound, 410: errors.Expired}
+_ERRORS = {403: errors.Forbidden, 404: errors.NotFound, 410: errors.Expired}
 
 
 @contextmanager
 def get(
     connection: Connection, path: str, query: dict[str, object], seconds: float
 ) -> Iterator[BaseHTTPResponse]:
-    """A 200 response to stream from. All attempts and the reading take at most `seconds`."""
+    """Yield a 200 response to stream from. All attempts and the reading share `seconds`."""
     url = connection.context.server + path + (f"?{urlencode(query)}" if query else "")
     headers = {**connection.headers, "Accept-Encoding": "gzip"}
     ends = time.monotonic() + seconds
@@ -61,21 +63,24 @@ def _exchange(
         raise errors.Unreachable(
             slow if time.monotonic() >= ends else _describe(connection, error)
         ) from None
-    except ApiException as error:  # the library's wrapping of a TLS failure
+    except ApiException as error:  # This is how the library wraps a TLS failure.
         if time.monotonic() >= ends:
             raise errors.Unreachable(slow) from None
         raise errors.Unreachable(
             f"TLS to {connection.context.server} failed. Check the CA certificate and the host "
             f"name. ({' '.join(str(error.reason).split())})"
         ) from None
-    if time.monotonic() >= ends:  # a reply with no stated length just seems to end when it is cut
+    # A reply with no stated length raises nothing when it is cut off. It just seems to end.
+    if time.monotonic() >= ends:
         raise errors.Unreachable(slow)
 
 
 def _describe(connection: Connection, error: exceptions.HTTPError) -> str:
     server = connection.context.server
     if isinstance(error, exceptions.ProxyError):
-        return f"The proxy didn't connect to {server}: {_cause(error.original_error)}."
+        cause = _cause(error.original_error)
+        advice = " Check the proxy's login." if re.search(r"failed: 40[17]\b", cause) else ""
+        return f"The proxy didn't connect to {server}: {cause}.{advice}"
     if isinstance(error, exceptions.NewConnectionError):
         return f"Can't connect to {server}: {_cause(error)}."
     if isinstance(error, exceptions.TimeoutError):
@@ -90,28 +95,28 @@ def _cause(error: BaseException) -> str:
 
 def _refusal(connection: Connection, path: str, response: BaseHTTPResponse) -> errors.PollError:
     try:
-        said = text_at(decode_json(response.read(65_536)), "message")
+        message = text_at(decode_json(response.read(65_536)), "message")
     except ValueError:
-        said = ""
+        message = ""
     try:
         retry_after = Retry().get_retry_after(response) or 0
     except (exceptions.InvalidHeader, ValueError, OverflowError):
         retry_after = 0
-    return error_for(response.status, connection.redact(said), path, retry_after)
+    return error_for(response.status, connection.redact(message), path, retry_after)
 
 
-def error_for(status: int, said: str, path: str, retry_after: float = 0) -> errors.PollError:
-    """`said` is the API server's own message, which names the missing permission in a 403."""
-    said = said[:500].rstrip(".")
+def error_for(status: int, message: str, path: str, retry_after: float = 0) -> errors.PollError:
+    """Return the error for a status. In a 403, the server's message names what to grant."""
+    message = message[:500].rstrip(".")
     if status == 401:
         return errors.Unauthorized("The cluster refused the credentials. Have they expired?")
-    if status == 403 and said:
-        return errors.Forbidden(f"{said}. deploy/rbac.yaml has the role that Watchkeeper needs.")
+    if status == 403 and message:
+        return errors.Forbidden(f"{message}. deploy/rbac.yaml has the role that Watchkeeper needs.")
     if 300 <= status < 400:
         return errors.PollError(
             f"GET {path} was redirected (HTTP {status}), and redirects aren't followed. "
             "Use the API server's own URL."
         )
-    kind = _KINDS.get(status, errors.PollError)
-    detail = said or "the answer isn't the API server's; is a proxy in between?"
+    kind = _ERRORS.get(status, errors.PollError)
+    detail = message or "the answer isn't the API server's; is a proxy in between?"
     return kind(f"GET {path} gave HTTP {status}: {detail}", retry_after)

@@ -1,1 +1,1 @@
-"""Clusters, their sources, and how far the data from those sources can be trusted."""
+"""This package holds clusters, their sources, and the rule for how far their data is trusted."""

@@ -1,3 +1,5 @@
+"""This module registers the clusters package as a Django app."""
+
 from django.apps import AppConfig
 
 

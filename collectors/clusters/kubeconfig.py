@@ -1,4 +1,4 @@
-"""Kubeconfigs: finding a context in one, and refusing what a pasted one must not do."""
+"""This module finds a context in a kubeconfig, and refuses a pasted one that is unsafe."""
 
 import os
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class KubeconfigError(ValueError):
 
 @dataclass(frozen=True)
 class Context:
-    """A cluster and a user, as a kubeconfig spells them. Every kind of credential becomes one."""
+    """A context is a cluster and a user in a kubeconfig's terms. Every credential becomes one."""
 
     cluster: Object
     user: Object = field(repr=False)
@@ -72,7 +72,7 @@ class Kubeconfig:
 
     @classmethod
     def on_server(cls, paths: str) -> "Kubeconfig":
-        """`paths` is spelt as KUBECONFIG is, and likewise may name files that are absent."""
+        """Read and merge a list of files in the form of KUBECONFIG. Some may be absent."""
         files = [Path(path) for path in paths.split(os.pathsep) if Path(path).exists()]
         if not files:
             raise KubeconfigError(f"There is no kubeconfig at {paths}.")
@@ -95,7 +95,7 @@ class Kubeconfig:
         return context
 
     def choose(self, name: str = "") -> str:
-        """The name given, else the current context's, else that of the only one."""
+        """Return the name given, or else the current context's, or else the only context's."""
         name = (
             name or self.current or (next(iter(self.contexts)) if len(self.contexts) == 1 else "")
         )
@@ -107,7 +107,7 @@ class Kubeconfig:
 
 
 def server_paths(given: str | None = None) -> str:
-    """The server's kubeconfig, found as kubectl finds it, with absolute paths."""
+    """Return the absolute paths of the server's kubeconfig, found as kubectl finds it."""
     paths = given or os.environ.get("KUBECONFIG") or "~/.kube/config"
     return os.pathsep.join(
         str(Path(path).expanduser().absolute()) for path in paths.split(os.pathsep) if path
@@ -135,12 +135,12 @@ def _bytes_of(file: Path) -> bytes:
 
 @lru_cache(maxsize=256)
 def _merged(*files: tuple[Path, bytes]) -> Kubeconfig:
-    """Every poll of every cluster in a fleet's kubeconfig asks for it."""
+    """This is cached, as every poll of every cluster in the file would parse it again."""
     return Kubeconfig([_with_absolute_paths(file, data) for file, data in files])
 
 
 def _with_absolute_paths(file: Path, data: bytes) -> Object:
-    """The paths in a kubeconfig are relative to its folder."""
+    """Parse a kubeconfig and resolve its paths, which are relative to its folder."""
     document = _parse(data, str(file))
     for _, _, entry in _entries(document):
         for key in _FILE_KEYS:

@@ -1,4 +1,4 @@
-"""The kinds of source that every live cluster has, and how often each is polled."""
+"""Every live cluster has one source of each kind. A kind says how often it is polled."""
 
 from dataclasses import KW_ONLY, dataclass
 

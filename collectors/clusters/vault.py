@@ -1,4 +1,4 @@
-"""Clusters' secrets, encrypted at rest. The first key encrypts; any of them decrypts."""
+"""Clusters' secrets are encrypted at rest. The first key encrypts, and any key decrypts."""
 
 import json
 
