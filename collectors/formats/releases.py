@@ -1,13 +1,14 @@
-"""Kubernetes and OpenShift version numbers, and which goes with which."""
+"""Reads Kubernetes and OpenShift version numbers, and maps each to the other."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 _VERSION = re.compile(r"v?(\d{1,3})\.(\d{1,5})(?:[.+-].*)?", re.ASCII)
 
 
 class Minor(NamedTuple):
-    """A minor release. Compared as integers, so 1.9 comes before 1.10."""
+    """A minor release. Its parts are compared as integers, so 1.9 comes before 1.10."""
 
     major: int
     minor: int
@@ -38,7 +39,7 @@ _KUBERNETES_IN = {
 
 
 def minor_of(version: str) -> Minor | None:
-    """The minor of `1.26`, `v1.27.3-eks-a5565ad` or `4.9.0-0.nightly`; None for other text."""
+    """Return the minor of `1.26`, `v1.27.3-eks-a5565ad` or `4.9.0-0.nightly`, or else None."""
     match = _VERSION.fullmatch(version.strip())
     return Minor(int(match[1]), int(match[2])) if match else None
 
@@ -47,21 +48,19 @@ def kubernetes_in(openshift: Minor) -> Minor | None:
     return _KUBERNETES_IN.get(openshift)
 
 
+def openshifts_with(kubernetes: Minor) -> list[Minor]:
+    """Return the OpenShift releases that ship this Kubernetes, oldest first."""
+    return [ours for ours, theirs in _KUBERNETES_IN.items() if theirs == kubernetes]
+
+
+@lru_cache(maxsize=256)
 def openshift_with(kubernetes: Minor) -> Minor | None:
-    """The earliest OpenShift release that ships this Kubernetes."""
-    return next((ours for ours, theirs in _KUBERNETES_IN.items() if theirs == kubernetes), None)
-
-
-def parse_target(version: str) -> Minor:
-    """As `parse_release`, but an OpenShift release that is too new to know keeps its own number."""
-    minor = minor_of(version)
-    if minor and minor.major in (4, 5) and minor.minor and not kubernetes_in(minor):
-        return minor
-    return parse_release(version)
+    """Return the earliest OpenShift release that ships this Kubernetes."""
+    return next(iter(openshifts_with(kubernetes)), None)
 
 
 def parse_release(version: str) -> Minor:
-    """The Kubernetes minor that a person means by `1.26` or `4.13`."""
+    """Return the Kubernetes minor that a person means by `1.26` or `4.13`."""
     minor = minor_of(version)
     if minor is None or minor.major not in (1, 4, 5):
         raise ValueError(

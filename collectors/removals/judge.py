@@ -1,40 +1,47 @@
-from collections.abc import Sequence
+"""Judges each cluster's upgrade to its next release, and rolls up its answers for the lists."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import partial
 
 from collectors.clusters.models import Cluster
-from collectors.formats.formatting import counted
-from collectors.removals.readiness.callers import Standing
-from collectors.removals.readiness.rules import Verdict
-from collectors.removals.readiness.verdict import Readiness, assess
+from collectors.removals.readiness.coverage import CURRENT_FOR, FRESH_FOR
+from collectors.removals.readiness.every_target import assess_every_target
+from collectors.removals.readiness.evidence import Evidence
+from collectors.removals.readiness.problems import has_ended, problems_in
+from collectors.removals.readiness.summary import summary_of
+from collectors.removals.readiness.verdict import assess
 from collectors.removals.store.evidence import evidence_of
+from collectors.removals.store.rollups import Rollup
+from collectors.removals.usage import moment_at
 from collectors.subjects.judgement import Judgement
-from collectors.subjects.summary import Summary, Tone
-
-TONES: dict[str, Tone] = {
-    Verdict.BLOCKED: Tone.BAD,
-    Verdict.READY: Tone.OK,
-    Standing.BLOCKS: Tone.BAD,
-    Standing.UNKNOWN: Tone.UNKNOWN,  # the same word as the verdict
-    Standing.WAIVED: Tone.WARN,
-    Standing.QUIET: Tone.OK,
-    Standing.HARMLESS: Tone.NONE,
-}
 
 
 def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
-    return {pk: Judgement(summary) for pk, summary in _summaries(clusters).items()}
-
-
-def _summaries(clusters: Sequence[Cluster]) -> dict[int, Summary]:
     pairs = zip(clusters, evidence_of(clusters), strict=True)
-    return {cluster.pk: summary_of(cluster, assess(evidence)) for cluster, evidence in pairs}
+    return {cluster.pk: _judgement(cluster, evidence) for cluster, evidence in pairs}
 
 
-def summary_of(cluster: Cluster, readiness: Readiness) -> Summary:
-    url, text = f"/removals/clusters/{cluster.name}/", readiness.verdict.capitalize()
-    if readiness.target:
-        text += f" for {readiness.target_name}"
-    if readiness.target != readiness.evidence.next_release:
-        url += f"?target={readiness.target}"
-    blocking = len(readiness.blocking)
-    detail = f"{counted(blocking, 'API')} in use" if blocking else readiness.reasons[0].gist
-    return Summary(TONES[readiness.verdict], text, url, detail, weight=blocking)
+def _judgement(cluster: Cluster, evidence: Evidence) -> Judgement:
+    readiness, url = assess(evidence), f"/removals/clusters/{cluster.name}/"
+    return Judgement(
+        summary_of(readiness, url),
+        list(problems_in(readiness, url)),
+        sources=readiness.sources,
+        valid_until=min(_unaided_changes(evidence), default=None),
+        can_close=partial(has_ended, readiness),
+        store=Rollup(cluster, readiness, assess_every_target(evidence)).store,
+    )
+
+
+def _unaided_changes(evidence: Evidence) -> Iterator[datetime]:
+    """Yield the times at which the answer for some target can change with no new data."""
+    yield from (waiver.expires_at for waiver in evidence.waivers)
+    if evidence.is_snapshot:
+        return
+    # As the window slides, the counts of requests and the coverage shrink a little every hour.
+    times = [evidence.now + timedelta(hours=1), evidence.trust(evidence.sources).changes_at]
+    times += (it.span.end + age for it in evidence.watches for age in (CURRENT_FOR, FRESH_FOR))
+    for activities in evidence.activities.values():
+        times += (moment_at((it.last_hour + 1) * 3600) + evidence.look_back for it in activities)
+    yield from (time for time in times if time and time > evidence.now)

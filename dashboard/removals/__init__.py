@@ -1,0 +1,1 @@
+"""These are the pages, downloads, route and metrics about removed APIs."""

@@ -1,3 +1,5 @@
+"""The route /api/v1/readiness lists verdicts, and assesses only the clusters of one page."""
+
 from datetime import datetime, timedelta
 
 from django.http import HttpRequest
@@ -8,9 +10,11 @@ from collectors.removals.readiness.api_use import ApiUse
 from collectors.removals.readiness.callers import Caller, Standing
 from collectors.removals.readiness.owners import Owner
 from collectors.removals.readiness.rules import Verdict
+from collectors.removals.readiness.verdict import Outcome
 from collectors.removals.usage import TrafficSource
-from dashboard.removals.queries import Assessed, FleetParams, assessed
-from dashboard.web.paging import ListParams, Page, page_of
+from dashboard.removals.params import FleetParams
+from dashboard.removals.queries import Assessed, assessed
+from dashboard.web.paging import ListParams, Page, rows_after
 
 PATH = "readiness"
 router = Router(tags=["removals"])
@@ -42,8 +46,10 @@ class FindingItem(BaseModel):
 
 class ReadinessItem(BaseModel):
     cluster: str
-    target: str | None
+    target: str | None = Field(description="The Kubernetes minor, if it is known.")
+    target_name: str | None = Field(description="The target in the cluster's own numbers.")
     verdict: Verdict
+    waived: bool = Field(description="Whether the cluster is ready only because of a waiver.")
     reasons: list[str]
     coverage_hours: dict[TrafficSource, float]
     findings: list[FindingItem]
@@ -55,40 +61,41 @@ class ReadinessParams(FleetParams, ListParams):
 
 @router.get("", response=Page[ReadinessItem])
 def list_readiness(request: HttpRequest, params: Query[ReadinessParams]) -> Page[ReadinessItem]:
-    """Whether each cluster can upgrade to the target and, if not, who has to change what."""
-    rows = assessed(params.clusters(request.user), params.release)
-    return page_of(map(readiness_item, rows), params, key=lambda item: (item.cluster,))
+    """Say whether each cluster can upgrade to the target and, if not, who has to change what."""
+    clusters, cursor = rows_after(params.clusters(request.user), params, {"name": str})
+    return Page(items=list(map(readiness_item, assessed(clusters, params.release))), next=cursor)
 
 
 def readiness_item(row: Assessed) -> ReadinessItem:
     readiness = row.readiness
+    kubernetes = readiness.target and readiness.target.kubernetes
     return ReadinessItem(
         cluster=row.cluster.name,
-        target=str(readiness.target)
-        if readiness.target and readiness.target.is_kubernetes
-        else None,
+        target=str(kubernetes) if kubernetes else None,
+        target_name=readiness.target_name if readiness.target else None,
         verdict=readiness.verdict,
-        reasons=list(map(str, readiness.reasons)),
+        waived=readiness.outcome is Outcome.WAIVED,
+        reasons=readiness.explanation,
         coverage_hours={
             source: round(time / timedelta(hours=1), 2)
             for source, time in readiness.coverage.by_source.items()
         },
-        findings=list(map(_finding, readiness.findings)),
+        findings=list(map(_finding, readiness.in_use)),
     )
 
 
-def _finding(finding: ApiUse) -> FindingItem:
+def _finding(use: ApiUse) -> FindingItem:
     return FindingItem(
-        api=str(finding.api),
-        removed_in=str(finding.removed_in),
-        replacement=finding.advice.replacement,
-        advice=finding.advice.text,
-        blocking=finding.blocking,
-        requests=finding.requests,
-        unnamed_requests=sum(it.requests for it in finding.callers if not it.owner),
-        callers=[_caller(it, it.owner) for it in finding.callers if it.owner],
-        stored_objects=finding.writers.objects,
-        helm_releases=list(finding.writers.releases),
+        api=str(use.api),
+        removed_in=str(use.removed_in),
+        replacement=use.advice.replacement,
+        advice=use.advice.text,
+        blocking=use.blocking,
+        requests=use.requests,
+        unnamed_requests=sum(it.requests for it in use.callers if not it.owner),
+        callers=[_caller(it, it.owner) for it in use.callers if it.owner],
+        stored_objects=use.writers.objects,
+        helm_releases=list(use.writers.releases),
     )
 
 

@@ -1,57 +1,69 @@
-"""Readiness as CSV."""
+"""Writes the verdicts and the worklist as CSV."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
+from collectors.removals.models import CallerRollup
+from collectors.storage.bulk import chunks
 from dashboard.removals.queries import Assessed
-from dashboard.removals.worklist import Work
+from dashboard.removals.work import Totals, merged, rows_by_key
 from dashboard.web.exports import csv_response
 
-_FINDINGS = (
+_READINESS = (
     *("cluster", "target", "verdict", "reasons", "api", "removed_in", "advice", "blocking"),
     *("stored_objects", "helm_releases"),
     *("user", "owner", "standing", "requests", "first_call", "last_call"),
 )
+_WORKLIST = (
+    *("caller", "owner", "removed_in", "blocks", "in_doubt", "apis", "requests"),
+    *("frees", "releases"),
+)
 
 
-def findings_csv(filename: str, rows: Iterable[Assessed]) -> StreamingHttpResponse:
-    """A row for each caller. A cluster or an API without any still gets one."""
+def readiness_csv(filename: str, rows: Iterable[Assessed]) -> StreamingHttpResponse:
+    """Write a row for each caller. A cluster or an API without any still gets one."""
     lines = (
-        [*line, *[None] * (len(_FINDINGS) - len(line))] for row in rows for line in _lines(row)
+        [*line, *[None] * (len(_READINESS) - len(line))] for row in rows for line in _lines(row)
     )
-    return csv_response(filename, _FINDINGS, lines)
+    return csv_response(filename, _READINESS, lines)
 
 
-def worklist_csv(work: Iterable[Work]) -> StreamingHttpResponse:
-    header = ("caller", "owner", "removed_in", "blocks", "in_doubt", "apis", "requests")
-    rows = (
-        (
-            *(item.user or item.name, item.owner, str(item.removed_in)),
-            *(
-                " ".join(sorted(map(str, each)))
-                for each in (item.blocked, item.in_doubt, item.advice)
-            ),
-            item.requests,
-        )
-        for item in work
-    )
-    return csv_response("callers.csv", header, rows)
+def worklist_csv(rollups: QuerySet[CallerRollup], totals: list[Totals]) -> StreamingHttpResponse:
+    return csv_response("callers.csv", _WORKLIST, _work_lines(rollups, totals))
+
+
+def _work_lines(rollups: QuerySet[CallerRollup], totals: list[Totals]) -> Iterator[list[object]]:
+    for batch in chunks(totals, 10):
+        by_key = rows_by_key(rollups.filter(key__in=[it["key"] for it in batch]))
+        for total in batch:
+            if rows := sorted(by_key[total["key"]], key=lambda row: row.cluster_name):
+                work = merged(total, rows)
+                yield [
+                    *(work.user or work.name, work.owner or None),
+                    f"1.{min(row.removed_in for row in rows)}",
+                    " ".join(row.cluster_name for row in rows if row.blocks),
+                    " ".join(row.cluster_name for row in rows if not row.blocks),
+                    *(" ".join(sorted(work.changes)), work.requests),
+                    " ".join(row.cluster_name for row in rows if row.frees),
+                    " ".join(work.releases),
+                ]
 
 
 def _lines(row: Assessed) -> Iterator[Sequence[object]]:
     readiness = row.readiness
-    reasons = " ".join(map(str, readiness.reasons))
-    verdict = (row.cluster.name, str(readiness.target or ""), readiness.verdict, reasons)
-    if not readiness.findings:
+    target = readiness.target.name(openshift=False) if readiness.target else ""
+    verdict = (row.cluster.name, target, readiness.verdict, " ".join(readiness.explanation))
+    if not readiness.in_use:
         yield verdict
-    for finding in readiness.findings:
+    for use in readiness.in_use:
         about = (
-            *(*verdict, str(finding.api), str(finding.removed_in), finding.advice.text),
-            *(finding.blocking, finding.writers.objects, " ".join(finding.writers.releases)),
+            *(*verdict, str(use.api), str(use.removed_in), use.advice.text),
+            *(use.blocking, use.writers.objects, " ".join(use.writers.releases)),
         )
-        if not finding.callers:
+        if not use.callers:
             yield about
-        for caller in finding.callers:
+        for caller in use.callers:
             who = (caller.user, caller.owner, caller.standing, caller.requests)
             yield (*about, *who, caller.activity.first_call, caller.last_call)

@@ -1,53 +1,71 @@
-"""A cluster's readiness as Markdown, to paste into a change ticket."""
+"""Writes a cluster's readiness as Markdown, to paste into a change ticket."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from collectors.formats.formatting import counted, duration
 from collectors.removals.readiness.api_use import ApiUse
+from collectors.removals.readiness.callers import Standing
 from collectors.removals.readiness.verdict import Readiness
 
-# What could start markup, a table cell, a link or a mention.
+# This matches what could start markup, a table cell, a link or a mention.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$@]|:(?=//)|(?<=www)\.")
 
 
-def markdown_report(cluster: str, readiness: Readiness, *, snapshot: bool = False) -> str:
-    return "\n".join(_lines(cluster, readiness, snapshot)) + "\n"
+def markdown_report(cluster: str, readiness: Readiness) -> str:
+    return "\n".join(_lines(cluster, readiness)) + "\n"
 
 
-def _lines(cluster: str, readiness: Readiness, snapshot: bool) -> Iterator[str]:
+def _lines(cluster: str, readiness: Readiness) -> Iterator[str]:
     evidence = readiness.evidence
-    yield f"# Upgrade of {_text(cluster)} to {readiness.target_name}: {readiness.verdict}"
-    running = evidence.name(evidence.version) if evidence.version else "an unknown version"
-    basis = "From a snapshot captured" if snapshot else "As of"
+    verdict = readiness.headline if readiness.is_past else readiness.verdict + readiness.qualifier
+    yield f"# Upgrade of {_text(cluster)} to {readiness.target_name}: {verdict}"
+    basis = "From a snapshot captured" if evidence.is_snapshot else "As of"
     yield (
-        f"\n{basis} {evidence.now:%Y-%m-%d %H:%M} UTC. The cluster runs {running}. "
-        f"Requests are those of the {duration(evidence.look_back)} before.\n"
+        f"\n{basis} {evidence.now:%Y-%m-%d %H:%M} UTC. "
+        f"The cluster runs {evidence.version_name or 'an unknown version'}. "
+        f"Requests are those of the {duration(evidence.window)} before. "
+        "This covers removed APIs and OpenShift's gates, and nothing else.\n"
     )
     for reason in readiness.reasons:
         yield f"- **{reason.verdict}**: {_text(reason.text)}"
         if reason.command:
             yield f"\n  ```\n  {reason.command}\n  ```\n"
-    for finding in readiness.findings:
-        yield from _finding(finding, readiness)
+    yield from (f"- **note**: {_text(doubt.text)}" for doubt in readiness.caveats)
+    if readiness.in_use:
+        yield from _totals(readiness.in_use)
+    for use in readiness.in_use:
+        yield from _api(use, readiness)
     if readiness.coverage.by_source:
         yield "\n## Sources\n"
         for source, time in readiness.coverage.by_source.items():
             yield f"- {source.label}: {duration(time)}"
 
 
-def _finding(finding: ApiUse, readiness: Readiness) -> Iterator[str]:
-    yield f"\n## {_text(str(finding.api))}\n"
-    if finding.removed_in:
-        yield f"Removed in {readiness.evidence.name(finding.removed_in)}."
-    yield _text(finding.advice.text)
-    if finding.writers.objects:
-        yield f"Written with this version: {counted(finding.writers.objects, 'stored object')}."
-    if finding.writers.releases:
-        yield f"Deployed by Helm in: {_text(', '.join(finding.writers.releases))}."
-    if finding.callers:
+def _totals(in_use: Sequence[ApiUse]) -> Iterator[str]:
+    def counts(*uses: ApiUse) -> list[str]:
+        callers = [caller for use in uses for caller in use.callers]
+        blocking = [caller for caller in callers if caller.standing is Standing.BLOCKS]
+        users = (len({caller.user for caller in each}) for each in (callers, blocking))
+        return [f"{number:,}" for number in (*users, sum(use.requests for use in uses))]
+
+    yield "\n## Totals\n\n| API | Callers | Blocking callers | Requests |\n|---|--:|--:|--:|"
+    yield from (_row([str(use.api), *counts(use)]) for use in in_use)
+    yield _row(["Total", *counts(*in_use)])
+
+
+def _api(use: ApiUse, readiness: Readiness) -> Iterator[str]:
+    yield f"\n## {_text(str(use.api))}\n"
+    if use.removed_in:
+        yield f"Removed in {readiness.name(use.removed_in)}."
+    yield f"It had {counted(use.requests, 'request')}. {_text(use.advice.text)}"
+    if use.writers.objects:
+        yield f"Written with this version: {counted(use.writers.objects, 'stored object')}."
+    if use.writers.releases:
+        yield f"In these Helm releases: {_text(', '.join(use.writers.releases))}."
+    if use.callers:
         yield "\n| Caller | Owner | Requests | Last call (UTC) | Standing |\n|---|---|--:|---|---|"
-    for caller in finding.callers:
+    for caller in use.callers:
         yield _row(
             [
                 caller.user or caller.name,

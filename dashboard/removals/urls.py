@@ -1,13 +1,19 @@
+"""These are the addresses under /removals/."""
+
 from django.urls import path
 
-from dashboard.removals import views, waivers
+from dashboard.removals.api_page import api_page
+from dashboard.removals.cluster_list import cluster_list
+from dashboard.removals.cluster_page import cluster_page
+from dashboard.removals.waivers import revoke, waive, waiver_list
+from dashboard.removals.worklist import worklist
 
 urlpatterns = [
-    path("", views.matrix, name="removals"),
-    path("callers/", views.worklist, name="removals-callers"),
-    path("waivers/", waivers.waivers, name="removals-waivers"),
-    path("clusters/<slug:name>/", views.cluster, name="removals-cluster"),
-    path("clusters/<slug:name>/apis/<path:api>/", views.finding, name="removals-finding"),
-    path("clusters/<slug:name>/waive/", waivers.waive, name="removals-waive"),
-    path("clusters/<slug:name>/waivers/<int:pk>/revoke/", waivers.revoke, name="removals-revoke"),
+    path("", cluster_list, name="removals"),
+    path("callers/", worklist, name="removals-callers"),
+    path("waivers/", waiver_list, name="removals-waivers"),
+    path("clusters/<slug:name>/", cluster_page, name="removals-cluster"),
+    path("clusters/<slug:name>/apis/<path:api>/", api_page, name="removals-finding"),
+    path("clusters/<slug:name>/waive/", waive, name="removals-waive"),
+    path("clusters/<slug:name>/waivers/<int:pk>/revoke/", revoke, name="removals-revoke"),
 ]

@@ -1,77 +1,94 @@
-"""Letting a caller pass, for a reason and for a time."""
+"""These views list waivers, and let an operator add or revoke one."""
 
-from datetime import UTC, date, datetime, time, timedelta
-
-from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import BooleanField, ExpressionWrapper
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
+from pydantic import Field
 
-from collectors.clusters.models import Cluster
-from collectors.removals.models import Waiver
-from collectors.removals.readiness.owners import short_name
-from collectors.removals.usage import NAME_LENGTH
+from collectors.findings.validity import mark_outdated
+from collectors.formats.formatting import listed
+from collectors.removals.models import Waiver, in_force
+from collectors.removals.readiness.activity import UNNAMED
+from collectors.removals.readiness.owners import caller_name
 from dashboard.access.guards import operator_required
+from dashboard.removals.fleet import PAGE_SIZE
+from dashboard.removals.pages import Content, page
+from dashboard.removals.params import FleetParams, RangeParams
+from dashboard.removals.queries import assessed
+from dashboard.removals.waiver_form import WaiverForm
 from dashboard.web.pages import cluster_or_404
 
-USUAL, LONGEST = timedelta(days=30), timedelta(days=365)
+
+class WaiverListParams(FleetParams):
+    page: int = Field(1, ge=1)
 
 
-class WaiverForm(forms.Form):
-    user = forms.CharField(
-        required=False,
-        strip=False,
-        max_length=NAME_LENGTH,
-        help_text="The full user name. Leave it empty for the traffic that no source names.",
-    )
-    api = forms.CharField(
-        label="API", required=False, max_length=NAME_LENGTH, help_text="Leave it empty for any."
-    )
-    reason = forms.CharField(
-        max_length=500, help_text="Why these calls may fail after the upgrade."
-    )
-    last_day = forms.DateField(
-        widget=forms.DateInput({"type": "date"}), help_text="It expires when this day ends in UTC."
-    )
+class WaiveParams(RangeParams):
+    user: str = ""
+    api: str = ""
 
-    def clean_last_day(self) -> date:
-        day: date = self.cleaned_data["last_day"]
-        if not timedelta(0) <= day - timezone.now().date() <= LONGEST:
-            raise forms.ValidationError("Choose a day from today to a year ahead.")
-        return day
+    def origin(self, cluster: str) -> str:
+        """Return the address to go back to. Only an API's page has a range."""
+        if self.is_zoomed and self.api:
+            return reverse("removals-finding", args=[cluster, self.api]) + self.keep_range
+        return reverse("removals-cluster", args=[cluster]) + self.keep_target
 
 
-def waivers(request: HttpRequest) -> HttpResponse:
-    visible = Waiver.objects.filter(cluster__in=Cluster.objects.visible_to(request.user))
-    rows = list(visible.select_related("cluster").order_by("expires_at", "pk"))
-    rows.sort(key=lambda waiver: waiver.is_expired)
-    context = {"waivers": rows, "in_force": sum(not waiver.is_expired for waiver in rows)}
-    return render(request, "removals/waivers.html", context)
+@page("removals/waivers.html")
+def waiver_list(request: HttpRequest) -> Content:
+    params = WaiverListParams.read(request.GET)
+    waivers = Waiver.objects.filter(cluster__in=params.clusters(request.user).values("pk"))
+    in_force_first = ExpressionWrapper(in_force(), BooleanField()).desc()
+    ordered = waivers.select_related("cluster").order_by(in_force_first, "expires_at", "pk")
+    return {
+        "params": params,
+        "page": Paginator(ordered, PAGE_SIZE).get_page(params.page),
+        "in_force": waivers.filter(in_force()).count(),
+    }
 
 
 @operator_required
-def waive(request: HttpRequest, name: str) -> HttpResponse:
-    cluster = cluster_or_404(request, name)
-    initial = {**request.GET.dict(), "last_day": (timezone.now() + USUAL).date()}
-    form = WaiverForm(request.POST if request.method == "POST" else None, initial=initial)
-    if not form.is_valid():
-        context = {"cluster": cluster, "form": form}
-        return render(request, "removals/waive.html", context, status=422 if form.errors else 200)
-    fields = form.cleaned_data
-    expires_at = datetime.combine(fields.pop("last_day"), time(23, 59, 59), UTC)
-    cluster.waivers.create(**fields, author=request.user.get_username(), expires_at=expires_at)
-    who = short_name(fields["user"]) or "unnamed callers"
-    messages.success(request, f"Waived {who} until {expires_at:%Y-%m-%d}.")
-    return redirect("removals-cluster", name)
+@page("removals/waive.html")
+def waive(request: HttpRequest, name: str) -> Content:
+    cluster, params = cluster_or_404(request, name), WaiveParams.read(request.GET)
+    if request.method != "POST":
+        form = WaiverForm(assessed([cluster])[0].readiness.evidence, initial=params.model_dump())
+    else:
+        with transaction.atomic():
+            cluster.lock()  # A second click waits here, and is then refused as a duplicate.
+            form = WaiverForm(assessed([cluster])[0].readiness.evidence, request.POST)
+            if form.is_valid():
+                author = request.user.get_username()
+                made = [cluster.waivers.create(**it, author=author) for it in form.waivers()]
+                mark_outdated([cluster], "removals")
+                who = listed(list(dict.fromkeys(caller_name(waiver.user) for waiver in made)))
+                messages.success(request, f"Waived {who} until {made[0].expires_at:%Y-%m-%d}.")
+                return redirect(params.origin(name))
+    context = {"params": params, "cluster": cluster, "form": form, "origin": params.origin(name)}
+    return render(request, "removals/waive.html", context, status=422 if form.errors else 200)
 
 
 @require_POST
 @operator_required
 def revoke(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    """It expires now, so the record of who allowed what stays."""
-    waiver = get_object_or_404(cluster_or_404(request, name).waivers, pk=pk)
-    waiver.expires_at = min(waiver.expires_at, timezone.now())
-    waiver.save()
-    return redirect("removals-waivers")
+    """The waiver stays on record. Any duplicates of it that are stored are revoked with it."""
+    cluster = cluster_or_404(request, name)
+    waiver = get_object_or_404(cluster.waivers, pk=pk)
+    with transaction.atomic():
+        cluster.lock()
+        alike = cluster.waivers.filter(in_force(), user=waiver.user, api=waiver.api)
+        if waiver.is_in_force:
+            alike.update(revoked_at=timezone.now(), revoked_by=request.user.get_username())
+            mark_outdated([cluster], "removals")
+            messages.success(request, f"Revoked the waiver of {caller_name(waiver.user)}.")
+    others = cluster.waivers.filter(in_force(), user__in=[waiver.user, UNNAMED])
+    if (others.filter(api__in=["", waiver.api]) if waiver.api else others).exists():
+        messages.warning(request, "Another waiver in force may still cover these calls.")
+    query = request.GET.urlencode()
+    return redirect(reverse("removals-waivers") + (f"?{query}" if query else ""))

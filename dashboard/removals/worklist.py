@@ -1,68 +1,32 @@
-"""The fleet's findings by caller, since one change often frees many clusters."""
+"""The worklist ranks the fleet's callers by the number of clusters that each one's fix frees."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpRequest
 
-from collectors.formats.releases import Minor
-from collectors.removals.apis import Api
-from collectors.removals.readiness.api_use import ApiUse
-from collectors.removals.readiness.callers import Standing
-from collectors.removals.readiness.owners import Owner
-from dashboard.removals.queries import Assessed, Sorts
-
-
-@dataclass
-class Work:
-    """What one caller, or one Helm release, has to change before one release."""
-
-    name: str
-    user: str | None
-    owner: Owner | None
-    removed_in: Minor | None
-    blocked: set[str] = field(default_factory=set)
-    in_doubt: set[str] = field(default_factory=set)
-    advice: dict[Api, str] = field(default_factory=dict)
-    requests: int = 0
-
-    @property
-    def clusters(self) -> list[str]:
-        return sorted(self.blocked | self.in_doubt)
+from collectors.removals.models import CallerRollup
+from dashboard.removals.exports import worklist_csv
+from dashboard.removals.fleet import PAGE_SIZE, Fleet, ListParams
+from dashboard.removals.pages import Content, page
+from dashboard.removals.work import totals_by_caller, work_for
 
 
-class _Culprit(NamedTuple):
-    name: str
-    user: str | None
-    owner: Owner | None
-    blocks: bool
-    requests: int
+class WorklistParams(ListParams):
+    sort: str = "-frees"
 
 
-WORK_SORTS: Sorts = {
-    "clusters": lambda work: (len(work.blocked), len(work.in_doubt)),
-    "caller": lambda work: work.name,
-    "owner": lambda work: work.owner or "",
-    "removed_in": lambda work: work.removed_in,
-    "requests": lambda work: work.requests,
-}
-
-
-def work_in(rows: Iterable[Assessed]) -> list[Work]:
-    work: dict[tuple[object, ...], Work] = {}
-    for cluster, readiness in rows:
-        for finding in readiness.findings:
-            for name, user, owner, blocks, requests in _culprits(finding):
-                key = (finding.removed_in, name, user or "")
-                item = work.setdefault(key, Work(name, user, owner, finding.removed_in))
-                (item.blocked if blocks else item.in_doubt).add(cluster.name)
-                item.advice.setdefault(finding.api, finding.advice.text)
-                item.requests += requests
-    return [work[key] for key in sorted(work)]
-
-
-def _culprits(finding: ApiUse) -> Iterator[_Culprit]:
-    for it in finding.callers:
-        if it.needs_work:
-            yield _Culprit(it.name, it.user, it.owner, it.standing is Standing.BLOCKS, it.requests)
-    for release in finding.writers.releases:
-        yield _Culprit(f"Helm release {release}", None, Owner.WORKLOAD, True, 0)
+@page("removals/worklist.html")
+def worklist(request: HttpRequest) -> Content:
+    params = WorklistParams.read(request.GET)
+    fleet = Fleet(params.clusters(request.user), params)
+    rollups = CallerRollup.objects.filter(fleet.rollups)
+    if params.q:
+        rollups = rollups.filter(Q(name__icontains=params.q) | Q(user__icontains=params.q))
+    totals = totals_by_caller(rollups, params.sort)
+    if params.format:
+        return worklist_csv(rollups, list(totals))
+    shown = Paginator(totals, PAGE_SIZE).get_page(params.page)
+    work = work_for(rollups, list(shown))
+    is_best_first = params.sort == "-frees" and shown.number == 1
+    best = work if is_best_first else work_for(rollups, totals_by_caller(rollups, "-frees")[:1])
+    return fleet.context | {"sort": params.sort, "page": shown, "work": work, "best": best[:1]}

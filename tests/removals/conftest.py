@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from collectors.clusters.models import Cluster
-from collectors.formats.releases import parse_release
+from collectors.removals.target import parse_target
 from dashboard.removals.api import readiness_item
 from dashboard.removals.queries import assessed
 from tests.files.conftest import read, upload_dir, work  # noqa: F401
@@ -14,7 +14,7 @@ def readiness(db):
     """A cluster's item in the API's list, with its findings by API."""
 
     def of(cluster, target=None):
-        [row] = assessed(Cluster.objects.filter(pk=cluster.pk), target and parse_release(target))
+        [row] = assessed(Cluster.objects.filter(pk=cluster.pk), target and parse_target(target))
         item = readiness_item(row).model_dump()
         findings = {finding["api"]: finding for finding in item["findings"]}
         for finding in findings.values():

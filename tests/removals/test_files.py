@@ -37,6 +37,7 @@ from tests.removals.made import (
     request_count,
     slot,
     stamp,
+    store_audit_log,
 )
 from tests.removals.test_audit_log import SHAPES
 
@@ -275,7 +276,7 @@ def counts(at, slots):
 
 
 def log(*events):
-    return lambda cluster: audit.store_audit_log(cluster, io.BytesIO(lines(events)))
+    return lambda cluster: store_audit_log(cluster, io.BytesIO(lines(events)))
 
 
 EVENTS = [audit_event(at=NOW - n * HOUR / 2, userAgent=f"app/v1 ({n})") for n in range(6)]
@@ -317,4 +318,4 @@ def test_the_sample_fleet_has_a_blocked_cluster_and_a_twin_whose_caller_went_qui
         "sample-prod-west": "ready",
         "sample-staging": "blocked",
     }
-    assert results["sample-prod-west"].findings[0].callers[0].standing == "quiet"
+    assert results["sample-prod-west"].in_use[0].callers[0].standing == "quiet"

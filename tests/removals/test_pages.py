@@ -11,8 +11,18 @@ from playwright.sync_api import expect
 
 from collectors.clusters.models import Cluster
 from collectors.removals.models import Waiver
-from collectors.removals.store.audit import store_audit_log
-from tests.removals.made import APP, FLOWS, HOUR, NOW, PODS, SCALERS, audit_event, lines
+from tests.answers import assess
+from tests.removals.made import (
+    APP,
+    FLOWS,
+    HOUR,
+    NOW,
+    PODS,
+    SCALERS,
+    audit_event,
+    lines,
+    store_audit_log,
+)
 
 FINDING = f"/removals/clusters/east/apis/{FLOWS}/"
 FLEET_URLS = ["/removals/", "/removals/callers/", "/removals/waivers/", "/api/v1/readiness"]
@@ -64,9 +74,7 @@ def test_the_matrix_says_who_calls_what_and_puts_the_worst_first(admin_client, e
 
 def test_the_worklist_counts_clusters_by_caller(admin_client, east):
     snapshot("west", audit_event(), audit_event(user="system:apiserver"))
-    assert "shop/scaler blocks 2 clusters at 1.26" in text_of(
-        admin_client.get("/removals/callers/")
-    )
+    assert "Fixing shop/scaler frees 2 clusters" in text_of(admin_client.get("/removals/callers/"))
     [row] = rows_of(admin_client.get("/removals/callers/?format=csv"))
     assert (row["caller"], row["blocks"], row["requests"]) == (APP, "east west", "5")
 
@@ -74,7 +82,7 @@ def test_the_worklist_counts_clusters_by_caller(admin_client, east):
 @pytest.mark.parametrize(("sort", "first"), [("requests", SCALERS), ("-requests", FLOWS)])
 def test_a_clusters_findings_sort(admin_client, east, sort, first):
     response = admin_client.get("/removals/clusters/east/", {"sort": sort})
-    assert response.context["findings"][0].api == first
+    assert response.context["in_use"][0].api == first
 
 
 def test_requests_are_grouped_by_masked_uri_down_to_the_object(admin_client, east):
@@ -132,9 +140,9 @@ def test_a_hidden_cluster_is_as_good_as_missing(client, viewer, east):
 @pytest.mark.parametrize(
     ("url", "queries"),
     [
-        *zip(FLEET_URLS, (14, 14, 4, 12), strict=True),
-        ("/removals/clusters/east/", 14),
-        (FINDING, 16),
+        *zip(FLEET_URLS, (20, 12, 6, 12), strict=True),
+        ("/removals/clusters/east/", 13),
+        (FINDING, 17),
     ],
 )
 def test_pages_make_a_fixed_number_of_queries(
@@ -142,6 +150,8 @@ def test_pages_make_a_fixed_number_of_queries(
 ):
     for number in range(clusters):
         snapshot(f"c{number}", audit_event(), hours=1).waivers.create(expires_at=NOW)
+    east.waivers.create(expires_at=NOW)
+    assess()
     with django_assert_num_queries(queries):
         assert admin_client.get(url).status_code == 200
 
@@ -152,7 +162,7 @@ def test_a_waiver_has_an_author_and_holds_until_it_is_revoked(admin_client, east
     assert "waived by admin until" in readiness(east)["findings"][str(FLOWS)]["callers"][0]["why"]
     admin_client.post(f"/removals/clusters/east/waivers/{Waiver.objects.get().pk}/revoke/")
     assert readiness(east)["verdict"] == "blocked"
-    assert "Expired" in text_of(admin_client.get("/removals/waivers/"))
+    assert "Revoked by admin" in text_of(admin_client.get("/removals/waivers/"))
 
 
 @pytest.mark.parametrize(
@@ -216,5 +226,5 @@ def test_an_operator_goes_from_the_matrix_to_a_waiver(page):
     page.get_by_role("link", name="Waive", exact=True).click()
     page.get_by_label("Reason").fill("Retired with the upgrade")
     page.get_by_role("button", name="Waive").click()
-    expect(page.get_by_role("heading", name="Ready for 1.26")).to_be_visible()
+    expect(page.get_by_role("heading", name="Ready for 1.29 with 1 waived caller")).to_be_visible()
     assert Waiver.objects.get().expires_at > timezone.now() + timedelta(days=29)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from collectors.clusters.trust import Doubt, Level, Trust
 from collectors.formats.releases import Minor, parse_release
 from collectors.removals.apis import Api
 from collectors.removals.parse.gates import Gate
@@ -9,6 +10,7 @@ from collectors.removals.readiness.activity import merge
 from collectors.removals.readiness.evidence import Evidence, Waiver, Watch, Writers
 from collectors.removals.readiness.verdict import assess
 from collectors.removals.spans import Span
+from collectors.removals.target import parse_target
 from collectors.removals.usage import ANYONE, TrafficSource, Usage
 from tests.removals.made import APP, CVO, FLOWS, FLOWS_2, FLOWS_3, HOUR, NOW, SCALERS
 
@@ -37,8 +39,13 @@ def cluster(version="1.25", **known):
     return replace(plain, **known)
 
 
+def denied(source):
+    doubt = Doubt(Level.MISSING, "Denied", f"{source} is denied.", source)
+    return lambda sources: Trust([doubt] if source in sources else [])
+
+
 def says(evidence, verdict, text, target=None):
-    result = assess(evidence, target and parse_release(target))
+    result = assess(evidence, target and parse_target(target))
     reasons = " ".join(reason.text for reason in result.reasons)
     assert (result.verdict, text in reasons) == (verdict, True), reasons
     return result
@@ -59,7 +66,7 @@ def test_overlapping_sources_do_not_add_up_to_enough_time():
 
 @pytest.mark.parametrize(
     "known",
-    [{"watches": []}, {"watches": [watched(AUDIT, 100, 25)]}, {"problems": {"metrics": "denied"}}],
+    [{"watches": []}, {"watches": [watched(AUDIT, 100, 25)]}, {"trust": denied("metrics")}],
     ids=["no source", "an old log", "a denied source"],
 )
 def test_no_fresh_source_is_unknown_even_when_no_coverage_is_asked(known):
@@ -72,7 +79,7 @@ def test_a_workload_blocks_within_the_look_back_window(hours_ago, verdict):
 
 
 def test_a_harmless_caller_is_listed_and_does_not_block():
-    [finding] = says(cluster(activities=calls("system:apiserver", 0)), "ready", "").findings
+    [finding] = says(cluster(activities=calls("system:apiserver", 0)), "ready", "").in_use
     assert (finding.requests, finding.blocking) == (2, False)
 
 
@@ -85,8 +92,8 @@ def test_the_platform_blocks_the_next_minor_and_is_the_vendors_to_fix_before():
 
 def test_findings_lie_between_the_clusters_version_and_the_target():
     evidence = cluster("1.26", activities=calls(APP, 0) | calls(APP, 0, api=FLOWS_2))
-    assert assess(evidence, Minor(1, 28)).findings == []
-    assert [finding.api for finding in assess(evidence, Minor(1, 29)).findings] == [FLOWS_2]
+    assert assess(evidence, parse_target("1.28")).in_use == []
+    assert [finding.api for finding in assess(evidence, parse_target("1.29")).in_use] == [FLOWS_2]
 
 
 @pytest.mark.parametrize("preferred", [None, {FLOWS_2}], ids=["by the table", "by discovery"])
@@ -110,7 +117,7 @@ def test_unnamed_traffic_blocks_unless_the_server_prefers_that_version(preferred
 )
 def test_a_regular_caller_that_falls_silent_under_watch_is_quiet(user, hours_ago, watches, quiet):
     evidence = cluster(activities=calls(user, *hours_ago), watches=watches)
-    [caller] = says(evidence, "ready" if quiet else "blocked", "").findings[0].callers
+    [caller] = says(evidence, "ready" if quiet else "blocked", "").in_use[0].callers
     assert (caller.why == "called about every hour; quiet for 26 hours") == quiet
 
 
@@ -137,9 +144,11 @@ def test_a_waiver_holds_while_metrics_runs_ahead_of_the_names(user, verdict):
 
 
 def test_only_a_helm_manifest_blocks_among_stored_objects():
-    assert says(cluster(writers={SCALERS: Writers(objects=3)}), "ready", "").findings
+    assert says(cluster(writers={SCALERS: Writers(objects=3)}), "ready", "").in_use
     says(cluster(writers={SCALERS: Writers(releases=["shop/web"])}), "blocked", "in shop/web")
-    says(cluster(problems={"helmreleases": "denied"}), "unknown", "Helm releases")
+    says(
+        cluster(reads_helm=True, trust=denied("helmreleases")), "unknown", "helmreleases is denied"
+    )
 
 
 def test_openshifts_own_gates_block_even_when_nothing_is_removed():
@@ -177,9 +186,8 @@ def test_a_removal_that_only_the_server_knows_blocks():
 
 def test_a_target_beyond_the_table_or_a_cluster_with_no_version_is_unknown():
     says(cluster("1.37", served=set()), "unknown", "up to Kubernetes 1.37")
-    assert says(
-        Evidence(NOW, None, activities=calls(APP, 0)), "unknown", "--cluster-version"
-    ).findings
+    unversioned = Evidence(NOW, None, is_snapshot=True, activities=calls(APP, 0))
+    assert says(unversioned, "unknown", "--cluster-version").in_use
 
 
 def test_a_target_that_is_already_reached_is_ready():

@@ -1,9 +1,9 @@
 """One history per caller, from sources that overlap and so must never be added up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median_low
 
 import msgspec
@@ -28,8 +28,9 @@ _LONGEST_WATCH = 2
 class Activity(msgspec.Struct, frozen=True, gc=False):
     """What one user asked of one API. Gaps are in hours, between hours that had requests.
 
-    `hourly` ends with the hour of the last call. `awaiting_names` marks unnamed requests so new
-    that APIRequestCount, which lags /metrics by minutes, has yet to report them.
+    `hourly` ends with the hour of the last call, and `earlier` has each busy hour before it begins.
+    `awaiting_names` marks unnamed requests so new that APIRequestCount, which lags /metrics by
+    minutes, has yet to report them.
     """
 
     api: Api
@@ -44,14 +45,20 @@ class Activity(msgspec.Struct, frozen=True, gc=False):
     usual_gap: int
     longest_gap: int
     awaiting_names: bool = False
+    earlier: tuple[tuple[int, int], ...] = ()
 
     @property
     def last_hour(self) -> int:
         return int(self.last_call.timestamp()) // 3600
 
-    def requests_since(self, hour: int) -> int:
-        hours = self.last_hour - hour + 1
-        return sum(self.hourly[-hours:]) if hours > 0 else 0
+    @property
+    def requests_by_hour(self) -> Iterator[tuple[int, int]]:
+        return chain(self.earlier, enumerate(self.hourly, self.last_hour + 1 - len(self.hourly)))
+
+    def requests_since(self, first_hour: int) -> int:
+        hours = self.last_hour - first_hour + 1
+        recent = sum(self.hourly[-hours:]) if hours > 0 else 0
+        return recent + sum(requests for hour, requests in self.earlier if hour >= first_hour)
 
 
 def merge(api: Api, usage: Iterable[Usage], keep_hours: int) -> list[Activity]:
@@ -147,4 +154,5 @@ def _activity(
         usual_gap=median_low(gaps),
         longest_gap=max(gaps),
         awaiting_names=awaiting,
+        earlier=tuple((hour, hours[hour]) for hour in active if hour < shown.start),
     )

@@ -11,7 +11,7 @@ from collectors.removals.advice import successors_today
 from collectors.removals.readiness.activity import UNNAMED, Activity
 from collectors.removals.readiness.coverage import watched_since
 from collectors.removals.readiness.evidence import Evidence
-from collectors.removals.readiness.owners import Owner, owner_of, short_name
+from collectors.removals.readiness.owners import Owner, caller_name, owner_of
 
 QUIET_AFTER_ACTIVE_HOURS = 5
 QUIET_AFTER_SILENCE = timedelta(days=1)
@@ -44,7 +44,12 @@ class Caller(NamedTuple):
 
     @property
     def name(self) -> str:
-        return short_name(self.activity.user) or "unnamed callers"
+        return caller_name(self.activity.user)
+
+    @property
+    def filter(self) -> dict[str, str]:
+        """Return the parameter that narrows an API's page to this caller."""
+        return {"user": self.user} if self.user else {"unnamed": "true"}
 
     @property
     def needs_work(self) -> bool:
@@ -74,7 +79,7 @@ def judge(evidence: Evidence, activity: Activity, removed_in: Minor | None) -> C
 def _habit(case: _Case) -> str:
     gap = case.activity.usual_gap
     if case.activity.active_hours < QUIET_AFTER_ACTIVE_HOURS:
-        return f"called in the last {duration(case.evidence.look_back)}"
+        return f"called in the last {duration(case.evidence.window)}"
     return f"called about every {'hour' if gap == 1 else duration(timedelta(hours=gap))}"
 
 
@@ -87,9 +92,8 @@ def _not_removed(case: _Case) -> str | None:
 
 
 def _waived(case: _Case) -> str | None:
-    for waiver in case.evidence.waivers:
-        if waiver.user == case.activity.user and waiver.api in (None, case.activity.api):
-            return f"waived by {waiver.author} until {waiver.expires_at:%Y-%m-%d}: {waiver.reason}"
+    if waiver := case.evidence.waiver_for(case.activity.user, case.activity.api):
+        return f"waived by {waiver.author} until {waiver.expires_at:%Y-%m-%d}: {waiver.reason}"
     return None
 
 
@@ -138,8 +142,8 @@ def _maybe_the_server(case: _Case) -> str | None:
 _RULES: list[tuple[Standing, Callable[[_Case], str | None]]] = [
     (Standing.HARMLESS, _harmless),
     (Standing.HARMLESS, _not_removed),
-    (Standing.WAIVED, _waived),
     (Standing.QUIET, _quiet),
+    (Standing.WAIVED, _waived),
     (Standing.UNKNOWN, _version_unknown),
     (Standing.UNKNOWN, _vendors),
     (Standing.UNKNOWN, _maybe_the_server),

@@ -71,6 +71,10 @@ def short_name(user: str) -> str:
     return user.removeprefix(_ACCOUNT).replace(":", "/") if user.startswith(_ACCOUNT) else user
 
 
+def caller_name(user: str) -> str:
+    return short_name(user) or "unnamed callers"
+
+
 def _owner(user: str, product: str) -> Owner:
     for users, products, owner in _RULES:
         if users.fullmatch(user) and products.fullmatch(product):

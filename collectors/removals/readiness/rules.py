@@ -1,23 +1,23 @@
-"""The reasons that there can be for a verdict."""
+"""Each rule looks at an upgrade, and yields the reasons that it finds for a verdict."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from collectors.formats.formatting import counted, duration, listed
 from collectors.formats.releases import Minor
-from collectors.removals.apis import Api
-from collectors.removals.readiness.api_use import ApiUse
 from collectors.removals.readiness.callers import Standing
-from collectors.removals.readiness.coverage import COUNTS_FEW_FROM, Coverage
+from collectors.removals.readiness.coverage import COUNTS_FEW_FROM
 from collectors.removals.readiness.evidence import Evidence
+from collectors.removals.readiness.upgrade import Upgrade
 from collectors.removals.table import KNOWN_UNTIL
 from collectors.removals.usage import TrafficSource
 
+LAST_OPENSHIFT_4, OPENSHIFT_5 = Minor(4, 23), Minor(5, 0)
+
 
 class Verdict(StrEnum):
-    """Worst first."""
+    """The verdicts are listed from worst to best."""
 
     BLOCKED = "blocked"
     UNKNOWN = "unknown"
@@ -29,10 +29,10 @@ class Verdict(StrEnum):
 
 
 class Reason(NamedTuple):
-    """`gist` fits in a table's cell."""
+    """One reason for a verdict. `brief` fits in a table's cell, and `text` is a sentence."""
 
     verdict: Verdict
-    gist: str
+    brief: str
     text: str
     command: str = ""
 
@@ -40,38 +40,45 @@ class Reason(NamedTuple):
         return f"{self.text} To acknowledge it: {self.command}" if self.command else self.text
 
 
-@dataclass(frozen=True)
-class Upgrade:
-    """`target` is None only where neither it nor the cluster's version was given."""
+def reasons_for(upgrade: Upgrade) -> list[Reason]:
+    """Return the reasons, worst first. Good news is left out wherever there is bad."""
+    is_ahead = not (upgrade.is_reached or upgrade.is_past)
+    rules = _RULES if is_ahead else [_already_there, _doubts]
+    reasons = [reason for rule in rules for reason in rule(upgrade)]
+    bad = [reason for reason in reasons if reason.verdict is not Verdict.READY]
+    return sorted(bad, key=lambda reason: reason.verdict.rank) or reasons
 
-    evidence: Evidence
-    target: Minor | None
-    findings: list[ApiUse]
-    at_risk: list[Api]
-    coverage: Coverage
 
-    @property
-    def target_name(self) -> str:
-        return self.evidence.name(self.target) if self.target else "the next release"
+def _already_there(upgrade: Upgrade) -> Iterator[Reason]:
+    runs = f"The cluster already runs {upgrade.evidence.version_name}"
+    if upgrade.is_reached:
+        yield Reason(Verdict.READY, "Already there", f"{runs}.")
+    else:
+        text = f"{runs}, so {upgrade.target_name} would be a downgrade. Choose a later target."
+        yield Reason(Verdict.UNKNOWN, f"Runs {upgrade.evidence.version_name}", text)
 
 
 def _callers(upgrade: Upgrade) -> Iterator[Reason]:
-    for finding in upgrade.findings:
-        goes = f"{finding.api} goes in {upgrade.evidence.name(finding.removed_in or KNOWN_UNTIL)}"
-        if blocking := finding.callers_that(Standing.BLOCKS):
+    for use in upgrade.in_use:
+        goes = f"{use.api} goes in {upgrade.name(use.removed_in or KNOWN_UNTIL)}"
+        if blocking := use.callers_that(Standing.BLOCKS):
             who = listed([caller.name for caller in blocking])
             requests = counted(sum(caller.requests for caller in blocking), "request")
             ask = " An audit log would name them." * any(not it.user for it in blocking)
             text = f"{goes}, and had {requests} from {who}.{ask}"
             yield Reason(Verdict.BLOCKED, "Still called", text)
-        if releases := finding.writers.releases:
-            text = f"{goes}, and Helm has it deployed in {listed(releases)}."
-            yield Reason(Verdict.BLOCKED, "Deployed by Helm", text)
-        unsure = finding.callers_that(Standing.UNKNOWN)
+        if releases := use.writers.releases:
+            text = f"{goes}, and Helm has it in {listed(releases)}."
+            yield Reason(Verdict.BLOCKED, "In a Helm release", text)
+        unsure = use.callers_that(Standing.UNKNOWN)
         for why in dict.fromkeys(caller.why for caller in unsure):
             who = listed([caller.name for caller in unsure if caller.why == why])
             text = f"{goes}, and is called by {who}: {why}."
             yield Reason(Verdict.UNKNOWN, why.partition(";")[0].capitalize(), text)
+        if waived := use.callers_that(Standing.WAIVED):
+            who = listed([caller.name for caller in waived])
+            text = f"{goes}. The calls from {who} are waived, and will fail after the upgrade."
+            yield Reason(Verdict.READY, "Waived calls will fail", text)
 
 
 def _gates(upgrade: Upgrade) -> Iterator[Reason]:
@@ -86,42 +93,50 @@ def _upgradeable(upgrade: Upgrade) -> Iterator[Reason]:
         text = f"ClusterVersion has Upgradeable=False: {evidence.not_upgradeable}"
         yield Reason(Verdict.BLOCKED, "Upgradeable=False", text)
     elif evidence.is_openshift and evidence.not_upgradeable is None:
-        cause = evidence.problems.get("clusterversion", "ingest `oc get clusterversion -o json`")
-        text = f"ClusterVersion can forbid an upgrade, and is unread: {cause}."
+        cure = " Ingest `oc get clusterversion -o json`." * evidence.is_snapshot
+        text = f"ClusterVersion can forbid an upgrade, and has not been read.{cure}"
         yield Reason(Verdict.UNKNOWN, "ClusterVersion unread", text)
 
 
+def _doubts(upgrade: Upgrade) -> Iterator[Reason]:
+    for doubt in upgrade.doubts:
+        yield Reason(Verdict.UNKNOWN, doubt.brief, doubt.text)
+
+
 def _version(upgrade: Upgrade) -> Iterator[Reason]:
-    cause = upgrade.evidence.problems.get("version")
     if upgrade.evidence.version is None:
-        text = f"The cluster's version isn't known: {cause or 'ingest with --cluster-version'}."
+        cure = " Ingest with --cluster-version." * upgrade.evidence.is_snapshot
+        text = f"The cluster's version isn't known.{cure}"
         yield Reason(Verdict.UNKNOWN, "Version not known", text)
-    elif cause:
-        text = f"The cluster's version may have changed: {cause}."
-        yield Reason(Verdict.UNKNOWN, "Version not current", text)
 
 
-def _horizon(upgrade: Upgrade) -> Iterator[Reason]:
-    if upgrade.target and upgrade.target > KNOWN_UNTIL:
+def _beyond_the_table(upgrade: Upgrade) -> Iterator[Reason]:
+    target = upgrade.target
+    if target and (target.kubernetes is None or target.kubernetes > KNOWN_UNTIL):
         known = f"This Watchkeeper knows the removals up to Kubernetes {KNOWN_UNTIL}"
-        text = f"{known}. For {upgrade.target}, upgrade Watchkeeper."
+        text = f"{known}. For {target}, upgrade Watchkeeper."
         yield Reason(Verdict.UNKNOWN, "Removals not known yet", text)
 
 
+def _path_to_openshift_5(upgrade: Upgrade) -> Iterator[Reason]:
+    if not (upgrade.target and upgrade.target.openshift == OPENSHIFT_5):
+        return
+    text = f"OpenShift {OPENSHIFT_5} is reached from 4.22.17 or a later 4.22."
+    if upgrade.evidence.version_name == str(LAST_OPENSHIFT_4):
+        text += f" No path from {LAST_OPENSHIFT_4} is known."
+        yield Reason(Verdict.UNKNOWN, "No known path", text)
+    elif upgrade.evidence.is_openshift:
+        yield Reason(Verdict.READY, "From 4.22.17 or later", text)
+
+
 def _helm(upgrade: Upgrade) -> Iterator[Reason]:
-    if upgrade.at_risk and (cause := upgrade.evidence.problems.get("helmreleases")):
-        text = f"Helm releases are to be checked, but are unread: {cause}."
+    if upgrade.at_risk and upgrade.evidence.awaits_helm:
+        text = "Helm releases are to be checked, but have not been polled yet."
         yield Reason(Verdict.UNKNOWN, "Helm releases unread", text)
 
 
-def _files(upgrade: Upgrade) -> Iterator[Reason]:
-    if upgrade.at_risk and (cause := upgrade.evidence.problems.get("files")):
-        text = f"{cause}. Calls may be missing: read a whole copy under a new cluster name."
-        yield Reason(Verdict.UNKNOWN, "Files read in part", text)
-
-
 def _coverage(upgrade: Upgrade) -> Iterator[Reason]:
-    evidence, (total, by_source) = upgrade.evidence, upgrade.coverage
+    evidence, (total, by_source, ended_at, is_enough) = upgrade.evidence, upgrade.coverage
     if evidence.version is None:
         return
     seen = listed([f"{source.label} for {duration(time)}" for source, time in by_source.items()])
@@ -129,44 +144,45 @@ def _coverage(upgrade: Upgrade) -> Iterator[Reason]:
     if not upgrade.at_risk:
         text = f"{upgrade.target_name} removes nothing that this cluster serves."
         yield Reason(Verdict.READY, "Nothing is removed", text)
-    elif by_source and total >= evidence.min_coverage:
+    elif is_enough:
+        who = "No other caller" if upgrade.waived else "No caller"
         going = f"the {counted(len(upgrade.at_risk), 'API')} gone by {upgrade.target_name}"
-        text = f"No caller of {going} stands in the way. Watched through {seen}."
+        text = f"{who} of {going} stands in the way. Watched through {seen}."
         yield Reason(Verdict.READY, f"Watched for {duration(total)}", text)
-    elif undated and TrafficSource.METRICS not in evidence.problems:
+    elif undated and TrafficSource.METRICS not in evidence.failing_sources:
         called = f"/metrics counts calls to {listed(undated)}, but can't say how long ago"
-        yield Reason(
-            Verdict.UNKNOWN, "Undated calls", f"{called}. Keep polling, or add an audit log."
-        )
+        text = f"{called}. Keep polling, or add an audit log."
+        yield Reason(Verdict.UNKNOWN, "Undated calls", text)
+    elif ended_at:
+        since = f"Nothing has watched for calls since {ended_at:%Y-%m-%d %H:%M} UTC"
+        yield Reason(Verdict.UNKNOWN, "Nothing is watching", f"{since}. {_HOW_TO_WATCH}")
     elif by_source:
-        more = (
-            f"It takes {duration(evidence.min_coverage)}, from further polls, dumps or audit logs"
-        )
-        text = f"Calls have been watched only through {seen}. {more}."
+        needed = f"It takes {duration(evidence.min_coverage)}, from further polls, dumps or logs"
+        text = f"Calls have been watched only through {seen}. {needed}."
         yield Reason(Verdict.UNKNOWN, f"Watched for only {duration(total)}", text)
     else:
-        yield Reason(Verdict.UNKNOWN, "Nothing is watching", _how_to_watch(evidence))
+        text = f"Nothing is watching for calls. {_limit_of_counts(evidence)}{_HOW_TO_WATCH}"
+        yield Reason(Verdict.UNKNOWN, "Nothing is watching", text)
 
 
-def _how_to_watch(evidence: Evidence) -> str:
-    notes = ["Nothing is watching for calls."]
-    notes += (
-        f"{it.label}: {evidence.problems[it]}." for it in TrafficSource if it in evidence.problems
-    )
-    if evidence.is_openshift and evidence.version and evidence.version >= COUNTS_FEW_FROM:
-        notes.append("From OpenShift 4.18, an empty APIRequestCount list proves nothing.")
-    elif evidence.is_openshift and TrafficSource.REQUEST_COUNTS not in evidence.problems:
-        notes.append("APIRequestCount shows silence only as a whole, recent list.")
-    return " ".join([*notes, "Polling /metrics, or a recent and unfiltered audit log, would tell."])
+def _limit_of_counts(evidence: Evidence) -> str:
+    if not evidence.is_openshift or TrafficSource.REQUEST_COUNTS in evidence.failing_sources:
+        return ""
+    if evidence.version and evidence.version >= COUNTS_FEW_FROM:
+        return "From OpenShift 4.18, an empty APIRequestCount list proves nothing. "
+    return "APIRequestCount shows silence only as a whole, recent list. "
 
 
-RULES: list[Callable[[Upgrade], Iterator[Reason]]] = [
+_HOW_TO_WATCH = "Polling /metrics, or a recent and unfiltered audit log, would tell."
+# Among reasons for the same verdict, the earlier rule's is shown first.
+_RULES: list[Callable[[Upgrade], Iterator[Reason]]] = [
+    _doubts,
     _callers,
     _gates,
     _upgradeable,
     _version,
-    _horizon,
+    _beyond_the_table,
     _helm,
-    _files,
     _coverage,
+    _path_to_openshift_5,
 ]

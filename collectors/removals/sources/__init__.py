@@ -1,5 +1,7 @@
 """What is polled, and what is read from files. None of it calls an API that the table lists."""
 
+from typing import Any
+
 from collectors.api.polling import Collector
 from collectors.removals.parse.audit_log import is_audit_log
 from collectors.removals.parse.gates import GATE_MAPS
@@ -47,6 +49,12 @@ _WRITTEN = {
     if removal.kind in WRITTEN_KINDS
 }
 
+
+def _state(source: str, *fields: Any, **options: Any) -> FileKind:
+    """Declare a kind that shows only the present state, in which a poll outranks a file."""
+    return FileKind(*fields, source=source, is_state=True, **options)
+
+
 FILE_KINDS = [
     FileKind(
         "apiserver.openshift.io",
@@ -55,16 +63,34 @@ FILE_KINDS = [
         store_request_counts,
         newest=last_written,
         needs_date=True,
+        source="apirequestcounts",
         resembles=lambda item: (
             isinstance(status := item.get("status"), dict) and "last24h" in status
         ),
     ),
-    FileKind("config.openshift.io", "ClusterVersion", "clusterversions", store_upgradeable),
-    FileKind("", "ConfigMap", "configmaps", store_gates, namespaces=tuple(GATE_MAPS.values())),
-    FileKind(
-        "apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", store_crds
+    _state(
+        "clusterversion",
+        "config.openshift.io",
+        "ClusterVersion",
+        "clusterversions",
+        store_upgradeable,
     ),
-    *(FileKind(*names, store_objects) for names in sorted(_WRITTEN)),
+    _state(
+        "admingates",
+        "",
+        "ConfigMap",
+        "configmaps",
+        store_gates,
+        namespaces=tuple(GATE_MAPS.values()),
+    ),
+    _state(
+        "storedobjects",
+        manifests.CRDS.group,
+        "CustomResourceDefinition",
+        manifests.CRDS.plural,
+        store_crds,
+    ),
+    *(_state("storedobjects", *names, store_objects) for names in sorted(_WRITTEN)),
 ]
 
 AUDIT_LOG = LogKind("Audit requests", is_audit_log, scan_audit_log)

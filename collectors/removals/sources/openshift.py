@@ -26,15 +26,17 @@ def collect_counts(poll: Poll) -> None:
 
 def collect_upgradeable(poll: Poll) -> None:
     objects = list(poll.client.objects(_cluster_versions(poll)))
-    with poll.commit():
-        store_upgradeable(poll.cluster, objects, poll.started)
+    with poll.commit(changes_data=False):
+        if store_upgradeable(poll.cluster, objects, poll.started).stored:
+            poll.note_change()
 
 
 def collect_gates(poll: Poll) -> None:
     _cluster_versions(poll)
     objects = [_config_map(poll, namespace, name) for name, namespace in GATE_MAPS.items()]
-    with poll.commit():
-        store_gates(poll.cluster, objects, poll.started)
+    with poll.commit(changes_data=False):
+        if store_gates(poll.cluster, objects, poll.started).stored:
+            poll.note_change()
 
 
 def _cluster_versions(poll: Poll) -> Resource:

@@ -34,10 +34,11 @@ def collect_metrics(poll: Poll) -> None:
 def collect_discovery(poll: Poll) -> None:
     """A resource's preferred version is the one that the control plane itself calls."""
     client = poll.client
-    served = served_apis(poll)
+    served, version = served_apis(poll), client.get("/version")
+    emulated = minor_of(".".join(text_at(version, f"emulation{it}") for it in ("Major", "Minor")))
     found = {
         # An upgrade makes this reading wrong, so it says which release it is true of.
-        "minor": str(minor_of(text_at(client.get("/version"), "gitVersion"))),
+        "minor": str(emulated or minor_of(text_at(version, "gitVersion"))),
         "served": [str(api) for api in served],
         "preferred": [
             str(api)
@@ -48,8 +49,9 @@ def collect_discovery(poll: Poll) -> None:
     }
     with suppress(NotInstalled):
         found["openshift"] = bool(client.find("config.openshift.io", "clusterversions"))
-    with poll.commit():
-        put_fact(poll.cluster, Fact.Name.DISCOVERY, found, poll.started)
+    with poll.commit(changes_data=False):
+        if put_fact(poll.cluster, Fact.Name.DISCOVERY, found, poll.started).stored:
+            poll.note_change()
 
 
 def served_apis(poll: Poll) -> list[Api]:

@@ -48,11 +48,6 @@ def scan_audit_log(stream: BinaryIO, keep: Callable[[Call], None]) -> ScannedLog
     )
 
 
-def store_audit_log(cluster: Cluster, stream: BinaryIO) -> Tally:
-    calls: list[Call] = []
-    return scan_audit_log(stream, calls.append).store(cluster, calls, timezone.now())
-
-
 def _store_calls(
     watched: list[Span],
     newest: datetime | None,

@@ -55,6 +55,8 @@ def refresh_callers(cluster: Cluster, apis: Iterable[Api]) -> None:
         rows = Traffic.objects.filter(**of_api).values_list(*Usage._fields[1:])
         usage = (Usage(api, sources[source], *rest) for source, *rest in rows)
         if activities := merge(api, usage, keep_hours):
+            if not cluster.is_snapshot:  # Only a snapshot's window can reach further back.
+                activities = [msgspec.structs.replace(it, earlier=()) for it in activities]
             packed = msgspec.json.encode(activities).decode()
             Callers.objects.update_or_create({"activities": packed}, cluster=cluster, api=str(api))
         else:

@@ -1,3 +1,5 @@
+"""The `readiness` command prints each cluster's verdict, and exits with the worst one's code."""
+
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
@@ -7,8 +9,8 @@ from django.core.management import CommandError
 
 from collectors.clusters.models import Cluster
 from collectors.formats.formatting import counted
-from collectors.formats.releases import parse_target
 from collectors.removals.readiness.rules import Verdict
+from collectors.removals.target import parse_target
 from dashboard.config.terminal import printable
 from dashboard.management.arguments import explaining
 from dashboard.management.base import DataCommand
@@ -20,7 +22,10 @@ EXIT_CODES = {Verdict.READY: 0, Verdict.BLOCKED: 3, Verdict.UNKNOWN: 4}
 
 
 class Command(DataCommand):
-    help = "Say whether clusters can upgrade. Exits 0 if ready, 3 if blocked, 4 if unknown."
+    help = (
+        "Say whether removed APIs or OpenShift's gates block an upgrade. "
+        "Exits 0 if ready, 3 if blocked, 4 if unknown."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--cluster", help="default: every cluster")
@@ -44,7 +49,8 @@ class Command(DataCommand):
                 self.stdout.write(printable(line))
         if not rows:
             self.stderr.write("There is no cluster. `watchkeeper connect` or `ingest` adds one.")
-        verdicts = (row.readiness.verdict for row in rows)
+        # A cluster that is past the target has no such upgrade ahead, and holds up no other.
+        verdicts = (row.readiness.verdict for row in rows if not row.readiness.is_past)
         if code := EXIT_CODES[min(verdicts, key=lambda it: it.rank, default=Verdict.UNKNOWN)]:
             sys.exit(code)
 
@@ -52,11 +58,11 @@ class Command(DataCommand):
 def _lines(row: Assessed) -> Iterator[str]:
     cluster, readiness = row
     captured = f" (a snapshot from {cluster.now():%Y-%m-%d %H:%M} UTC)" * bool(cluster.captured_at)
-    yield f"{cluster}: {readiness.verdict} for {readiness.target_name}{captured}"
-    for reason in readiness.reasons:
-        yield f"  - {' '.join(str(reason).split())}"
-    for finding in readiness.findings:
-        yield f"  {finding.api}: {finding.advice.text}"
-        for caller in finding.callers:
+    yield f"{cluster}: {readiness.headline}{captured}"
+    for reason in readiness.explanation:
+        yield f"  - {' '.join(reason.split())}"
+    for use in readiness.in_use:
+        yield f"  {use.api}: {use.advice.text}"
+        for caller in use.callers:
             who = f"{caller.user} ({caller.owner})" if caller.user else caller.name
             yield f"    {caller.standing:<9} {who}, {counted(caller.requests, 'request')}"

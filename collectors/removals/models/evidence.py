@@ -1,14 +1,16 @@
-"""An `api` is spelt as APIRequestCount spells it. Times that are integers are in seconds."""
+"""These tables hold what was read from clusters and files about the use of deprecated APIs.
+
+An `api` is spelt as APIRequestCount spells it. Times that are integers are in seconds.
+"""
 
 from django.db import models
-from django.utils import timezone
 
 from collectors.clusters.models import Cluster
 from collectors.fields import MomentField
 
 
 class Traffic(models.Model):
-    """A `usage.Usage`: what one source counted in one hour."""
+    """The requests that one source counted in one hour. `usage.Usage` describes the fields."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, db_index=False, related_name="+")
     key = models.BigIntegerField()
@@ -50,7 +52,7 @@ class Request(models.Model):
     """One request in an audit log, without its body."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, db_index=False, related_name="+")
-    key = models.BigIntegerField()  # a digest of the audit ID
+    key = models.BigIntegerField()  # This is a digest of the audit ID.
     api = models.TextField()
     at = models.BigIntegerField()
     user = models.TextField()
@@ -110,7 +112,7 @@ class Deprecation(models.Model):
 
 
 class Written(models.Model):
-    """A `hints.Hint`: an object or a Helm release that was written with a tabled API."""
+    """An object or a Helm release that was written with a deprecated API. See `hints.Hint`."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
     api = models.TextField()
@@ -125,7 +127,7 @@ class Written(models.Model):
 
 
 class Fact(models.Model):
-    """The latest reading of something that a cluster has one of."""
+    """The latest reading of something that a cluster has only one of, such as its admin gates."""
 
     class Name(models.TextChoices):
         DISCOVERY = "discovery"
@@ -144,23 +146,3 @@ class Fact(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class Waiver(models.Model):
-    """An empty `user` is the traffic that no source names. An empty `api` is any."""
-
-    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="waivers")
-    user = models.TextField()
-    api = models.TextField()
-    reason = models.TextField()
-    author = models.TextField()
-    created_at = MomentField(default=timezone.now)
-    # By the wall clock, on a snapshot too: a waiver is about a decision, not about the data.
-    expires_at = MomentField()
-
-    def __str__(self) -> str:
-        return self.reason
-
-    @property
-    def is_expired(self) -> bool:
-        return self.expires_at <= timezone.now()
