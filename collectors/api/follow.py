@@ -40,6 +40,8 @@ class Follower:
     parse: Callable[[Sequence[Change]], Sequence[Any]] = list
     # This many pages of a list are fetched and parsed while earlier ones are being stored.
     pages_ahead: int = 1
+    # If this is false, `store` and `listed` call `poll.note_change()` when they change something.
+    notes_changes: bool = True
 
     def follow(self) -> None:
         """A namespace that fails makes the source fail, but only after the others are read."""
@@ -59,7 +61,8 @@ class Follower:
 
     def _scope(self, namespace: str) -> Scope:
         handlers = self.parse, self.store, self.listed
-        return Scope(self.poll, self.resource, namespace, *handlers, self.pages_ahead)
+        options = self.pages_ahead, self.notes_changes
+        return Scope(self.poll, self.resource, namespace, *handlers, *options)
 
     def _catch_up(self, scope: Scope) -> None:
         first = self.poll.client.page(self.resource, scope.namespace, limit=1)

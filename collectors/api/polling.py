@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 class Poll:
-    """A poll is one run of a collector, which reads through `client` and writes inside `commit()`."""
+    """A poll is one run of a collector. It reads through `client`, and writes in `commit()`."""
 
     def __init__(self, source: Source) -> None:
         self.source = source

@@ -39,6 +39,7 @@ class Scope:
     store: Callable[[Sequence[Any]], object]
     listed: Callable[[str, datetime], object]
     pages_ahead: int
+    notes_changes: bool
 
     def __post_init__(self) -> None:
         self.key = f"{self.resource}/{self.namespace}"
@@ -69,7 +70,7 @@ class Scope:
     ) -> None:
         """Store the parsed changes, and set the cursor's fields in `moves`, in one transaction."""
         cursor = replace(self.cursor, **moves)
-        changes_data = bool(parsed or list_began)
+        changes_data = self.notes_changes and bool(parsed or list_began)
         with self.poll.commit(changes_data=changes_data, **{self.key: msgspec.to_builtins(cursor)}):
             if parsed:
                 self.store(parsed)
