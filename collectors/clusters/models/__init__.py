@@ -1,4 +1,4 @@
-"""The models of clusters and their sources."""
+"""This package holds the models of clusters and their sources."""
 
 from collectors.clusters.models.cluster import Cluster, ClusterQuerySet, Gap, Upgrade
 from collectors.clusters.models.incomplete_read import IncompleteRead
