@@ -11,8 +11,12 @@ function wallClock(date) {
   return new Date(date - offset).toISOString().slice(0, 19).replace("T", " ");
 }
 
+/** A local time ends in its offset, so that it can be pasted into a time box or a chat. */
 function exactTime(date) {
-  return `${wallClock(date)} ${usesLocalTime() ? "local" : "UTC"}`;
+  if (!usesLocalTime()) return `${wallClock(date)} UTC`;
+  const minutes = -date.getTimezoneOffset();
+  const offset = new Date(Math.abs(minutes) * 60000).toISOString().slice(11, 16);
+  return `${wallClock(date)} ${minutes < 0 ? "-" : "+"}${offset}`;
 }
 
 function relativeTime(date) {

@@ -1,14 +1,26 @@
-// The explorer: opening rows, suggestions, zoom and the keyboard.
+// Works the explorer: opening rows, suggestions, zoom and the keyboard.
 "use strict";
 
 const filterForm = () => document.getElementById("filters");
+const loadedStamps = new WeakMap();
 
-// `toggle` doesn't bubble.
-document.addEventListener("toggle", async ({ target }) => {
-  if (!target.open || !target.dataset.load) return;
-  const html = await fetchHtml(target.dataset.load);
-  if (html) htmx.swap(target.querySelector(".opened"), html, { swapStyle: "innerHTML" });
-}, true);
+/** Fill an open row from its `data-load` address, unless it already shows this `data-stamp`. */
+async function loadOpenRow(details) {
+  const { load, stamp } = details.dataset;
+  if (!details.open || !load || loadedStamps.get(details) === stamp) return;
+  const html = await fetchHtml(load);
+  if (html === null) return;
+  loadedStamps.set(details, stamp);
+  const [shown, fresh] = [details.querySelector(".opened > div"), document.createElement("div")];
+  fresh.innerHTML = html;
+  showTimes(fresh);
+  morphGently(shown, fresh);
+  htmx.process(shown);
+}
+
+// The listener captures, as `toggle` doesn't bubble.
+document.addEventListener("toggle", ({ target }) => loadOpenRow(target), true);
+document.addEventListener("live:refreshed", ({ target }) => target.querySelectorAll("details[open]").forEach(loadOpenRow));
 
 let suggestionTimer;
 
@@ -26,16 +38,26 @@ function suggestSoon({ target }) {
 document.addEventListener("focusin", suggestSoon);
 document.addEventListener("input", suggestSoon);
 
-// Picking a suggestion or ticking a box applies it. Typing waits for Enter.
+// Picking a suggestion applies it. Typing waits for Enter.
 document.addEventListener("input", ({ target, inputType }) => {
   const picked = target.dataset.suggestions && (!inputType || inputType === "insertReplacementText");
-  if (picked || target.id === "ongoing") filterForm().requestSubmit();
+  if (picked) filterForm().requestSubmit();
 });
 
 document.addEventListener("htmx:configRequest", ({ detail: { elt, formData } }) => {
   if (elt !== filterForm()) return;
   if (formData.get("since") || formData.get("until")) formData.delete("range");
   if (formData.has("q")) formData.set("q", formData.get("q").trim());
+});
+
+// A link, such as a range's, also applies a search that has been typed and not yet sent.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (!filterForm() || !detail.elt.matches("a") || detail.target.id !== "results") return;
+  const [url, typed] = [new URL(detail.path, location), filterForm().elements.q.value.trim()];
+  if (typed === (url.searchParams.get("q") ?? "")) return;
+  for (const name of ["q", "cursor"]) url.searchParams.delete(name);
+  if (typed) url.searchParams.set("q", typed);
+  detail.path = url.pathname + url.search;
 });
 
 // What was typed has become a chip.
@@ -48,11 +70,6 @@ document.addEventListener("zoom", (event) => {
   event.preventDefault();
   const form = filterForm();
   for (const name of ["since", "until"]) form.elements[name].value = event.detail.searchParams.get(name);
-  // A bar counts the repeats of events that went on afterwards, so the table lists those too.
-  form.elements.ongoing?.remove();
-  const ongoing = Object.assign(document.createElement("input"), { type: "hidden", name: "ongoing", value: "1" });
-  ongoing.setAttribute("form", form.id);
-  document.querySelector(".controls").append(ongoing);
   form.requestSubmit();
 });
 

@@ -1,4 +1,8 @@
-// Keeps each `[data-live]` region of a page up to date. docs/development.md says how to use it.
+// Keeps each live region of a page up to date.
+//
+// To make one, give an element an id and `data-live="15"`, in seconds. The page's own address, or
+// the element's `data-live-url`, is then fetched, and the element is changed into its new version.
+// Give its rows ids that last, so that morph.js can tell which is which. It may hold `_live.html`.
 "use strict";
 
 const TIMEOUT_SECONDS = 30;

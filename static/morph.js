@@ -70,7 +70,7 @@ function belongsToReader(node) {
 }
 
 function morphGently(region, fresh) {
-  const rows = [...region.querySelectorAll(ROW)];
+  const rows = [...region.querySelectorAll(ROW)].filter((row) => !region.contains(row.closest("[data-keep]")));
   const rowsInUse = rows.filter(isInUse);
   const restorers = [rememberFocus(), rememberScroll(rows, rowsInUse)];
   holdRows(rowsInUse, fresh);

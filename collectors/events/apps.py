@@ -5,7 +5,7 @@ class EventsConfig(AppConfig):
     name = "collectors.events"
 
     def ready(self) -> None:
-        from collectors.events import judge, prune, sources
+        from collectors.events import judge, prune, regroup, sources
         from collectors.subjects.registry import Subject, register
 
         register(
@@ -19,6 +19,6 @@ class EventsConfig(AppConfig):
                 collectors=[sources.SOURCE],
                 file_kinds=sources.FILE_KINDS,
                 pruners=[prune.prune_events],
-                sweepers=[prune.enforce_cap, prune.sweep_unused],
+                sweepers=[prune.enforce_cap, regroup.regroup_events, prune.sweep_unused],
             )
         )

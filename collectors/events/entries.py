@@ -6,6 +6,7 @@ import msgspec
 
 from collectors.events.parse import Reading
 from collectors.events.patterns import Shape, shape_of
+from collectors.events.scopes import CLUSTER_SCOPED
 from collectors.fields import digest
 
 
@@ -22,8 +23,8 @@ def entries_of(cluster: int, readings: Iterable[Reading]) -> list[Entry]:
         Entry(
             it,
             digest(it.namespace, it.name, it.began),
-            digest(cluster, it.namespace, it.object),
-            shape_of(it),
+            digest(cluster, "" if it.kind in CLUSTER_SCOPED else it.namespace, it.object),
+            shape_of(it.type, it.reason, it.kind, it.namespace, it.object, it.message),
             msgspec.json.encode(it.details).decode(),
         )
         for it in readings

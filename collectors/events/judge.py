@@ -1,6 +1,7 @@
 """Counts the warnings of each cluster's last hour. A zero counts only if that hour was watched."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import Count, Min, Q
@@ -8,6 +9,7 @@ from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Gap
 from collectors.events.models import Event
+from collectors.events.present import SAME_CAPTURE, presents_of
 from collectors.formats.formatting import counted
 from collectors.subjects.judgement import Judgement
 from collectors.subjects.summary import Summary, Tone
@@ -17,41 +19,52 @@ RECENT = timedelta(hours=1)
 RECOUNT_AT_MOST_EVERY = timedelta(seconds=30)
 
 
+@dataclass
+class _LastHour:
+    start: datetime
+    warnings: int = 0
+    oldest_warning: datetime | None = None
+    gap_end: datetime | None = None
+
+
 def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
-    last_hours = [Q(cluster=each, last_seen__gte=each.now() - RECENT) for each in clusters]
-    warnings = Event.objects.filter(Q(*last_hours, _connector=Q.OR), type="Warning")
-    rows = warnings.values_list("cluster").annotate(Count("pk"), Min("last_seen")).order_by()
-    counts = {cluster: (count, oldest) for cluster, count, oldest in rows}
+    hours = {
+        pk: _LastHour((present - RECENT).replace(microsecond=0))
+        for pk, present in presents_of(clusters).items()
+    }
+    in_hour = [Q(cluster=pk, last_seen__gte=hour.start) for pk, hour in hours.items()]
+    warnings = Event.objects.filter(Q(*in_hour, _connector=Q.OR), type="Warning")
+    for pk, *found in warnings.values_list("cluster").annotate(Count("pk"), Min("last_seen")):
+        hours[pk].warnings, hours[pk].oldest_warning = found
     gaps = Gap.objects.filter(cluster__in=clusters, source="events")
     recent_gaps = gaps.filter(end__gte=timezone.now() - RECENT).order_by("end")
-    gap_ends = dict(recent_gaps.values_list("cluster", "end"))
+    for pk, end in recent_gaps.values_list("cluster", "end"):
+        hours[pk].gap_end = end
     return {
-        cluster.pk: _judgement(
-            cluster, *counts.get(cluster.pk, (0, None)), gap_ends.get(cluster.pk)
-        )
-        for cluster in clusters
+        it.pk: Judgement(_summary(it, hours[it.pk]), valid_until=_valid_until(it, hours[it.pk]))
+        for it in clusters
     }
 
 
-def _judgement(
-    cluster: Cluster, count: int, oldest: datetime | None, gap_end: datetime | None
-) -> Judgement:
-    valid_until = None
-    if not cluster.is_snapshot and (
-        first_to_leave := min(filter(None, [oldest, gap_end]), default=None)
-    ):
-        valid_until = max(first_to_leave + RECENT, timezone.now() + RECOUNT_AT_MOST_EVERY)
-    return Judgement(_summary(cluster, count, gap_end is not None), valid_until=valid_until)
+def _valid_until(cluster: Cluster, hour: _LastHour) -> datetime | None:
+    first_to_leave = min(filter(None, [hour.oldest_warning, hour.gap_end]), default=None)
+    if cluster.is_snapshot or not first_to_leave:
+        return None
+    return max(first_to_leave + RECENT, timezone.now() + RECOUNT_AT_MOST_EVERY)
 
 
-def _summary(cluster: Cluster, count: int, has_gap: bool) -> Summary:
-    url = f"/events/?cluster={cluster.name}&type=Warning&range=1h"
-    gap = "Gap in collection" if has_gap else ""
-    if count:
-        text = f"{'At least ' if gap else ''}{counted(count, 'warning')}"
-        return Summary(Tone.WARN, text, url, gap, weight=count)
-    if gap:
-        return Summary(Tone.UNKNOWN, "Unknown", url, gap)
+def _summary(cluster: Cluster, hour: _LastHour) -> Summary:
+    # The link names the start of the counted hour, so that its page shows the same number.
+    times = f"since={hour.start:%Y-%m-%dT%H:%M:%SZ}" if hour.warnings else "range=1h"
+    url = f"/events/?cluster={cluster.name}&type=Warning&{times}"
+    detail = "Gap in collection" if hour.gap_end else ""
+    if cluster.is_snapshot and cluster.now() - (end := hour.start + RECENT) > SAME_CAPTURE:
+        detail = f"Its events end {end:%Y-%m-%d %H:%M} UTC"
+    if hour.warnings:
+        text = f"{'At least ' if hour.gap_end else ''}{counted(hour.warnings, 'warning')}"
+        return Summary(Tone.WARN, text, url, detail, weight=hour.warnings)
+    if hour.gap_end:
+        return Summary(Tone.UNKNOWN, "Unknown", url, detail)
     if cluster.is_snapshot and not cluster.events.exists():
         return Summary(Tone.UNKNOWN, "Unknown", url, "No events in its files")
-    return Summary(Tone.OK, "None", url)
+    return Summary(Tone.OK, "None", url, detail)

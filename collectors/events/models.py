@@ -51,6 +51,21 @@ class Pattern(models.Model):
         return self.template
 
 
+class PatternRules(models.Model):
+    """The one row that tells which `patterns.VERSION` made the stored events' patterns.
+
+    Without a row, that is version 1. `regroup.py` brings them up to date.
+    """
+
+    version = models.IntegerField(default=1)
+    # While they are being redone, the events up to this id have the patterns of `next_version`.
+    next_version = models.IntegerField(default=1)
+    redone_up_to = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"version {self.version}"
+
+
 class Event(models.Model):
     cluster = models.ForeignKey(Cluster, models.CASCADE, db_index=False, related_name="events")
     key = models.BigIntegerField()  # a digest of namespace, name and first seen; never the UID

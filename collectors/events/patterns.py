@@ -5,8 +5,8 @@ import string
 from functools import lru_cache
 from typing import NamedTuple
 
-from collectors.events.parse import Reading
-
+# Raise this with any change to the patterns that come out. Upkeep then redoes the stored ones.
+VERSION = 1
 MAX_TEMPLATE = 240
 _IN_NAMES = frozenset(string.ascii_letters + string.digits + "-")
 _COMBINED = "(combined from similar events): "
@@ -40,13 +40,11 @@ class Shape(NamedTuple):
     template: str
 
 
-def shape_of(event: Reading) -> Shape:
-    message = event.message.removeprefix(_COMBINED)
+def shape_of(type: str, reason: str, kind: str, namespace: str, name: str, message: str) -> Shape:
+    message = message.removeprefix(_COMBINED)
     if not _OPERATOR.match(message):
-        message = _without(
-            _without(message, event.object, "<name>"), event.namespace, "<namespace>"
-        )
-    return _shape(event.type, event.reason, event.kind, message)
+        message = _without(_without(message, name, "<name>"), namespace, "<namespace>")
+    return _shape(type, reason, kind, message)
 
 
 def _without(message: str, name: str, stand_in: str) -> str:

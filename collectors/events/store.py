@@ -93,6 +93,15 @@ def add_hours(
             hours[hour, type] += sign * occurrences
 
 
+def record_sightings(cluster: int, seen: dict[Shape, tuple[int, int]]) -> dict[Shape, int]:
+    """Note that a cluster showed each shape between two times, and return their patterns' ids."""
+    shapes = {digest(*shape): shape for shape in seen}
+    ids = sql.intern("events_pattern", Shape._fields, shapes)
+    patterns = {shape: ids[key] for key, shape in shapes.items()}
+    sql.widen_sightings(cluster, {patterns[shape]: times for shape, times in seen.items()})
+    return patterns
+
+
 def _store(cluster: int, merges: dict[int, _Merge]) -> int:
     for key, stored in _find(cluster, merges).items():
         merge = merges[key]
@@ -159,15 +168,11 @@ def _record_patterns(cluster: int, entries: Iterable[Entry]) -> dict[Shape, int]
     readings = defaultdict(list)
     for entry in entries:
         readings[entry.shape].append(entry.reading)
-    shapes = {digest(*shape): shape for shape in readings}
-    ids = sql.intern("events_pattern", Shape._fields, shapes)
-    patterns = {shape: ids[key] for key, shape in shapes.items()}
     seen = {
-        patterns[shape]: (min(it.first_seen for it in alike), max(it.last_seen for it in alike))
+        shape: (min(it.first_seen for it in alike), max(it.last_seen for it in alike))
         for shape, alike in readings.items()
     }
-    sql.widen_sightings(cluster, seen)
-    return patterns
+    return record_sightings(cluster, seen)
 
 
 def _place_occurrences(cluster: int, merges: dict[int, _Merge]) -> None:

@@ -6,7 +6,8 @@ from pydantic import BaseModel, Field
 
 from collectors.events.models import Event
 from dashboard.events import table
-from dashboard.events.filters import EventFilters, PageFilters, Selection
+from dashboard.events.filters import EventFilters
+from dashboard.events.selection import Selection
 from dashboard.web.paging import ListParams, Page
 
 PATH = "events"
@@ -53,7 +54,6 @@ class EventListParams(ListParams, EventFilters):
 @router.get("", response=Page[EventItem])
 def list_events(request: HttpRequest, params: Query[EventListParams]) -> Page[EventItem]:
     """Every stored event. Filters are exact, and repeating one means OR."""
-    filters = PageFilters(**params.model_dump(exclude={"limit"}))
-    events = Selection.of(request.user, filters).events()
+    events = Selection.for_api(request.user, params).events()
     rows = table.page(events, params.sort, params.cursor, params.limit)
     return Page(items=[EventItem.of(event) for event in rows.events], next=rows.next)

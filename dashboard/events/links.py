@@ -33,6 +33,9 @@ class Links:
             query.setlist(name, values)
         return f"?{query.urlencode(safe=':/')}"
 
+    def to_range(self, preset: str | None) -> str:
+        return self.to(range=preset, since=None, until=None, ongoing=None)
+
     def prefix(self, *dropped: str) -> str:
         """For a template to finish with a parameter of its own, much faster than `to` per cell."""
         link = self.to(**dict.fromkeys(dropped))
@@ -53,7 +56,7 @@ class Links:
     @property
     def carried(self) -> list[tuple[str, str]]:
         """The parameters that have no input of their own, for the form to pass on."""
-        names = ("sort", "range", "view", "pattern", "group")
+        names = ("sort", "range", "view", "pattern", "group", "ongoing")
         return [(name, value) for name in names for value in self.query.getlist(name)[:1]]
 
     @property

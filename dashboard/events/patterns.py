@@ -1,69 +1,49 @@
-"""Events folded into recurring problems: by reason and kind, and then by masked message."""
+"""Folds events into recurring problems: by reason and kind, and then by masked message."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from django.db.models import Case, F, Max, When
+from django.db.models import F, Max
 
 from collectors.clusters.models import Cluster
-from collectors.events.models import FOLDED_BY, Pattern, Sighting
-from collectors.fields import from_micros
+from collectors.events.models import FOLDED_BY, Pattern
+from collectors.fields import digest, from_micros
+from dashboard.events.axis import axis_of
 from dashboard.events.counting import Listed, micros, sorting_in_short_runs
-from dashboard.events.filters import Selection
-from dashboard.events.timeline import axis_of, repeats
-
-NEW_FOR = timedelta(hours=24)
-QUIET_FOR = timedelta(minutes=35)  # a series that is still going is written only every 30
+from dashboard.events.history import History
+from dashboard.events.repeats import count_repeats
+from dashboard.events.selection import Selection
 
 
 @dataclass
 class Fold:
-    """A group, with its commonest pattern as the example; or one pattern."""
+    """One row of the Patterns tab: one pattern, or a group with its commonest as the example."""
 
+    key: int
     example: Pattern
     buckets: list[int]
     variants: int
     objects: int
-    last_seen_on: dict[Cluster, datetime]
-    first_seen: datetime  # ever, whatever the filters
+    clusters: int
+    # This is the first time on any of the chosen clusters, whatever the other filters are.
+    first_seen: datetime
     first_cluster: Cluster
-    is_new: bool  # first seen lately, on a cluster whose history goes back four times as far
+    last_seen: datetime
+    last_cluster: Cluster
+    # This is the latest sighting, if the range has an end and the pattern was seen after it.
+    seen_again: datetime | None
+    is_new: bool
+    has_stopped: bool
 
     @property
     def total(self) -> int:
         return sum(self.buckets)
 
-    @property
-    def last_cluster(self) -> Cluster:
-        return max(self.last_seen_on, key=lambda cluster: self.last_seen_on[cluster])
-
-    @property
-    def last_seen(self) -> datetime:
-        return self.last_seen_on[self.last_cluster]
-
-    @property
-    def has_stopped(self) -> bool:
-        """Silent for three of its usual gaps on each cluster, while that was being read."""
-        lasted = self.last_seen - self.first_seen
-        needed = max(QUIET_FOR, 3 * lasted / max(1, self.total - 1))
-        return all(
-            (read := _read_until(cluster)) is not None and read - last_seen > needed
-            for cluster, last_seen in self.last_seen_on.items()
-        )
-
-
-def groups(selection: Selection) -> list[Fold]:
-    return _fold(selection, lambda pattern: (pattern.reason, pattern.kind, pattern.problem))
-
-
-def patterns(selection: Selection) -> list[Fold]:
-    return _fold(selection, lambda pattern: pattern.pk)
-
 
 @dataclass
-class _Family:
+class _Tally:
     """The patterns that fold into one row, and their events. Times are in microseconds."""
 
     buckets: dict[Pattern, list[int]] = field(default_factory=dict)
@@ -71,87 +51,81 @@ class _Family:
     last_seen_on: dict[int, int] = field(default_factory=dict)
 
 
+def folds(selection: Selection) -> list[Fold]:
+    """Return the groups, or within one its patterns: problems first, then the most frequent."""
+    if not selection.clusters:
+        return []
+    history = History(selection)
+    key_of = _own_key if selection.pattern else _group_key
+    found = [
+        _fold(key, tally, history, selection.until)
+        for key, tally in _tally(selection, history.patterns, key_of).items()
+        if tally.last_seen_on and any(map(any, tally.buckets.values()))
+    ]
+    return sorted(
+        found,
+        key=lambda it: (not it.example.problem, -it.total, it.example.reason, it.example.template),
+    )
+
+
+def _own_key(pattern: Pattern) -> int:
+    return pattern.digest
+
+
+def _group_key(pattern: Pattern) -> int:
+    return digest(pattern.reason, pattern.kind, pattern.problem)
+
+
 @sorting_in_short_runs()
 def _tally(
-    selection: Selection, patterns: Iterable[Pattern], key_of: Callable[[Pattern], Hashable]
-) -> Iterable[_Family]:
-    axis = axis_of(selection, most=36)
-    events = selection.during(axis.low, axis.high)
+    selection: Selection, patterns: Iterable[Pattern], key_of: Callable[[Pattern], int]
+) -> dict[int, _Tally]:
+    axis, events = axis_of(selection, most_buckets=36), selection.events_to_count()
     # Adding 0 keeps SQLite from walking a column's index, and so reading the rows at random.
-    buckets = repeats(events, axis, F("pattern") + 0)
-    families: dict[Hashable, _Family] = defaultdict(_Family)
-    family_of = {}
+    buckets = count_repeats(events, axis, F("pattern") + 0)
+    tallies: dict[int, _Tally] = defaultdict(_Tally)
+    tally_of = {}
     for pattern in patterns:
-        family = family_of[pattern.pk] = families[key_of(pattern)]
-        family.buckets[pattern] = buckets[pattern.pk]
+        tally = tally_of[pattern.pk] = tallies[key_of(pattern)]
+        tally.buckets[pattern] = buckets[pattern.pk]
     filtered = {name.removeprefix("not_") for name in selection.column_filters}
     in_index = not selection.search and filtered.issubset(FOLDED_BY)
     group = (F(column) if in_index else F(column) + 0 for column in ("pattern", "cluster"))
     rows = events.values_list(*group).annotate(
         last=Max(micros("last_seen")),
-        firsts=Listed(Case(When(first_seen__gte=axis.low, then=axis.bucket("first_seen")))),
+        firsts=Listed(axis.first_bucket()),
         about=Listed("object_key"),
     )
     for pk, cluster, last_seen, firsts, about in rows.iterator():
-        if pk in family_of:  # or a poll has only just stored its first event
-            family, counts = family_of[pk], buckets[pk]
-            family.objects.update(about)
-            family.last_seen_on[cluster] = max(last_seen, family.last_seen_on.get(cluster, 0))
+        if pk in tally_of:  # It isn't if a poll has only just stored the pattern's first event.
+            tally, counts = tally_of[pk], buckets[pk]
+            tally.objects.update(about)
+            tally.last_seen_on[cluster] = max(last_seen, tally.last_seen_on.get(cluster, 0))
             for bucket in firsts:
                 if bucket is not None:
                     counts[bucket] += 1
-    return families.values()
+    return tallies
 
 
-def _fold(selection: Selection, key_of: Callable[[Pattern], Hashable]) -> list[Fold]:
-    """Problems first, and then the most frequent."""
-    if not selection.clusters:
-        return []
-    clusters = {it.pk: it for it in selection.clusters}
-    firsts, history = _first_sightings(clusters)
-    sighted = Pattern.objects.filter(
-        pk__in=Sighting.objects.filter(cluster__in=clusters).values("pattern")
+def _fold(key: int, tally: _Tally, history: History, until: datetime | None) -> Fold:
+    totals = {it: total for it, buckets in tally.buckets.items() if (total := sum(buckets))}
+    first_seen, first_cluster = history.first_sighting(tally.buckets)
+    last_seen, last_on = max((time, pk) for pk, time in tally.last_seen_on.items())
+    # The events of a range that has ended don't show whether the problem went on afterwards.
+    latest = history.last_sightings(tally.buckets) if until else tally.last_seen_on
+    seen_again = from_micros(time) if (time := max(latest.values())) > last_seen else None
+    return Fold(
+        key=key,
+        example=min(totals, key=lambda it: (-totals[it], it.template)),
+        buckets=list(map(sum, zip(*tally.buckets.values(), strict=True))),
+        variants=len(totals),
+        objects=len(tally.objects),
+        clusters=len(tally.last_seen_on),
+        first_seen=first_seen,
+        first_cluster=first_cluster,
+        last_seen=from_micros(last_seen),
+        last_cluster=history.clusters[last_on],
+        seen_again=seen_again,
+        is_new=history.is_new(first_seen, first_cluster),
+        has_stopped=history.has_stopped(latest, first_seen, sum(totals.values())),
     )
-    folds = []
-    for family in _tally(selection, (it for it in sighted if it.pk in firsts), key_of):
-        shown = {it: total for it, buckets in family.buckets.items() if (total := sum(buckets))}
-        if not shown or not family.last_seen_on:
-            continue
-        first_seen, first_on = min(firsts[it.pk] for it in family.buckets)
-        age, watched = (clusters[first_on].now() - time for time in (first_seen, history[first_on]))
-        last_seen_on = sorted(family.last_seen_on.items())
-        folds.append(
-            Fold(
-                example=min(shown, key=lambda it: (-shown[it], it.template)),
-                buckets=list(map(sum, zip(*family.buckets.values(), strict=True))),
-                variants=len(shown),
-                objects=len(family.objects),
-                last_seen_on={clusters[pk]: from_micros(at) for pk, at in last_seen_on},
-                first_seen=first_seen,
-                first_cluster=clusters[first_on],
-                is_new=age < min(NEW_FOR, watched / 4),
-            )
-        )
-    return sorted(
-        folds,
-        key=lambda it: (not it.example.problem, -it.total, it.example.reason, it.example.template),
-    )
-
-
-def _first_sightings(
-    clusters: Iterable[int],
-) -> tuple[dict[int, tuple[datetime, int]], dict[int, datetime]]:
-    """When and where each pattern was first seen, and when each cluster's history begins."""
-    firsts: dict[int, tuple[datetime, int]] = {}
-    history: dict[int, datetime] = {}
-    sightings = Sighting.objects.filter(cluster__in=clusters).order_by("first_seen", "cluster")
-    for pattern, cluster, at in sightings.values_list("pattern", "cluster", micros("first_seen")):
-        if pattern not in firsts or cluster not in history:
-            firsts.setdefault(pattern, (from_micros(at), cluster))
-            history.setdefault(cluster, from_micros(at))
-    return firsts, history
-
-
-def _read_until(cluster: Cluster) -> datetime | None:
-    source = cluster.statuses.get("events")
-    return source.last_success if source else cluster.captured_at

@@ -18,6 +18,8 @@ from dashboard.events.counting import Listed
 FEW_BY_TIME = 10_000
 FEW_BY_COLUMN = 50_000
 FEW_TO_COUNT = 150_000
+# More values than this are sent as one parameter.
+MANY_VALUES = 200
 
 
 class Condition(NamedTuple):
@@ -60,10 +62,10 @@ class WithoutIndex(Func):
         return self.as_sql(compiler, connection, template="(%(expressions)s)", **extra)
 
 
-def among(column: str, values: Sequence[object]) -> Condition:
+def among(column: str, values: list[int] | list[str]) -> Condition:
     """A column's index has the events with one value in the order of last seen."""
     sorts = [column, "last_seen"] if len(values) == 1 else [column]
-    test = Q((f"{column}__in", values))
+    test = Q((f"{column}__in", values)) if len(values) <= MANY_VALUES else Q(Among(column, values))
     return Condition(test, [test], sorts)
 
 

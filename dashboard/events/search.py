@@ -1,5 +1,6 @@
 """Finding a literal piece of text, in any letter case, through the trigram index."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection
@@ -41,10 +42,19 @@ class Contains(Func):
 
 
 class Search:
-    def __init__(self, term: str) -> None:
-        self.term = term.casefold()
+    """Finds the events that have a term in their message or object, or have one of `reasons`."""
+
+    def __init__(self, term: str, reasons: Sequence[str] = ()) -> None:
+        self.term, self.reasons = term.casefold(), list(reasons)
 
     def condition(self, few: int, *, for_a_page: bool) -> Condition:
+        in_text = self._in_text(few, for_a_page=for_a_page)
+        if not self.reasons:
+            return in_text
+        lookups = [*in_text.lookups, Q(LookUp("reason", self.reasons))] if in_text.lookups else []
+        return Condition(Q(reason__in=self.reasons) | in_text.test, lookups)
+
+    def _in_text(self, few: int, *, for_a_page: bool) -> Condition:
         """A term in `few` texts or fewer is looked up. One in more is met soon by walking."""
         if found := self._look_up(few):
             return found

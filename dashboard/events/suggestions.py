@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dashboard.events.filters import Selection
+from dashboard.events.selection import Selection
 
 MOST = 20
 _RECENT = 5000

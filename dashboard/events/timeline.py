@@ -1,165 +1,110 @@
-"""Occurrences over time: the histogram, and the buckets behind patterns' sparklines."""
+"""Makes the explorer's chart: the occurrences over time, with gaps and upgrades marked."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
+from typing import NamedTuple
 
-from django.db.models import (
-    BigIntegerField,
-    Case,
-    Count,
-    F,
-    Max,
-    Min,
-    Q,
-    QuerySet,
-    Sum,
-    When,
-)
-from django.db.models.expressions import Combinable
-from django.db.models.lookups import Exact
+from collectors.clusters.models import Gap, Upgrade
+from collectors.clusters.trust import trust_in
+from collectors.events.occurrences import HOUR
+from collectors.fields import from_micros, to_micros
+from dashboard.events.axis import SECOND, Axis, stored_hours
+from dashboard.events.histogram import NORMAL, OTHER, WARNING, Histogram, histogram
+from dashboard.events.selection import Selection
+from dashboard.web.charts import Chart, Series
 
-from collectors.clusters.models import Gap, State, Upgrade
-from collectors.events.models import Event, HourTotal
-from collectors.events.occurrences import HOUR, Span
-from collectors.fields import to_micros
-from dashboard.events.counting import micros, sorting_in_short_runs
-from dashboard.events.filters import Selection, now_of
-from dashboard.events.plan import WithoutIndex
-from dashboard.web.charts import Chart, Series, bucket_seconds
-
-SECOND = 1_000_000
-_STACK = Case(When(type="Warning", then=0), When(type="Normal", then=1), default=2)
+# A range with no start is drawn from the end of its last silence of this length.
+LONG_SILENCE = 31 * 24 * HOUR
 
 
-class Axis(NamedTuple):
-    """Buckets that cover [low, high), aligned on multiples of their width. In microseconds."""
+class Timeline(NamedTuple):
+    """`whole` counts the selection. The chart may leave out what came before `drawn_from`."""
 
-    low: int
-    high: int
-    width: int
-
-    @property
-    def start(self) -> int:
-        return self.low - self.low % self.width
-
-    def zeros(self) -> list[int]:
-        return [0] * ((self.high - 1 - self.start) // self.width + 1)
-
-    def bucket_of(self, time: int) -> int:
-        return (time - self.start) // self.width
-
-    def bucket(self, column: str) -> Combinable:
-        """`bucket_of`, in the database."""
-        return (micros(column) - self.start) / self.width
+    whole: Histogram
+    chart: Chart
+    drawn_from: datetime
+    left_out: int
 
 
-def axis_of(selection: Selection, most: int) -> Axis:
-    """The chosen range; where it is open, all that the chosen clusters have stored."""
-    since, until, clusters = selection.since, selection.filters.until, selection.clusters
-    stored = HourTotal.objects.filter(cluster__in=clusters).values_list("hour", flat=True)
-    now = to_micros(now_of(clusters))
-    first_hour = stored.order_by("hour").first() or now - HOUR
-    last_hour = stored.order_by("-hour").first() or first_hour
-    events = Event.objects.filter(cluster__in=clusters)
-    newest = events.filter(last_seen__gte=last_hour).aggregate(it=Max("last_seen"))["it"]
-    high = to_micros(until) if until else max(now, to_micros(newest) if newest else now) + 1
-    low = to_micros(since) if since else first_hour
-    if not since and high - low < 6 * HOUR:
-        oldest = events.filter(first_seen__lt=high).aggregate(it=Min("first_seen"))["it"]
-        low = to_micros(oldest) if oldest else low
-    low = max(0, low if since else min(low, high - 60 * SECOND))
-    high = max(high, low + 1)
-    return Axis(low, high, bucket_seconds((high - low) / SECOND, most) * SECOND)
+def timeline(selection: Selection) -> Timeline:
+    whole = drawn = histogram(selection)
+    if not selection.since:
+        while stretch := _latest_stretch(selection, drawn):
+            selection, drawn = stretch, histogram(stretch)
+    axis, counts = drawn.axis, drawn.counts
+    series = [Series("Warning", "warn", counts[WARNING]), Series("Normal", "quiet", counts[NORMAL])]
+    if any(counts[OTHER]):
+        series.append(Series("Other", "unknown", counts[OTHER]))
+    gaps, marks = _merged(sorted(_gaps(selection, axis))), _upgrades(selection, axis)
+    chart = Chart(axis.start // SECOND, axis.width // SECOND, series, gaps, marks)
+    return Timeline(whole, chart, from_micros(axis.low), whole.occurrences - drawn.occurrences)
 
 
-def repeats(events: QuerySet[Any], axis: Axis, by: Combinable) -> dict[int, list[int]]:
-    """The occurrences after each event's first, in each bucket, for each value of `by`.
+def _latest_stretch(selection: Selection, drawn: Histogram) -> Selection | None:
+    """Narrow the range to its last run of activity, or return None if it has no long silence.
 
-    An event that repeats for a month has thousands of spans. Those that lie within one bucket
-    come from the database as one.
+    Otherwise one old snapshot would stretch the chart over years, and leave it all but empty.
     """
-    columns = {name: F(f"observations__{name}") for name in Span._fields}
-    repeated = events.filter(WithoutIndex(Q(count__gt=1)))
-    spans = repeated.alias(**columns, span=F("observations")).filter(
-        seen__gte=axis.low, since__lt=axis.high, total__gt=F("before")
-    )
-    bucket = axis.bucket("seen")
-    is_within = Q(Exact(axis.bucket("since"), bucket), since__gte=axis.low, seen__lt=axis.high)
-    part = Case(When(is_within, then=-1 - bucket), default="span", output_field=BigIntegerField())
-    merged = spans.values_list(by, part)
-    added = Sum(F("total") - F("before"))
-    counts: dict[int, list[int]] = defaultdict(axis.zeros)
-    for key, span, since, seen, total in merged.annotate(a=Min("since"), b=Max("seen"), c=added):
-        if span < 0:  # those within a bucket
-            counts[key][axis.bucket_of(seen)] += total
-            continue
-        for start, occurrences in Span(since, 0, seen, total).spread(
-            axis.width, axis.low, axis.high
-        ):
-            counts[key][axis.bucket_of(start)] += occurrences
-    return counts
+    axis, totals = drawn.axis, map(sum, zip(*drawn.counts.values(), strict=True))
+    busy = [axis.start + index * axis.width for index, total in enumerate(totals) if total]
+    if not busy:
+        return None
+    ends = [(axis.low - axis.width, busy[0]), *pairwise(busy)]
+    starts = [later for earlier, later in ends if later - earlier - axis.width > LONG_SILENCE]
+    end = busy[-1] + axis.width
+    ends_in_silence = axis.high - end > LONG_SILENCE
+    if not starts and not ends_in_silence:
+        return None
+    hours = stored_hours(selection).filter(hour__gte=max(starts, default=busy[0]), hour__lt=end)
+    first, last = hours.first(), hours.last()
+    if first is None or last is None:
+        return None
+    until = from_micros(last + HOUR) if ends_in_silence else selection.until
+    narrowed = replace(selection, since=from_micros(first), until=until)
+    return None if narrowed == selection else narrowed
 
 
-def histogram(selection: Selection) -> Chart:
-    axis = axis_of(selection, most=130)
-    count = _from_rollup if _rollup_can_answer(selection, axis) else _from_events
-    counts = count(selection, axis)
-    series = [Series("Warning", "warn", counts[0]), Series("Normal", "quiet", counts[1])]
-    if any(counts[2]):
-        series.append(Series("Other", "unknown", counts[2]))
-    upgrades = Upgrade.objects.filter(
-        cluster__in=selection.clusters, at__gte=axis.low, at__lt=axis.high
-    ).values_list("at", "cluster__name", "version")
-    marks = [(at.timestamp(), f"{name} to {version}") for at, name, version in upgrades]
-    return Chart(axis.start // SECOND, axis.width // SECOND, series, _gaps(selection, axis), marks)
-
-
-def _rollup_can_answer(selection: Selection, axis: Axis) -> bool:
-    narrowed = selection.search or selection.pattern
-    edges = [axis.width, axis.low, axis.high if selection.filters.until else 0]
-    return (
-        not narrowed
-        and selection.column_filters.keys() <= {"type", "not_type"}
-        and not any(edge % HOUR for edge in edges)
-    )
-
-
-def _from_rollup(selection: Selection, axis: Axis) -> dict[int, list[int]]:
-    hours = HourTotal.objects.filter(
-        *(condition.test for condition in selection.column_filters.values()),
-        cluster__in=selection.clusters,
-        hour__gte=axis.low,
-        hour__lt=axis.high,
-    )
-    counts: dict[int, list[int]] = defaultdict(axis.zeros)
-    for hour, stack, total in hours.values_list("hour", _STACK).annotate(Sum("occurrences")):
-        counts[stack][axis.bucket_of(hour)] += total
-    return counts
-
-
-@sorting_in_short_runs()
-def _from_events(selection: Selection, axis: Axis) -> dict[int, list[int]]:
-    events = selection.during(axis.low, axis.high)
-    counts = repeats(events, axis, _STACK)
-    begun = events.filter(WithoutIndex(Q(first_seen__gte=axis.low)))
-    firsts = begun.values_list(axis.bucket("first_seen"), _STACK)
-    for index, stack, total in firsts.annotate(Count("pk")):
-        counts[stack][index] += total
-    return counts
-
-
-def _gaps(selection: Selection, axis: Axis) -> list[tuple[float, float, str]]:
-    """Those recorded, and the time since the last poll of a cluster that isn't being read."""
+def _gaps(selection: Selection, axis: Axis) -> Iterator[tuple[float, float, str]]:
+    """Yield the recorded gaps, and the time since the last poll of each cluster in doubt."""
     recorded = Gap.objects.filter(
-        cluster__in=selection.clusters, source="events", end__gte=axis.low, start__lt=axis.high
-    ).values_list("start", "end", "cluster__name", "reason")
-    gaps = [
-        (start.timestamp(), end.timestamp(), f"{name}: {why}") for start, end, name, why in recorded
-    ]
-    for cluster in selection.clusters:
-        source = cluster.statuses.get("events")
-        if source and source.state != State.OK:
-            start = (source.last_success or cluster.created_at).timestamp()
-            if start * SECOND < axis.high:
-                gaps.append((start, axis.high / SECOND, f"{cluster}: {source.state.label}"))
-    return gaps
+        cluster__in=selection.cluster_ids, source="events", end__gte=axis.low, start__lt=axis.high
+    )
+    for start, end, name, why in recorded.values_list("start", "end", "cluster__name", "reason"):
+        yield start.timestamp(), end.timestamp(), f"{name}: {why}"
+    for cluster in selection.clusters_with_sources:
+        trust = trust_in(cluster, ["events"], whole_cluster=False)
+        if not cluster.is_snapshot and not trust.is_complete:
+            status = cluster.statuses.get("events")
+            start = (status and status.last_success) or cluster.created_at
+            if to_micros(start) < axis.high:
+                yield start.timestamp(), axis.high / SECOND, f"{cluster}: {trust.brief}"
+
+
+def _merged(gaps: list[tuple[float, float, str]]) -> list[tuple[float, float, str]]:
+    """Join the sorted gaps that overlap, as a fleet may have thousands at once."""
+    runs: list[tuple[float, float, list[str]]] = []
+    for start, end, why in gaps:
+        if runs and start <= runs[-1][1]:
+            runs[-1][2].append(why)
+            runs[-1] = (runs[-1][0], max(end, runs[-1][1]), runs[-1][2])
+        else:
+            runs.append((start, end, [why]))
+    return [(start, end, _first_of(reasons)) for start, end, reasons in runs]
+
+
+def _upgrades(selection: Selection, axis: Axis) -> list[tuple[float, str]]:
+    """Return one mark for each bucket in which any cluster was upgraded."""
+    upgrades = Upgrade.objects.filter(
+        cluster__in=selection.cluster_ids, at__gte=axis.low, at__lt=axis.high
+    ).order_by("at", "pk")
+    by_bucket = defaultdict(list)
+    for at, name, version in upgrades.values_list("at", "cluster__name", "version"):
+        by_bucket[axis.bucket_of(to_micros(at))].append((at.timestamp(), f"{name} to {version}"))
+    return [(each[0][0], _first_of([text for _, text in each])) for each in by_bucket.values()]
+
+
+def _first_of(texts: list[str]) -> str:
+    return texts[0] if len(texts) == 1 else f"{texts[0]} (and {len(texts) - 1:,} more)"

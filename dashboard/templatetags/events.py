@@ -25,7 +25,13 @@ def _link(prefix: str, value: str) -> str:
 def around(prefix: str, time: datetime) -> str:
     """The link to what else happened within five minutes of a time."""
     since, until = (time - _NEAR).isoformat()[:19], (time + _NEAR).isoformat()[:19]
-    return f"{prefix}since={since}Z&until={until}Z&ongoing=1"
+    return f"{prefix}since={since}Z&until={until}Z"
+
+
+@register.filter
+def column_width(characters: int) -> int:
+    """Return the pixels that a number needs. A fixed table doesn't widen a column by itself."""
+    return max(68, 14 + 8 * characters)
 
 
 @register.filter

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import wraps
 from typing import Annotated, Any, Self, get_origin
 
 from django.http import HttpRequest, QueryDict
+from django.utils import timezone
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 MAX_VALUES = 200
+_SECONDS = {"S": 1, "M": 60, "MIN": 60, "H": 3600, "D": 86_400}
 
 
 class BadParameters(Exception):
@@ -21,15 +23,25 @@ class BadParameters(Exception):
 
 
 def _time(value: Any) -> Any:
+    """Read a time in any form that the pages show: exact, with a zone or not, or relative."""
     if not isinstance(value, str):
         return value
+    text = value.strip().upper()
     try:
-        # An offset's + turns into a space unless it is escaped.
-        text = re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:\d\d)$", r"\1+\2", value.strip().upper())
-        moment = datetime.fromisoformat(text)
+        if text == "NOW":
+            return timezone.now()
+        if age := re.fullmatch(r"(\d+) ?(S|MIN|M|H|D) AGO", text):
+            return timezone.now() - timedelta(seconds=int(age[1]) * _SECONDS[age[2]])
+        # In an address, an offset's + turns into a space unless it is escaped.
+        text = re.sub(r"(:\d\d(?:\.\d+)?) +\+?(-?)(\d\d:\d\d)$", _with_offset, text)
+        moment = datetime.fromisoformat(text.removesuffix("UTC").strip())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
-        raise ValueError("Write a time as 2026-03-01T14:00:00Z or 2026-03-01 14:00") from None
+        raise ValueError("Write a time as 2026-03-01 14:00, 5 min ago or now") from None
+
+
+def _with_offset(match: re.Match[str]) -> str:
+    return f"{match[1]}{match[2] or '+'}{match[3]}"
 
 
 Time = Annotated[datetime, BeforeValidator(_time)]

@@ -1,12 +1,18 @@
+import re
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from collectors.clusters.models import Cluster
-from dashboard.events.story import story
-from tests.answers import summaries
-from tests.events.fixtures import at, event, stamp, store
+from dashboard.events.filters import PageFilters
+from dashboard.events.histogram import histogram
+from dashboard.events.patterns import folds
+from dashboard.events.repeats import counts_in_range
+from dashboard.events.selection import Selection
+from tests.events.fixtures import at, event, readings, rolled_back, stamp, store
 
 
 @pytest.mark.parametrize("clusters", [1, 12])
@@ -14,10 +20,11 @@ from tests.events.fixtures import at, event, stamp, store
     ("url", "queries"),
     [
         ("/events/", 11),
-        ("/events/?sort=reason&q=back", 17),
-        ("/events/chart/", 10),
-        ("/events/?view=patterns", 16),
-        ("/api/v1/events", 9),
+        ("/events/?sort=reason&q=back", 18),
+        ("/events/chart/", 22),  # It is counted twice, as its events are years old.
+        ("/events/chart/?since=2024-03-01", 12),
+        ("/events/?view=patterns", 19),
+        ("/api/v1/events", 8),
     ],
 )
 def test_a_page_makes_a_fixed_number_of_queries(
@@ -78,51 +85,63 @@ def test_suggestions_follow_the_other_filters(snapshot, admin_client):
     assert answer.context["values"] == ["shop", "workshop"]
 
 
-def test_a_deployments_story_has_its_replica_sets_and_pods_and_says_so(snapshot, admin_client):
-    own = ["Deployment/web", "ReplicaSet/web-7d9c5b6f4", "Pod/web-7d9c5b6f4-x2x9z"]
-    others = [
-        "Service/web",
-        "ReplicaSet/web-api-7d9c5b6f4",
-        "Pod/web-api-7d9c5b6f4-x2x9z",
-        "Pod/web-0",
-    ]
-    store(snapshot, *(event(f"e{n}", first=at(n), about=it) for n, it in enumerate(own + others)))
-    store(snapshot, event("far", "elsewhere", about=own[2]))
-    query = {"cluster": "prod", "namespace": "default", "kind": "Deployment", "name": "web"}
-    page = admin_client.get("/events/object/", query)
-    assert [f"{it.kind}/{it.object}" for it in page.context["rows"].events] == own
-    assert "matched by their generated names" in page.text
-
-
-@pytest.mark.parametrize("length", [47, 52, 57, 63])
-def test_a_pod_whose_name_was_cut_is_still_in_the_story(snapshot, length):
-    name = "a" * length
-    store(snapshot, event(about=f"Pod/{f'{name}-7d9c5b6f44-'[:58]}x2x9z"))
-    assert story(snapshot, "default", "Deployment", name).count() == 1
+def test_the_page_finds_reasons_and_forgives_case_while_the_api_stays_exact(
+    snapshot, admin_client, names
+):
+    store(snapshot, event("a", reason="FailedScheduling"), event("b", type="Normal", about="Job/j"))
+    for query in ({"q": "failedsched"}, {"type": "warning"}, {"not_kind": "job"}):
+        rows = admin_client.get("/events/", query).context["rows"]
+        assert [it.name for it in rows.events] == ["a"]
+    assert names(q="FailedScheduling") == names(type="warning") == []
 
 
 @pytest.mark.parametrize(
-    ("outcome", "warnings", "gap", "expected"),
-    [
-        ("ok", 0, False, "ok None"),
-        ("ok", 2, False, "warn 2 warnings"),
-        ("ok", 0, True, "unknown Unknown"),
-        ("forbidden", 0, False, "unknown Unknown"),
-        ("unreachable", 1, False, "warn At least 1 warning"),
-    ],
+    "since",
+    ["2024-03-01 12:02:00 UTC", "2024-03-01 13:32:00 +01:30", "2024-03-01 07:02:00 -05:00"],
 )
-def test_no_warnings_is_good_news_only_under_watch(db, outcome, warnings, gap, expected):
-    now, cluster = timezone.now(), Cluster.objects.create(name="prod")
-    cluster.sources.update(outcome=outcome, last_success=now)
-    store(cluster, event("old"), *(event(f"e{n}", first=now) for n in range(warnings)))
-    if gap:
-        cluster.record_gap("events", now - timedelta(minutes=9), now, "Rebuilt.")
-    summary = summaries("events")[cluster.pk]
-    assert f"{summary.tone} {summary.text}" == expected
+def test_a_time_can_be_given_as_the_table_shows_it(snapshot, names, since):
+    store(snapshot, *(event(f"m{minute}", last=at(minute)) for minute in (1, 2)))
+    assert names(since=since, until="now") == ["m2"]
 
 
-def test_a_page_says_when_only_some_namespaces_are_read(admin_client):
-    cluster = Cluster.objects.create(name="tenant", namespaces=["shop"])
-    cluster.sources.update(outcome="ok", last_success=timezone.now())
-    assert "Only some namespaces are read" in admin_client.get("/events/").text
-    assert "In the listed namespaces" in admin_client.get("/").text
+@settings(max_examples=25)
+@given(
+    items=readings(), start=st.integers(0, 400), minutes=st.integers(1, 200), ongoing=st.booleans()
+)
+def test_the_headline_the_rows_and_the_patterns_agree(
+    snapshot, admin_user, items, start, minutes, ongoing
+):
+    with rolled_back():
+        store(snapshot, *items)
+        filters = PageFilters(since=at(start), until=at(start + minutes), ongoing=ongoing)
+        selection = Selection.of(admin_user, filters)
+        rows, headline = list(selection.events()), histogram(selection)
+        assert headline.events == len(rows)
+        assert headline.occurrences == sum(counts_in_range(selection, rows).values())
+        assert headline.occurrences == sum(fold.total for fold in folds(selection))
+
+
+def test_a_count_of_events_that_was_cut_short_says_so(snapshot, admin_client, monkeypatch):
+    store(snapshot, *(event(f"e{n}", first=at(-3000 * n)) for n in range(4)))
+    assert "4 events with 4 occurrences" in admin_client.get("/events/chart/").text
+    monkeypatch.setattr("dashboard.events.histogram.MOST_EVENTS_COUNTED", 3)
+    assert "Over 3 events with 4 occurrences" in admin_client.get("/events/chart/").text
+
+
+@pytest.mark.parametrize("access", ["token", "snapshot"])
+def test_no_page_grows_with_the_number_of_clusters(admin_client, access):
+    clusters = Cluster.objects.bulk_create(
+        Cluster(name=f"many-{n}", access=access, captured_at=at(5)) for n in range(1100)
+    )
+    store(clusters[-1], event(first=clusters[-1].now()))
+    for path in ("", "?range=1h&sort=cluster", "?view=patterns", "chart/", "suggestions/cluster/"):
+        response = admin_client.get(f"/events/{path}")
+        assert response.status_code == 200
+        assert len(set(re.findall(r"many-\d+", response.text))) <= 20
+        assert any(it in response.text for it in ("BackOff", "1 event", "<option"))
+
+
+def test_every_answer_varies_on_htmx_and_no_fragment_is_cached(snapshot, admin_client):
+    for url in ("/", "/events/", "/no-such-page/"):
+        assert "HX-Request" in admin_client.get(url)["Vary"]
+        assert "no-store" in admin_client.get(url, headers={"HX-Request": "true"})["Cache-Control"]

@@ -8,13 +8,14 @@ from django.utils import timezone
 from collectors.clusters.models import Cluster
 from collectors.events.patterns import mask
 from dashboard.events import patterns
-from dashboard.events.filters import PageFilters, Selection
+from dashboard.events.filters import PageFilters
+from dashboard.events.selection import Selection
 from tests.events.fixtures import at, event, store
 from tests.lab.programs import sample
 
 
 def groups(user, **filters):
-    return patterns.groups(Selection.of(user, PageFilters(**filters)))
+    return patterns.folds(Selection.of(user, PageFilters(**filters)))
 
 
 @pytest.mark.parametrize(
@@ -46,11 +47,11 @@ def test_a_group_tells_how_often_where_and_since_when(snapshot, admin_user):
         other, pulling("web", first=at(2)), event("rare"), event("fine", type="Normal", reason="Ok")
     )
     problem, routine = groups(admin_user)
-    assert (problem.total, problem.objects, len(problem.last_seen_on)) == (43, 4, 2)
+    assert (problem.total, problem.objects, problem.clusters) == (43, 4, 2)
     assert (problem.example.template, problem.variants) == ("Back-off pulling for <name>", 2)
     assert (problem.first_cluster, problem.first_seen, routine.total) == (other, at(0), 1)
     inside = Selection.of(admin_user, PageFilters(group=problem.example.digest))
-    assert [fold.total for fold in patterns.patterns(inside)] == [42, 1]
+    assert [fold.total for fold in patterns.folds(inside)] == [42, 1]
 
 
 def test_new_and_stopped(snapshot, admin_user):
@@ -104,3 +105,28 @@ def test_the_sample_must_gather_folds_to_what_went_wrong_in_its_install(admin_us
     problems = [it.example.reason for it in folds if it.example.problem]
     assert problems[0] == "FailedMount"
     assert "OperatorStatusChanged" in problems[:15]
+
+
+def test_a_problem_that_went_on_after_the_range_hasnt_stopped(snapshot, admin_user):
+    for name, first in (("early", 0), ("late", 500)):
+        store(snapshot, event(name, first=at(first), last=at(first + 99), count=100))
+    store(snapshot, event("over", reason="Over", last=at(50), count=50))
+    found = groups(admin_user, since=at(0), until=at(120))
+    assert [(it.example.reason, it.has_stopped, it.seen_again) for it in found] == [
+        ("BackOff", False, at(599)),
+        ("Over", True, None),
+    ]
+
+
+def test_a_gap_or_a_later_file_is_not_silence(snapshot, admin_user):
+    store(snapshot, event(last=at(100), count=100))
+    assert not groups(admin_user)[0].has_stopped
+    store(snapshot, event("later", reason="Later", first=at(600)))
+    assert groups(admin_user)[0].has_stopped
+    snapshot.record_gap("events", at(101), at(590), "Lost.")
+    assert not groups(admin_user)[0].has_stopped
+
+
+def test_a_node_is_one_object_in_whatever_namespaces_its_events_are(snapshot, admin_user):
+    store(snapshot, *(event("e", it, about="Node/n1") for it in ("default", "kube-system")))
+    assert groups(admin_user)[0].objects == 1

@@ -12,7 +12,8 @@ from collectors.events.models import Event
 from collectors.storage.bulk import run
 from dashboard.events import patterns, plan, table, timeline
 from dashboard.events.counting import sorting_in_short_runs
-from dashboard.events.filters import PageFilters, Selection
+from dashboard.events.filters import PageFilters
+from dashboard.events.selection import Selection
 from tests.events.fixtures import at, event, store
 
 EVENTS, ROWS = 3000, 5
@@ -23,7 +24,7 @@ VIEWS = [
     "reason=Zombie&sort=kind",
     "kind=Pod&sort=reason",
     "cluster=old",
-    "until=2024-03-01T17:00:00Z",
+    "until=2024-03-01T17:00:00Z&ongoing=0",
     "since=2024-03-03T09:00:00Z&sort=last_seen",
     "until=2024-03-01T17:00:00Z&ongoing=1&sort=-first_seen",
 ]
@@ -73,7 +74,7 @@ def test_looking_up_and_walking_give_the_same_answers(admin_user, monkeypatch):
     def answers():
         views = [*VIEWS, "q=d+01&sort=-message", "not_source=a&range=7d&sort=count"]
         return [
-            (two_pages(it), timeline.histogram(it), patterns.groups(it))
+            (two_pages(it), timeline.timeline(it), patterns.folds(it))
             for it in (selected(admin_user, view) for view in views)
         ]
 
@@ -101,5 +102,5 @@ def test_counting_leaves_the_connection_as_it_was(admin_user):
     before = set_up()
     with sorting_in_short_runs():
         assert set_up() != before
-    assert patterns.groups(selected(admin_user, "source=z"))[0].objects == 1
+    assert patterns.folds(selected(admin_user, "source=z"))[0].objects == 1
     assert set_up() == before

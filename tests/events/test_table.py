@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -9,11 +10,13 @@ from hypothesis import strategies as st
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event, Opening
 from dashboard.events import plan, table
-from dashboard.events.filters import PageFilters, Selection
+from dashboard.events.filters import PageFilters
+from dashboard.events.selection import Selection
+from dashboard.events.sorting import SORTS
 from dashboard.web.paging import encode_cursor
 from tests.events.fixtures import at, event, readings, rolled_back, stamp, store
 
-ALL_SORTS = [sign + name for name in table.SORTS for sign in ("", "-")]
+ALL_SORTS = [sign + name for name in SORTS for sign in ("", "-")]
 
 
 def walk(user, sort, limit, between_pages=lambda: None):
@@ -45,7 +48,7 @@ def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, s
         ]
         for number, item in enumerate(items):
             store(clusters[number % 3], item)
-        column, down = table.SORTS[sort.lstrip("-")], sort.startswith("-")
+        column, down = SORTS[sort.lstrip("-")], sort.startswith("-")
         rows = list(Event.objects.values("pk", "last_seen", column))
         if column.endswith("_seen"):
             rows.sort(key=lambda row: (row[column], row["pk"]), reverse=down)
@@ -53,6 +56,13 @@ def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, s
             rows.sort(key=lambda row: (row["last_seen"], row["pk"]), reverse=True)
             rows.sort(key=lambda row: row[column], reverse=down)
         expected = [row["pk"] for row in rows]
+
+        events = Selection.of(admin_user, PageFilters(sort=sort)).events()
+        pages = [table.page(events, sort, None, limit)]
+        while pages[-1].next:
+            pages.append(table.page(events, sort, pages[-1].next, limit))
+        for earlier, later in pairwise(pages):
+            assert table.page(events, sort, later.previous, limit) == earlier
 
         arrivals = [event(f"new-{n}", first=at(100 * n), reason="aZ"[n % 2]) for n in range(4)]
         seen = walk(

@@ -5,13 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors.clusters.models import Cluster
-from dashboard.events.filters import PageFilters, Selection
-from dashboard.events.timeline import histogram
+from dashboard.events.filters import PageFilters
+from dashboard.events.selection import Selection
+from dashboard.events.timeline import timeline
 from tests.events.fixtures import at, event, readings, rolled_back, store
 
 
 def chart(user, **filters):
-    return histogram(Selection.of(user, PageFilters(**filters)))
+    return timeline(Selection.of(user, PageFilters(**filters))).chart
 
 
 def totals(found):
@@ -64,6 +65,19 @@ def test_gaps_unread_time_and_upgrades_are_drawn(admin_user):
     found = chart(admin_user, range="24h")
     assert [(round((end - start) / 3600), why) for start, end, why in found.gaps] == [
         (1, "prod: Lost."),
-        (2, "prod: Unreachable"),
+        (2, "prod: Events: Unreachable"),
     ]
     assert [text for _, text in found.marks] == ["prod to OpenShift 4.13.1"]
+
+
+def test_a_long_silence_is_left_out_of_the_chart_but_not_of_the_totals(snapshot, admin_user):
+    def drawn(**filters):
+        found = timeline(Selection.of(admin_user, PageFilters(**filters)))
+        return found.whole.occurrences, found.left_out, totals(found.chart), found.chart.width <= 60
+
+    store(snapshot, event("old", last=at(30), count=5), event("older", first=at(-2_000_000)))
+    store(Cluster.objects.create(name="live"), event("new", "shop", first=timezone.now()))
+    assert drawn() == (7, 6, {"Warning": 1}, True)
+    assert drawn(namespace=["default"]) == (6, 1, {"Warning": 5}, True)
+    assert drawn(until=at(0)) == (1, 0, {"Warning": 1}, True)
+    assert drawn(since=at(-60)) == (6, 0, {"Warning": 6}, False)

@@ -1,0 +1,10 @@
+"""Knows the kinds that have no namespace. Reporters file their events under any that they like."""
+
+CLUSTER_SCOPED = frozenset(
+    [
+        *("Node", "Namespace", "PersistentVolume", "StorageClass", "VolumeAttachment"),
+        *("VolumeSnapshotContent", "CertificateSigningRequest", "CustomResourceDefinition"),
+        *("ClusterOperator", "ClusterVersion", "MachineConfigPool", "ManagedCluster"),
+        *("ClusterPolicy", "ClusterIssuer", "NodeClaim"),
+    ]
+)
