@@ -83,7 +83,7 @@ rules:
 
   # Policies
   - apiGroups: [policy.open-cluster-management.io]
-    resources: [policies]
+    resources: [policies, configurationpolicies, operatorpolicies]
     verbs: [list, watch]
   - apiGroups: [cluster.open-cluster-management.io]
     resources: [managedclusters]

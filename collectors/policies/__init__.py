@@ -1,0 +1,1 @@
+"""Collects policy compliance, keeps its history, and explains why it churns."""

@@ -1,13 +1,21 @@
+"""Registers policy compliance as a subject."""
+
 from django.apps import AppConfig
+from django.db.models.signals import pre_delete
 
 
 class PoliciesConfig(AppConfig):
     name = "collectors.policies"
 
     def ready(self) -> None:
+        from collectors.clusters.models import Cluster
+        from collectors.clusters.signals import cluster_retired
         from collectors.policies import judge, kinds, prune, sources
+        from collectors.policies.rollups.groups import on_cluster_removed
         from collectors.subjects.registry import Subject, register
 
+        cluster_retired.connect(on_cluster_removed)
+        pre_delete.connect(on_cluster_removed, sender=Cluster)
         register(
             Subject(
                 name="policies",
@@ -19,5 +27,6 @@ class PoliciesConfig(AppConfig):
                 settings=["EPISODE_THRESHOLDS"],
                 file_kinds=kinds.FILE_KINDS,
                 pruners=[prune.prune],
+                sweepers=[prune.sweep_rollups],
             )
         )

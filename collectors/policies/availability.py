@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from collectors.clusters.models import Cluster
 from collectors.formats.decoding import Object
-from collectors.policies.models import Availability
+from collectors.policies.changes import note_change
+from collectors.policies.models import Availability, Template
 from collectors.policies.parse import Presence, parse_managed_cluster
 from collectors.policies.records import Unusable
 from collectors.subjects.file_kinds import Tally
@@ -22,14 +23,17 @@ def store_dumped(cluster: Cluster, items: Sequence[Object], captured_at: datetim
         _, created = Availability.objects.get_or_create(
             cluster=cluster, name=name, available=available, since=since or captured_at
         )
+        if created:
+            _note_change(cluster, name, since or captured_at)
         tally.stored += created
         tally.known += not created
     return tally
 
 
-def store_polled(cluster: Cluster, seen: Iterable[Presence], now: datetime) -> None:
-    """Keep each change. They come in order, even where their whole-second times don't show it."""
+def store_polled(cluster: Cluster, seen: Iterable[Presence], now: datetime) -> bool:
+    """Store each change, and say if there was one. Their order outranks their rounded times."""
     newest, changes = latest(cluster), []
+    known = set(newest)
     for name, available, since in seen:
         last, since = newest.get(name), min(since or now, now)
         if not last or last.available != available:
@@ -40,6 +44,15 @@ def store_polled(cluster: Cluster, seen: Iterable[Presence], now: datetime) -> N
             )
             changes.append(newest[name])
     Availability.objects.bulk_create(changes)
+    for change in changes:
+        # A cluster that was never heard of before is taken to have been available.
+        if not change.available or change.name in known:
+            _note_change(cluster, change.name, change.since)
+    return bool(changes)
+
+
+def _note_change(hub: Cluster, name: str, since: datetime) -> None:
+    note_change(Template.objects.filter(cluster=hub, managed_cluster=name), since)
 
 
 def latest(cluster: Cluster) -> dict[str, Availability]:

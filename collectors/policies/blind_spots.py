@@ -1,40 +1,40 @@
-"""Times at which a stored status proves nothing, because nobody could have heard of a change."""
+"""Finds the times at which a stored status proves nothing, as no change could have been heard."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from datetime import datetime
 
 from collectors.clusters.models import Cluster
+from collectors.clusters.trust import Trust, trust_in
 from collectors.policies.models import Availability
-from collectors.policies.records import Origin
+from collectors.policies.records import BEGINNING, SOURCE_OF
 from collectors.policies.states import State
 from collectors.policies.timeline import Stretch
-from collectors.policies.tracker import BEGINNING
-
-SOURCES: dict[str, str] = {
-    Origin.POLICY: "policies",
-    Origin.SUBSCRIPTION: "subscriptions",
-    Origin.REPORT: "policyreports",
-    Origin.CONSTRAINT: "constraints",
-}
+from collectors.storage.bulk import ids_in
 
 
-class Silence:
-    """Takes clusters that were fetched `with_sources`."""
+def trust_in_origin(cluster: Cluster, origin: str) -> Trust:
+    """Say how far the stored state of one of the cluster's objects can be trusted."""
+    return trust_in(cluster, [SOURCE_OF[origin]], whole_cluster=False)
 
-    def __init__(self, clusters: Iterable[Cluster]) -> None:
-        pks = []
-        # By cluster and origin: when a source that is failing or has stopped was last read.
-        self.unread: dict[tuple[int, str], datetime] = {}
-        for cluster in clusters:
-            pks.append(cluster.pk)
-            for origin, name in SOURCES.items():
-                source = cluster.statuses.get(name)
-                if source and (source.state.is_failure or source.is_overdue):
-                    self.unread[cluster.pk, origin] = source.last_success or BEGINNING
+
+def unread_since(cluster: Cluster, origin: str) -> datetime | None:
+    """If such objects can't be trusted now, return the time at which they were last read."""
+    if trust_in_origin(cluster, origin).is_complete:
+        return None
+    status = cluster.statuses.get(SOURCE_OF[origin])
+    return (status and status.last_success) or BEGINNING
+
+
+class Outages:
+    """The times at which hubs couldn't hear from some of their managed clusters."""
+
+    def __init__(self, places: Collection[tuple[int, str]]) -> None:
+        """Each place is the id of a hub and the name of a managed cluster."""
         self._outages: defaultdict[tuple[int, str], list[Stretch]] = defaultdict(list)
-        changes = Availability.objects.filter(cluster__in=pks).order_by("since", "-available")
-        for hub, name, since, available in changes.values_list(
+        hubs, names = {hub for hub, _ in places}, {name for _, name in places}
+        changes = Availability.objects.filter(cluster__in=ids_in(hubs), name__in=names)
+        for hub, name, since, available in changes.order_by("since", "-available").values_list(
             "cluster", "name", "since", "available"
         ):
             outages, is_out = self._outages[hub, name], self.unavailable_since(hub, name)
@@ -43,18 +43,9 @@ class Silence:
             elif not available and not is_out:
                 outages.append(Stretch(since, None, State.UNKNOWN))
 
-    def outages(self, hub: int, managed_cluster: str) -> list[Stretch]:
+    def of(self, hub: int, managed_cluster: str) -> list[Stretch]:
         return self._outages.get((hub, managed_cluster), [])
 
     def unavailable_since(self, hub: int, managed_cluster: str) -> datetime | None:
-        outages = self.outages(hub, managed_cluster)
+        outages = self.of(hub, managed_cluster)
         return outages[-1].start if outages and not outages[-1].end else None
-
-    def state(self, cluster: int, origin: str, managed_cluster: str, reported: str) -> str:
-        """A violation that can't be rechecked still stands; compliance doesn't."""
-        unread = reported == State.COMPLIANT and (cluster, origin) in self.unread
-        return (
-            State.UNKNOWN
-            if unread or self.unavailable_since(cluster, managed_cluster)
-            else reported
-        )

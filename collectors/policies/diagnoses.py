@@ -93,7 +93,7 @@ def _olm_wording(seen: Evidence) -> Diagnosis | None:
 def _olm_turns(seen: Evidence) -> Diagnosis | None:
     if not (seen.mostly(Cause.RECURRING, Cause.REORDERED, Cause.EQUIVALENT) and seen.conflict):
         return None
-    conflicts = dict(spell_out(clauses_of(text)) for text in seen.texts if olm.MARKER in text)
+    conflicts = dict(sorted(spell_out(clauses_of(it)) for it in seen.texts if olm.MARKER in it))
     return Diagnosis(
         "OLM reports several conflicts in turn", " ".join(conflicts), " ".join(conflicts.values())
     )

@@ -1,19 +1,17 @@
 """Merges the entries that a batch brings into each template's stored history."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import msgspec
-from django.conf import settings
-from django.db.models import Model
+from django.db.models import Q
 
-from collectors.fields import to_micros
-from collectors.policies.models import UNCHANGED, ComplianceEvent, Episode, Span, Template
-from collectors.policies.records import Origin
-from collectors.policies.texts import Texts
+from collectors.policies.episodes import FLAP, FLOOD
+from collectors.policies.messages.meaning import fingerprint
+from collectors.policies.models import Checkpoint, ComplianceEvent, Template
 from collectors.policies.tracker import ABSENT, OVERFLOW, Derived, Key, Tracker
-from collectors.storage import bulk
+from collectors.policies.versions import TRACKER_VERSION
 
 # Each entry, with the start of the gap before it if there is one.
 Entries = dict[Key, datetime | None]
@@ -32,10 +30,18 @@ class History:
     template: Template
     tracker: Tracker
     arrived: Entries = field(default_factory=dict)
+    derived: Derived = field(default_factory=Derived)
+    # The template was stored before, but with an empty history.
+    had_no_events: bool = False
 
     @classmethod
     def of(cls, template: Template) -> "History":
-        return cls(template, _decode(template.tracker) if template.tracker else Tracker())
+        tracker = _decode(template.tracker) if template.tracker else Tracker()
+        return cls(template, tracker, had_no_events=bool(template.version) and not tracker.last)
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.template.rules_version != TRACKER_VERSION
 
     def sight(self, time: datetime | None, text: int, now: datetime, gap: datetime | None) -> None:
         """Take the present state of a polled object, if it is a change. These come in order."""
@@ -54,7 +60,7 @@ class History:
             self._drop((entry[:2], entry[2]) for entry in self.tracker.newest)
         if last and self.arrived and (oldest := min(self.arrived)) <= last:
             self._drop(self.stored(time__gte=oldest[0], time__lte=max(self.arrived)[0]).items())
-        return not last or all(key > last for key in self.arrived)
+        return not last or (not self.is_outdated and all(key > last for key in self.arrived))
 
     def _drop(self, known: Iterable[tuple[Key, datetime | None]]) -> None:
         for key, gap in known:
@@ -67,56 +73,46 @@ class History:
         return {(time, text): gap for time, text, gap in columns}
 
     def rewind(self) -> None:
-        """Start again from the oldest stored event, to put a late arrival in its place."""
-        stored, last = self.stored(), self.tracker.last
+        """Go back to before the late arrivals, and add the events stored since then to them.
+
+        What other rules derived is of no use, so an outdated history goes back to its start.
+        """
+        template, last = self.template, self.tracker.last
+        usable = template.checkpoints.order_by("-time")
+        if self.is_outdated or not self.arrived:
+            checkpoint = None
+        else:
+            checkpoint = usable.filter(time__lt=min(self.arrived)[0]).first()
+        stored = self.stored(time__gt=checkpoint.time) if checkpoint else self.stored()
         if last and last not in stored:
             # Retention took the latest event, so an earlier one would pass for the present.
             self.arrived = {key: gap for key, gap in self.arrived.items() if key > last}
+            self._reread_latest_message()
             return
         for key, gap in stored.items():
             merge(self.arrived, key, gap)
-        self.tracker, oldest = Tracker(), min(self.arrived)[0]
-        self.template.spans.exclude(kind=ABSENT).exclude(end__lt=oldest).delete()
-        self.template.episodes.filter(last__gte=oldest).delete()
+        if checkpoint:
+            self._restore(checkpoint)
+        else:
+            self.tracker, oldest = Tracker(), min(self.arrived)[0]
+            template.spans.exclude(kind=ABSENT).exclude(end__lt=oldest).delete()
+            template.episodes.filter(last__gte=oldest).delete()
+            template.checkpoints.all().delete()
 
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        template, time = self.template, checkpoint.time
+        self.tracker = tracker = _decode(checkpoint.tracker)
+        later = Q(start__gt=time) | Q(kind=OVERFLOW, end__gt=time)
+        template.spans.exclude(kind=ABSENT).filter(later).delete()
+        template.episodes.filter(last__gt=time).delete()
+        template.checkpoints.filter(time__gt=time).delete()
+        if tracker.said and tracker.state_since:
+            self.derived.spans[tracker.said.state, tracker.state_since] = None
+        for kind, detector in ((FLOOD, tracker.floods), (FLAP, tracker.flaps)):
+            if detector.burst:
+                self.derived.episodes[kind, detector.burst.start] = detector.burst
 
-def record(histories: list[History], texts: Texts) -> list[tuple[datetime, datetime]]:
-    """Store the arrivals and all that follows from them. Returns the gaps that they leave."""
-    histories = [history for history in histories if history.arrived]
-    texts.keep(text for history in histories for _, text in history.arrived)
-    events, spans, episodes, gaps = [], [], [], []
-    for history in histories:
-        template, tracker, derived = history.template, history.tracker, Derived()
-        of = template.cluster_id, template.pk
-        had_events = bool(tracker.last)
-        for key, gap in sorted(history.arrived.items()):
-            time, text = key
-            if template.origin != Origin.POLICY and tracker.last and tracker.last[1] == text:
-                cause = UNCHANGED
-                tracker.note(key)
-            else:
-                cause = tracker.add(key, texts[text], gap, settings.EPISODE_THRESHOLDS, derived)
-            message = template.message_id = texts.key_of(text)
-            events.append((*of, to_micros(time), message, str(cause), gap and to_micros(gap)))
-        for (kind, start), end in derived.spans.items():
-            spans.append((*of, str(kind), to_micros(start), end and to_micros(end)))
-            if kind == OVERFLOW and had_events and end:
-                gaps.append((start, end))
-        for (kind, _), burst in derived.episodes.items():
-            times = map(to_micros, (burst.start, burst.last, burst.end))
-            episodes.append((*of, kind, *times, burst.count))
-        template.fault = tracker.said.fault if tracker.said else ""
-        template.fault_since = tracker.fault_since
-        template.tracker = msgspec.json.encode(tracker).decode()
-    _put(ComplianceEvent, events, ("time", "message_id"), ("cause", "unseen_since"))
-    _put(Span, spans, ("kind", "start"), ("end",))
-    _put(Episode, episodes, ("kind", "start"), ("last", "end", "count"))
-    return gaps
-
-
-def _put(
-    model: type[Model], rows: Sequence[bulk.Row], key: Sequence[str], rest: Sequence[str]
-) -> None:
-    """Rows of cluster, template, `key` and `rest`. Instances would cost as much as the SQL."""
-    columns = "cluster_id", "template_id", *key, *rest
-    bulk.insert(model._meta.db_table, columns, rows, bulk.overwriting(rest, ("template_id", *key)))
+    def _reread_latest_message(self) -> None:
+        if self.is_outdated and self.template.message:
+            self.tracker.said = said = fingerprint(self.template.message.text)
+            self.tracker.recent = [said.meaning]

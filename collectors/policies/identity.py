@@ -8,8 +8,7 @@ import msgspec
 
 from collectors.fields import digest, to_micros
 from collectors.formats.decoding import Object, text_at
-from collectors.policies.records import Origin, Reading, Status
-from collectors.policies.tracker import BEGINNING
+from collectors.policies.records import BEGINNING, Origin, Reading, Status
 
 
 class Identified(NamedTuple):

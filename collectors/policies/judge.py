@@ -1,77 +1,110 @@
-"""Policy churn in one line, for the fleet overview."""
+"""Judges each cluster's policies: one line for the fleet page, and a problem for each fault."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.contrib.humanize.templatetags.humanize import intcomma
-from django.db.models import Count
+from django.db.models import Count, Min
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.http import urlencode
 
 from collectors.clusters.models import Cluster
 from collectors.clusters.models import State as SourceState
-from collectors.policies.blind_spots import SOURCES, Silence
-from collectors.policies.models import ComplianceEvent, Episode, Span, Template
+from collectors.policies.episodes import FLAP, FLOOD
+from collectors.policies.models import UNCHANGED, ComplianceEvent, Episode, Span, Template
+from collectors.policies.problems import Problems
+from collectors.policies.records import SOURCE_OF
+from collectors.policies.replay import replay_outdated
+from collectors.policies.rollups.refresh import refresh_rollups
+from collectors.policies.sources import clusters_denying_standalone
 from collectors.policies.states import State
 from collectors.policies.tracker import OVERFLOW
-from collectors.policies.window import Window, ongoing
+from collectors.policies.window import Window
+from collectors.storage.bulk import ids_in
 from collectors.subjects.judgement import Judgement
 from collectors.subjects.summary import Summary, Tone
 
-_SOURCES = {*SOURCES.values(), "managedclusters"}
+DAY = timedelta(days=1)
+# The count of a day's events falls as time passes. It is made again at most this often.
+RECOUNT_AFTER = timedelta(minutes=15)
+EVENTS = "events"
+
+_STATE_WORDS = (
+    (State.NONCOMPLIANT, Tone.WARN, "not compliant"),
+    (State.PENDING, Tone.UNKNOWN, "pending"),
+    (State.UNKNOWN, Tone.UNKNOWN, "unknown"),
+)
 
 
 def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
-    return {pk: Judgement(summary) for pk, summary in _summaries(clusters).items()}
+    replay_outdated(clusters)
+    refresh_rollups(clusters)
+    window, ids = Window(DAY), ids_in([cluster.pk for cluster in clusters])
+    counts = _count_states(clusters)
+    changes: defaultdict[int, list[datetime]] = defaultdict(list)
+    ongoing = Episode.objects.filter(window.ongoing(), cluster__in=ids)
+    episodes = list(ongoing.select_related("cluster", "template__message").order_by("template"))
+    for episode in episodes:
+        counts[episode.cluster_id][episode.kind] += 1
+        changes[episode.cluster_id].append(episode.end)
+    overflows = Span.objects.filter(window.overlapping(), cluster__in=ids)
+    problems, denying = Problems(clusters, episodes), clusters_denying_standalone(clusters)
+    judgements = {}
+    for cluster in clusters:
+        own, start = counts[cluster.pk], window.bounds(cluster)[0]
+        own[EVENTS], oldest = _count_events(cluster, start)
+        own[OVERFLOW] = overflows.filter(cluster=cluster, kind=OVERFLOW).exists()
+        if oldest:
+            changes[cluster.pk].append(max(oldest + DAY, window.now + RECOUNT_AFTER))
+        is_denying = cluster.pk in denying
+        judgements[cluster.pk] = Judgement(
+            _summary(cluster, own, "standalone policies may not be read" * is_denying),
+            problems.of(cluster),
+            valid_until=None if cluster.is_snapshot else min(changes[cluster.pk], default=None),
+            figures={kind: own[kind] for kind in (FLOOD, FLAP) if own[kind] or _is_read(cluster)},
+            can_close=problems.closing_rule(cluster, is_denying),
+        )
+    return judgements
 
 
-def _summaries(clusters: Sequence[Cluster]) -> dict[int, Summary]:
-    window, silence = Window(clusters, timedelta(days=1)), Silence(clusters)
+def _count_states(clusters: Sequence[Cluster]) -> defaultdict[int, Counter[str]]:
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    templates = Template.objects.filter(cluster__in=window.clusters, gone=False)
-    groups = templates.values_list("cluster", "origin", "managed_cluster", "state")
-    for cluster, origin, managed, state, count in groups.annotate(count=Count("*")):
-        counts[cluster][silence.state(cluster, origin, managed, state)] += count
-    episodes = Episode.objects.filter(ongoing(window)).values_list("cluster", "kind")
-    for cluster, kind, count in episodes.annotate(count=Count("*")):
-        counts[cluster][kind] = count
-    events = ComplianceEvent.objects.reported().filter(window.events()).values_list("cluster")
-    totals = dict(events.annotate(count=Count("*")))
-    overflows = Span.objects.filter(window.overlapping(), kind=OVERFLOW)
-    incomplete = set(overflows.values_list("cluster", flat=True).distinct())
-    return {
-        each.pk: _summary(each, counts[each.pk], totals.get(each.pk, 0), each.pk in incomplete)
-        for each in clusters
-    }
+    templates = Template.objects.filter(cluster__in=ids_in([cluster.pk for cluster in clusters]))
+    groups = templates.values_list("cluster", "state", "gone", "unavailable_since")
+    for cluster, state, gone, unavailable_since, count in groups.annotate(count=Count("*")):
+        if not gone:
+            counts[cluster][State.UNKNOWN if unavailable_since else state] += count
+    return counts
 
 
-def _summary(cluster: Cluster, counts: Counter[str], events: int, incomplete: bool) -> Summary:
-    url = f"{reverse('policies')}?cluster={cluster.name}"
-    detail = f"{'at least ' * incomplete}{intcomma(events)} event{pluralize(events)} in 24 h"
-    if churning := [
-        f"{n} {kind}{pluralize(n)}" for kind in ("flood", "flap") if (n := counts[kind])
-    ]:
-        return Summary(Tone.BAD, ", ".join(churning), url, detail, events)
-    for state, tone, words in (
-        (State.NONCOMPLIANT, Tone.WARN, "not compliant"),
-        (State.PENDING, Tone.UNKNOWN, "pending"),
-        (State.UNKNOWN, Tone.UNKNOWN, "unknown"),
-    ):
+def _count_events(cluster: Cluster, since: datetime) -> tuple[int, datetime | None]:
+    """Return the number of events since then, and the time of the first."""
+    events = ComplianceEvent.objects.filter(cluster=cluster, time__gte=since)
+    found = events.exclude(cause=UNCHANGED).aggregate(count=Count("*"), first=Min("time"))
+    return found["count"], found["first"]
+
+
+def _is_read(cluster: Cluster) -> bool:
+    """Say whether the cluster has any source of policies, without which a zero means nothing."""
+    statuses = filter(None, map(cluster.statuses.get, SOURCE_OF.values()))
+    return any(status.outcome == SourceState.OK for status in statuses)
+
+
+def _summary(cluster: Cluster, counts: Counter[str], caveat: str) -> Summary:
+    url, events = f"{reverse('policies')}?cluster={cluster.name}", counts[EVENTS]
+    detail = f"{'at least ' * counts[OVERFLOW]}{intcomma(events)} event{pluralize(events)} in 24 h"
+    detail = " · ".join(filter(None, [detail, caveat]))
+    if churn := [f"{n} {kind}{pluralize(n)}" for kind in (FLOOD, FLAP) if (n := counts[kind])]:
+        return Summary(Tone.BAD, ", ".join(churn), url, detail, events)
+    for state, tone, words in _STATE_WORDS:
         if counts[state]:
             return Summary(tone, f"{intcomma(counts[state])} {words}", url, detail, events)
-    for source in cluster.statuses.values():
-        if source.name in _SOURCES and source.state not in (
-            SourceState.OK,
-            SourceState.NOT_INSTALLED,
-        ):
-            return Summary(
-                Tone.UNKNOWN, "Unknown", url, f"{source.kind.title}: {source.state.label}"
-            )
     if counts[State.COMPLIANT]:
         return Summary(Tone.OK, "Compliant", url, detail, events)
     if cluster.hub_id:
         query = urlencode({"managed_cluster": cluster.name_on_hub or cluster.name})
-        return Summary(Tone.NONE, "On its hub", f"{reverse('policies')}?{query}")
-    return Summary(Tone.NONE, "Not in the files" if cluster.is_snapshot else "No policies", url)
+        return Summary(Tone.NONE, "On its hub", f"{reverse('policies')}?{query}", caveat)
+    words = "Not in the files" if cluster.is_snapshot else "No policies"
+    return Summary(Tone.NONE, words, url, caveat)

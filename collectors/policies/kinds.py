@@ -4,14 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import Q
+
 from collectors.api.follow import Change
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
-from collectors.clusters.models import Cluster
+from collectors.clusters.models import Cluster, State
 from collectors.formats.decoding import Object
 from collectors.policies import availability
 from collectors.policies.parse import GROUP, newest_in_policy, parse_managed_cluster, parse_policy
 from collectors.policies.parse_current import parse_constraint, parse_report, parse_subscription
+from collectors.policies.parse_standalone import parse_standalone
 from collectors.policies.records import Unusable
 from collectors.policies.store import Batch, Parser
 from collectors.subjects.file_kinds import ANY_KIND, FileKind, Tally
@@ -26,7 +29,10 @@ class Kind:
     kind: str
     plural: str
     parse: Parser
-    date: Callable[[Object], datetime | None] | None = None  # a quicker way than parsing
+    # This finds an object's latest time more quickly than parsing does.
+    date: Callable[[Object], datetime | None] | None = None
+    # Older roles don't allow this kind, so a denial doesn't fail the source.
+    is_optional: bool = False
 
     def served(self, poll: Poll) -> list[Resource]:
         """Gatekeeper makes a kind for each template, and serves all of them at several versions."""
@@ -40,7 +46,8 @@ class Kind:
         return list(found.values())
 
     def store_dumped(self, cluster: Cluster, items: Sequence[Object], captured: datetime) -> Tally:
-        return Batch(cluster, captured).store(self.parse, [Change("ADDED", each) for each in items])
+        batch = Batch(cluster, captured, is_outranked=_was_polled(cluster, self.source))
+        return batch.store(self.parse, [Change("ADDED", each) for each in items])
 
     def newest(self, item: Object) -> datetime | None:
         if self.date:
@@ -54,6 +61,13 @@ class Kind:
 
 KINDS = [
     Kind("policies", GROUP, "Policy", "policies", parse_policy, newest_in_policy),
+    *(
+        Kind("policies", GROUP, kind, plural, parse_standalone, is_optional=True)
+        for kind, plural in (
+            ("ConfigurationPolicy", "configurationpolicies"),
+            ("OperatorPolicy", "operatorpolicies"),
+        )
+    ),
     Kind(
         "subscriptions", "operators.coreos.com", "Subscription", "subscriptions", parse_subscription
     ),
@@ -73,6 +87,11 @@ KINDS = [
 ]
 
 
+def _was_polled(cluster: Cluster, source: str) -> bool:
+    has_answered = Q(last_success__isnull=False) | Q(outcome=State.NOT_INSTALLED)
+    return not cluster.is_snapshot and cluster.sources.filter(has_answered, name=source).exists()
+
+
 def _changed_at(item: Object) -> datetime | None:
     try:
         return parse_managed_cluster(item).since
@@ -82,8 +101,18 @@ def _changed_at(item: Object) -> datetime | None:
 
 FILE_KINDS = [
     *(
-        FileKind(each.group, each.kind, each.plural, each.store_dumped, each.newest)
+        FileKind(
+            each.group, each.kind, each.plural, each.store_dumped, each.newest, source=each.source
+        )
         for each in KINDS
     ),
-    FileKind(CLUSTERS, "ManagedCluster", "managedclusters", availability.store_dumped, _changed_at),
+    FileKind(
+        CLUSTERS,
+        "ManagedCluster",
+        "managedclusters",
+        availability.store_dumped,
+        _changed_at,
+        source="managedclusters",
+        is_state=True,
+    ),
 ]

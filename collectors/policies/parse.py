@@ -11,6 +11,8 @@ from collectors.policies.records import HISTORY_LENGTH, Entry, Origin, Reading, 
 from collectors.policies.states import named
 
 GROUP = "policy.open-cluster-management.io"
+# The API allows no longer name, and an index may refuse one.
+LONGEST_NAME = 253
 _NANOSECONDS = re.compile(r"\.([0-9a-f]{15,16})\Z")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -27,6 +29,7 @@ def parse_policy(item: Object) -> Reading:
     if not root and not details:
         raise Unusable("a root policy, whose history is in its replicas")
     namespace = text_at(item, "metadata", "namespace")
+    managed_cluster = text_at(labels, f"{GROUP}/cluster-name") or namespace
     definitions = {
         text_at(template, "objectDefinition", "metadata", "name") or f"template-{index}": template
         for index, template in enumerate(objects_at(item, "spec", "policy-templates"))
@@ -39,7 +42,7 @@ def parse_policy(item: Object) -> Reading:
     for name in definitions | reported:
         definition = dig(definitions.get(name), "objectDefinition")
         history = objects_at(reported.get(name), "history")
-        entries = _entries(history, records.moment(dig(item, "metadata", "creationTimestamp")))
+        entries = entries_in(history, records.moment(dig(item, "metadata", "creationTimestamp")))
         statuses.append(
             Status(
                 policy=root or records.name_of(item),
@@ -47,7 +50,7 @@ def parse_policy(item: Object) -> Reading:
                 state=named(text_at(reported.get(name), "compliant")),
                 entries=tuple(sorted(set(entries))),
                 overflowed=len(history) >= HISTORY_LENGTH or len(entries) < len(history),
-                managed_cluster=text_at(labels, f"{GROUP}/cluster-name") or namespace,
+                managed_cluster=managed_cluster[:LONGEST_NAME],
                 kind=text_at(definition, "kind"),
                 severity=records.severity_of(
                     text_at(definition, "spec", "severity")
@@ -55,7 +58,7 @@ def parse_policy(item: Object) -> Reading:
                 ),
                 standards=records.comma_list(text_at(annotations, f"{GROUP}/standards")),
                 enforcing=_enforcing(item, definition),
-                targets=_targets(dig(definition, "spec")),
+                targets=targets_of(dig(definition, "spec")),
             )
         )
     return records.reading(Origin.POLICY, item, statuses)
@@ -72,7 +75,7 @@ def newest_in_policy(item: Object) -> datetime | None:
     return max(filter(None, [*times, created]), default=None)
 
 
-def _entries(history: list[Object], created: datetime | None) -> list[Entry]:
+def entries_in(history: list[Object], created: datetime | None) -> list[Entry]:
     """One with no usable time goes just after the one before it, or the policy's creation.
 
     Where what came before it has left the history, it is dropped: its place would move.
@@ -108,7 +111,7 @@ def _enforcing(policy: Object, definition: Object | None) -> bool:
     return own != "informonly" and (inherited or own) == "enforce"
 
 
-def _targets(spec: Object | None) -> tuple[str, ...]:
+def targets_of(spec: Object | None) -> tuple[str, ...]:
     """The names of the objects that a template governs. Their content is never kept."""
     found = [
         (text_at(each, "objectDefinition", "kind"), dig(each, "objectDefinition", "metadata"))
@@ -123,7 +126,7 @@ def _targets(spec: Object | None) -> tuple[str, ...]:
 
 
 def parse_managed_cluster(item: Object) -> Presence:
-    name = records.name_of(item)[:253]  # all that the API allows, and the column holds
+    name = records.name_of(item)[:LONGEST_NAME]
     for condition in objects_at(item, "status", "conditions"):
         if condition.get("type") == "ManagedClusterConditionAvailable":
             since = records.moment(condition.get("lastTransitionTime"))

@@ -14,18 +14,29 @@ from collectors.policies.records import SEVERITIES, Entry, Origin, Reading, Stat
 from collectors.policies.states import State, worst
 
 _RESULTS = {"pass": State.COMPLIANT, "fail": State.NONCOMPLIANT, "warn": State.NONCOMPLIANT}
+# These conditions make a Subscription NonCompliant. Each puts these words before its message.
+_FAILURES = {
+    "ResolutionFailed": "",
+    "InstallPlanFailed": "InstallPlanFailed: ",
+    "BundleUnpackFailed": "BundleUnpackFailed: ",
+}
 
 
 def parse_subscription(item: Object) -> Reading:
     namespace, name = text_at(item, "metadata", "namespace"), records.name_of(item)
     state, text = State.COMPLIANT, "OLM reports no failure to resolve"
     time = records.moment(dig(item, "status", "lastUpdated"))
-    for condition in objects_at(item, "status", "conditions"):
-        if condition.get("type") == "ResolutionFailed" and str(condition.get("status")) == "True":
-            state = State.NONCOMPLIANT
-            text = text_at(condition, "message") or text_at(condition, "reason")
-            time = time or records.moment(condition.get("lastTransitionTime"))
-    if not objects_at(item, "status", "conditions") and not text_at(item, "status", "state"):
+    conditions = objects_at(item, "status", "conditions")
+    holding = {text_at(it, "type"): it for it in conditions if str(it.get("status")) == "True"}
+    if failures := {kind: holding[kind] for kind in _FAILURES if kind in holding}:
+        state = State.NONCOMPLIANT
+        text = "; ".join(
+            _FAILURES[kind] + (text_at(each, "message") or text_at(each, "reason"))
+            for kind, each in failures.items()
+        )
+        began = (records.moment(each.get("lastTransitionTime")) for each in failures.values())
+        time = time or max(filter(None, began), default=None)
+    if not conditions and not text_at(item, "status", "state"):
         state, text = State.UNKNOWN, "OLM has not looked at it yet"
     status = Status(
         policy=f"{namespace}.{name}",

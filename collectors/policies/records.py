@@ -1,6 +1,6 @@
 """The small records to which every kind of policy object is reduced."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from msgspec import Struct
 from collectors.formats.decoding import Object, parse_time, text_at
 from collectors.policies.states import State
 
+BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
 HISTORY_LENGTH = 10
 SEVERITIES = ("critical", "high", "medium", "low", "info")
 
@@ -18,6 +19,14 @@ class Origin(StrEnum):
     SUBSCRIPTION = "subscription"
     REPORT = "report"
     CONSTRAINT = "constraint"
+
+
+SOURCE_OF: dict[str, str] = {
+    Origin.POLICY: "policies",
+    Origin.SUBSCRIPTION: "subscriptions",
+    Origin.REPORT: "policyreports",
+    Origin.CONSTRAINT: "constraints",
+}
 
 
 class Unusable(ValueError):

@@ -11,13 +11,17 @@ from collectors.api.errors import Forbidden, NotInstalled
 from collectors.api.follow import Change, Follower
 from collectors.api.polling import Collector, Poll
 from collectors.api.resources import Resource
+from collectors.clusters.models import Cluster, Source
 from collectors.policies import availability
 from collectors.policies.kinds import CLUSTERS, KINDS, Kind
 from collectors.policies.models import Holder
 from collectors.policies.parse import Presence, parse_managed_cluster
+from collectors.policies.records import BEGINNING
 from collectors.policies.store import Batch, mark_gone
-from collectors.policies.tracker import BEGINNING
 
+Served = tuple[Kind, Resource]
+
+DENIED = "standalone_denied"
 MISSED = "Changes came faster than the cluster keeps them, and some may have been missed."
 
 
@@ -25,6 +29,7 @@ def collect(poll: Poll) -> None:
     """A kind that is denied fails the source, but only after the others are read."""
     kinds = [kind for kind in KINDS if kind.source == poll.source.name]
     served = [(kind, resource) for kind in kinds for resource in kind.served(poll)]
+    served = _without_denied_options(poll, served)
     holders = Holder.objects.filter(cluster=poll.cluster, group__in={kind.group for kind in kinds})
     within = Q(namespace__in=["", *poll.namespaces]) if poll.cluster.namespaces else Q()
     for _, resource in served:
@@ -44,6 +49,31 @@ def collect(poll: Poll) -> None:
             denials.append(denial)
     if denials:
         raise denials[0]
+
+
+def _without_denied_options(poll: Poll, served: list[Served]) -> list[Served]:
+    """Leave out the optional kinds that may not be listed, and note in the cursor that some are."""
+    permitted = [each for each in served if not each[0].is_optional or _may_list(poll, each[1])]
+    is_denied = len(permitted) < len(served)
+    if is_denied != poll.source.cursor.get(DENIED, False):
+        with poll.commit(**{DENIED: is_denied}):
+            pass
+    return permitted
+
+
+def _may_list(poll: Poll, resource: Resource) -> bool:
+    try:
+        for namespace in poll.namespaces:
+            poll.client.page(resource, namespace, limit=1)
+    except Forbidden:
+        return False
+    return True
+
+
+def clusters_denying_standalone(clusters: Sequence[Cluster]) -> set[int]:
+    """Return the ids of those that have ConfigurationPolicies, but don't let them be listed."""
+    sources = Source.objects.filter(cluster__in=clusters, name="policies")
+    return set(sources.filter(**{f"cursor__{DENIED}": True}).values_list("cluster", flat=True))
 
 
 def _follow(poll: Poll, kind: Kind, resource: Resource) -> None:
@@ -70,10 +100,11 @@ def collect_managed_clusters(poll: Poll) -> None:
     """Listed whole, because one that has left the hub must count as unavailable too."""
     resource = poll.client.find(CLUSTERS, "managedclusters")
     present = list(map(parse_managed_cluster, poll.client.objects(resource)))
-    with poll.commit():
+    with poll.commit(changes_data=False):
         left = availability.latest(poll.cluster).keys() - {each.name for each in present}
         seen = present + [Presence(name, False, None) for name in sorted(left)]
-        availability.store_polled(poll.cluster, seen, poll.started)
+        if availability.store_polled(poll.cluster, seen, poll.started):
+            poll.note_change()
 
 
 # A busy resource's cursor may not last two minutes.

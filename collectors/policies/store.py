@@ -10,20 +10,26 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db.models import QuerySet
+from msgspec.structs import replace
 
 from collectors.api.follow import Change
 from collectors.clusters.models import Cluster
 from collectors.formats.decoding import Object
-from collectors.policies.history import History, merge, record
+from collectors.policies.changes import note_change
+from collectors.policies.history import History, merge
 from collectors.policies.identity import Identified, identify, version_of
 from collectors.policies.models import Holder, Span, Template
-from collectors.policies.records import Origin, Reading, Status, Unusable
+from collectors.policies.recording import record
+from collectors.policies.records import BEGINNING, Origin, Reading, Status, Unusable
 from collectors.policies.texts import Texts
-from collectors.policies.tracker import ABSENT, BEGINNING
+from collectors.policies.tracker import ABSENT
+from collectors.policies.versions import TRACKER_VERSION
 from collectors.storage import bulk
 from collectors.subjects.file_kinds import Tally
 
 Parser = Callable[[Object], Reading]
+
+NOT_POLLED = "a policy that polls of this cluster don't see"
 
 
 @dataclass
@@ -33,6 +39,8 @@ class Batch:
     polled: bool = False
     # For a poll: when the source was last up to date. Nothing before then can have been missed.
     read_at: datetime = BEGINNING
+    # For a file: the source has been polled, so the file may only add to the past.
+    is_outranked: bool = False
     gaps: list[tuple[datetime, datetime]] = field(default_factory=list)
 
     def store(self, parse: Parser, changes: Sequence[Change]) -> Tally:
@@ -43,7 +51,11 @@ class Batch:
             except Unusable as reason:
                 tally.skipped[str(reason)] += 1
         self._load(parsed)
-        newer = [self._apply(each) for each in parsed]
+        if self.is_outranked:
+            known = [each for each in parsed if each.templates.keys() & self.histories.keys()]
+            tally.skipped.update([NOT_POLLED] * (len(parsed) - len(known)))
+            parsed = known
+        newer = list(map(self._add_to_past if self.is_outranked else self._apply, parsed))
         late = [history for history in self.histories.values() if not history.drop_known()]
         for each, is_newer in zip(parsed, newer, strict=True):
             histories = filter(None, map(self.histories.get, each.templates))
@@ -80,7 +92,10 @@ class Batch:
         reading, holder = seen.reading, self._holder(seen)
         version = version_of(reading, self.now, break_ties=not self.polled)
         statuses = {} if seen.change == "DELETED" else seen.templates
-        holder.recreated |= bool(reading.uid and holder.uid and reading.uid != holder.uid)
+        if reading.uid and holder.uid and reading.uid != holder.uid:
+            holder.recreated = True
+            for key in self.held[holder.pk]:
+                self.histories[key].template.note_change(self.now)
         holder.seen_at = max(holder.seen_at, self.now)
         if newer := self.polled or version > holder.version:
             holder.version, holder.created = version, reading.created
@@ -90,6 +105,7 @@ class Batch:
                 if template.holder_id == holder.pk and not template.gone:
                     template.gone = True
                     template.seen_at = self.now if self.polled else template.seen_at
+                    template.note_change(template.seen_at)
         for key, status in statuses.items():
             history = self._history(key, reading.origin)
             if self.polled or version > history.template.version:
@@ -97,6 +113,14 @@ class Batch:
                 self.held[holder.pk].add(key)
             self._add_entries(history, status, listed=seen.change == "ADDED")
         return newer
+
+    def _add_to_past(self, seen: Identified) -> bool:
+        """Take only the entries from before the latest polled one. The object is never newest."""
+        for key, status in seen.templates.items():
+            if (history := self.histories.get(key)) and (last := history.tracker.last):
+                past = tuple(it for it in status.entries if (it.time or self.now) < last[0])
+                self._add_entries(history, replace(status, entries=past), listed=False)
+        return False
 
     def _holder(self, seen: Identified) -> Holder:
         if seen.holder not in self.holders:
@@ -109,8 +133,11 @@ class Batch:
         """That of a template which has just been seen."""
         if key not in self.histories:
             new = Template(id=key, cluster=self.cluster, origin=origin, seen_at=self.now)
+            new.rules_version, new.changed_since = TRACKER_VERSION, BEGINNING
             self.histories[key] = History.of(new)
         template = self.histories[key].template
+        if template.gone:
+            template.note_change(template.seen_at)
         if self.polled and template.gone:
             away = {"kind": ABSENT, "start": template.seen_at, "end": self.now}
             self.absences.append(Span(cluster=self.cluster, template=template, **away))
@@ -132,4 +159,5 @@ class Batch:
 
 def mark_gone(holders: QuerySet[Holder], last_seen: datetime) -> None:
     """These were deleted while nobody was watching."""
-    Template.objects.filter(holder__in=holders, gone=False).update(gone=True, seen_at=last_seen)
+    templates = Template.objects.filter(holder__in=holders, gone=False)
+    note_change(templates, last_seen, gone=True, seen_at=last_seen)

@@ -1,4 +1,4 @@
-"""The messages of one batch: each distinct text is analysed and stored once."""
+"""Holds the messages of one batch, so that each distinct text is analysed and stored once."""
 
 from collections.abc import Iterable
 
@@ -8,15 +8,19 @@ from collectors.clusters.models import Cluster
 from collectors.fields import digest
 from collectors.policies.messages.meaning import Fingerprint, fingerprint
 from collectors.policies.models import Message
+from collectors.policies.versions import FINGERPRINT_VERSION
 from collectors.storage import bulk
 
 _decode = msgspec.json.Decoder(Fingerprint).decode
 
 
 class Texts:
+    """Gives a text's fingerprint by its digest, once `keep` has been called for it."""
+
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self._digests: dict[str, int] = {}
+        self._keys: dict[int, int] = {}
         self._fingerprints: dict[int, Fingerprint] = {}
 
     def digest_of(self, text: str) -> int:
@@ -25,30 +29,37 @@ class Texts:
         return self._digests[text]
 
     def key_of(self, text_digest: int) -> int:
-        return digest(self.cluster.pk, text_digest)
+        if text_digest not in self._keys:
+            self._keys[text_digest] = digest(self.cluster.pk, text_digest)
+        return self._keys[text_digest]
 
     def __getitem__(self, text_digest: int) -> Fingerprint:
         return self._fingerprints[text_digest]
 
     def keep(self, digests: Iterable[int]) -> None:
-        """Have a fingerprint for each of these, and store the texts that are new."""
+        """Load these fingerprints. Make and store those that are new, or that other rules made."""
         wanted = set(digests) - self._fingerprints.keys()
-        for keys in bulk.chunks([self.key_of(each) for each in wanted]):
-            stored = Message.objects.filter(pk__in=keys).values_list("digest", "fingerprint")
-            self._fingerprints.update((each, _decode(encoded)) for each, encoded in stored)
-        new = []
-        for text, each in self._digests.items():
-            if each in wanted and each not in self._fingerprints:
-                said = self._fingerprints[each] = fingerprint(text)
-                encoded = msgspec.json.encode(said).decode()
-                new.append(
-                    Message(
-                        id=self.key_of(each),
-                        cluster_id=self.cluster.pk,
-                        digest=each,
-                        fingerprint=encoded,
-                        text=text,
-                        **said.meaning._asdict(),
-                    )
-                )
-        bulk.save(Message, new)
+        if not wanted:
+            return
+        stored = Message.objects.filter(pk__in=bulk.ids_in([self.key_of(it) for it in wanted]))
+        for each, version, encoded in stored.values_list("digest", "rules_version", "fingerprint"):
+            if version == FINGERPRINT_VERSION:
+                self._fingerprints[each] = _decode(encoded)
+        missing = wanted - self._fingerprints.keys()
+        texts = {each: text for text, each in self._digests.items() if each in missing}
+        if len(texts) < len(missing):
+            outdated = stored.exclude(rules_version=FINGERPRINT_VERSION)
+            texts.update(outdated.values_list("digest", "text"))
+        bulk.save(Message, [self._analyse(each, text) for each, text in texts.items()])
+
+    def _analyse(self, text_digest: int, text: str) -> Message:
+        said = self._fingerprints[text_digest] = fingerprint(text)
+        return Message(
+            id=self.key_of(text_digest),
+            cluster_id=self.cluster.pk,
+            digest=text_digest,
+            fingerprint=msgspec.json.encode(said).decode(),
+            rules_version=FINGERPRINT_VERSION,
+            text=text,
+            **said.meaning._asdict(),
+        )

@@ -1,6 +1,6 @@
 """A template's state over time, with the stretches that nobody saw left unknown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
@@ -37,16 +37,10 @@ def timeline(
     return found
 
 
-def seconds_by_state(stretches: Iterable[Stretch]) -> dict[str, float]:
-    seconds: dict[str, float] = {}
-    for start, end, state in stretches:
-        seconds[state] = seconds.get(state, 0) + ((end or start) - start).total_seconds()
-    return seconds
+def share_compliant(times: Mapping[str, float]) -> float | None:
+    """Return the compliant share of the time, or None if the state was never known.
 
-
-def share_compliant(seconds: dict[str, float]) -> float | None:
-    """Unknown time counts against it. None where the state was never known."""
-    total = sum(seconds.values())
-    return (
-        seconds.get(State.COMPLIANT, 0) / total if total > seconds.get(State.UNKNOWN, 0) else None
-    )
+    Time in the state Unknown counts against it.
+    """
+    total = sum(times.values())
+    return times.get(State.COMPLIANT, 0) / total if total > times.get(State.UNKNOWN, 0) else None

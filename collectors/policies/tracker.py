@@ -1,26 +1,26 @@
 """Follows one template's events in time order, and derives everything else from them.
 
 A tracker is small and is stored with its template, so new events are judged without reading the
-old ones. An event that arrives out of order is handled by running a new tracker over them all.
+old ones. After an event that arrives out of order, a tracker is run again from a checkpoint.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
 import msgspec
 
-from collectors.policies.causes import Cause, cause_of, remember
+from collectors.policies.causes import NOISE, Cause, cause_of, remember
 from collectors.policies.episodes import FLAP, FLOOD, Burst, Detector, Threshold
 from collectors.policies.messages.meaning import Fingerprint, Meaning
-from collectors.policies.records import HISTORY_LENGTH
+from collectors.policies.records import BEGINNING, HISTORY_LENGTH
 from collectors.policies.states import State
 
 # A span in which events may have been pushed out of the history before anyone read them.
 OVERFLOW = "overflow"
 # A span between the deletion of a policy and its return.
 ABSENT = "absent"
-BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
+UNSEEN = OVERFLOW, ABSENT
 
 # An event's time, and the digest of its text, which also breaks ties.
 Key = tuple[datetime, int]
@@ -35,6 +35,8 @@ class Derived:
 
 
 class Tracker(msgspec.Struct, array_like=True):
+    """Older versions of this are stored, so add a field only at the end, and with a default."""
+
     # The newest events, each with the start of the gap before it, if there is one.
     newest: list[tuple[datetime, int, datetime | None]] = []
     said: Fingerprint | None = None
@@ -43,6 +45,9 @@ class Tracker(msgspec.Struct, array_like=True):
     fault_since: datetime | None = None
     floods: Detector = msgspec.field(default_factory=Detector)
     flaps: Detector = msgspec.field(default_factory=Detector)
+    # This is the digest of the latest text that wasn't noise.
+    quoted: int | None = None
+    since_checkpoint: int = 0
 
     @property
     def last(self) -> Key | None:
@@ -50,6 +55,7 @@ class Tracker(msgspec.Struct, array_like=True):
 
     def note(self, key: Key, unseen_since: datetime | None = None) -> None:
         self.newest = [*self.newest[1 - HISTORY_LENGTH :], (*key, unseen_since)]
+        self.since_checkpoint += 1
 
     def add(
         self,
@@ -68,6 +74,8 @@ class Tracker(msgspec.Struct, array_like=True):
                 derived.spans[before.state, self.state_since] = time
             derived.spans[said.state, time] = None
             self.state_since = time
+        if cause not in NOISE:
+            self.quoted = key[1]
         if not before or said.fault != before.fault:
             self.fault_since = time if said.fault else None
 

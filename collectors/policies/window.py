@@ -1,69 +1,93 @@
-"""The time that a page covers. It ends at each cluster's own present, as snapshots stand still."""
+"""The time that a list covers. It ends at each cluster's own present, as snapshots stand still."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import BigIntegerField, Case, Q, When
+from django.db.models import BigIntegerField, Expression, ExpressionWrapper, F, Q, Value
+from django.db.models.functions import Coalesce, Greatest, Least
+from django.db.models.lookups import GreaterThanOrEqual
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
 from collectors.fields import to_micros
-from collectors.policies.tracker import BEGINNING
+from collectors.policies.models import Membership
+from collectors.policies.records import BEGINNING
+
+MICROSECOND = timedelta(microseconds=1)
+_MONTH = timedelta(days=30) // MICROSECOND
 
 
+def micros(column: str) -> Expression:
+    """Read a time as a number, which is quicker, and which the database can do sums with."""
+    return ExpressionWrapper(F(column), BigIntegerField())
+
+
+def not_ended_before(time: datetime | Expression) -> Q:
+    """Match the rows whose `end` is null, or is no earlier than this time.
+
+    It is written so that no index on `end` can serve it, as the template's index is far better.
+    """
+    bound = to_micros(time) if isinstance(time, datetime) else time
+    return Q(GreaterThanOrEqual(Coalesce(micros("end"), _number(2**62)), bound))
+
+
+@dataclass(frozen=True)
 class Window:
-    def __init__(
-        self,
-        clusters: Sequence[Cluster],
-        length: timedelta | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
-    ) -> None:
-        self.clusters = {cluster.pk: cluster for cluster in clusters}
-        self.until = until
-        present = timezone.now()
-        now_on = {each.pk: each.now() if each.is_snapshot else present for each in clusters}
-        self.end = {pk: max(BEGINNING, min(now, until or now)) for pk, now in now_on.items()}
-        self.start = {
-            pk: max(BEGINNING, since or (end - length if length else BEGINNING))
-            for pk, end in self.end.items()
-        }
+    """Its conditions and expressions are for any model that has a `cluster`."""
 
-    def events(self) -> Q:
-        """Open-ended unless `until` is given: a cluster's clock may be ahead of ours."""
-        return self._each("time__gte") & (Q(time__lt=self.until) if self.until else Q())
+    length: timedelta | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    now: datetime = field(default_factory=timezone.now)
 
-    def overlapping(self) -> Q:
-        """Spans and episodes."""
-        unfinished = Q(cluster__in=self.clusters, end=None)
-        return (self._each("end__gte") | unfinished) & (
-            Q(start__lt=self.until) if self.until else Q()
-        )
+    def bounds(self, cluster: Cluster) -> tuple[datetime, datetime]:
+        present = cluster.captured_at if cluster.is_snapshot and cluster.captured_at else self.now
+        end = max(BEGINNING, min(present, self.until or present))
+        return max(BEGINNING, self.since or (end - self.length if self.length else BEGINNING)), end
 
     @property
-    def drawn(self) -> timedelta:
-        """What a sparkline covers: the window, or the last month of one without a start."""
-        lengths = [self.end[pk] - start for pk, start in self.start.items() if start > BEGINNING]
-        return max(lengths, default=timedelta(days=30))
+    def present(self) -> Any:
+        captured_at = micros("cluster__policy_membership__captured_at")
+        return Coalesce(captured_at, _number(to_micros(self.now)))
 
-    def end_in_sql(self) -> Case:
-        cases = (When(cluster__in=pks, then=to_micros(end)) for end, pks in _inverted(self.end))
-        return Case(*cases, default=0, output_field=BigIntegerField())
+    @property
+    def end(self) -> Any:
+        return Least(self.present, _number(to_micros(self.until))) if self.until else self.present
 
-    def _each(self, lookup: str) -> Q:
-        each = (Q(cluster__in=pks, **{lookup: start}) for start, pks in _inverted(self.start))
-        return Q(Q(pk__in=[]), *each, _connector=Q.OR)
+    @property
+    def start(self) -> Any:
+        if self.since or not self.length:
+            return _number(to_micros(max(BEGINNING, self.since or BEGINNING)))
+        return self.end - _number(self.length // MICROSECOND)
+
+    def events(self) -> Q:
+        """This has no end unless `until` is given, as a cluster's clock may be ahead of ours."""
+        from_start = Q(GreaterThanOrEqual(micros("time"), self.start))
+        return from_start & Q(time__lt=self.until) if self.until else from_start
+
+    def overlapping(self) -> Q:
+        """Match the spans, intervals or episodes that lie at least partly in the window."""
+        unfinished = not_ended_before(self.start)
+        return unfinished & Q(start__lt=self.until) if self.until else unfinished
+
+    def ongoing(self) -> Q:
+        """Match the episodes that are going on now, whatever the window's range."""
+        snapshots = Membership.objects.filter(captured_at__isnull=False).values("cluster")
+        by_index = Q(end__gte=self.now) | Q(cluster__in=snapshots)
+        return by_index & Q(GreaterThanOrEqual(micros("end"), self.present))
+
+    def age(self, steps: int) -> Expression:
+        """Return how many steps an event lies before the end. With no start, they span a month."""
+        length = self.end - self.start if self.since or self.length else _number(_MONTH)
+        step = Greatest(length / _number(steps), _number(1))
+        return ExpressionWrapper((self.end - micros("time")) / step, BigIntegerField())
+
+    def overlap(self) -> Any:
+        """Return how many microseconds of an interval lie in the window."""
+        end = Least(Coalesce(micros("end"), self.end), self.end)
+        return Greatest(end - Greatest(micros("start"), self.start), _number(0))
 
 
-def _inverted(times: dict[int, datetime]) -> Iterable[tuple[datetime, list[int]]]:
-    """Live clusters share their times, and so need one condition between them."""
-    clusters = defaultdict(list)
-    for pk, time in times.items():
-        clusters[time].append(pk)
-    return clusters.items()
-
-
-def ongoing(window: Window) -> Q:
-    """The episodes that are going on now, whatever the window's range."""
-    return Window(list(window.clusters.values()), timedelta(microseconds=1)).overlapping()
+def _number(value: int) -> Value:
+    return Value(value, BigIntegerField())

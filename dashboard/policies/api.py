@@ -1,15 +1,19 @@
+"""Serves `/api/v1/policies`."""
+
 from django.http import HttpRequest
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
+from collectors.clusters.models import Cluster
+from collectors.clusters.trust import trust_in
+from collectors.findings.answers import bring_up_to_date
 from collectors.policies.causes import Cause
 from collectors.policies.models import Template
-from collectors.policies.records import Origin
+from collectors.policies.records import SOURCE_OF, Origin
 from collectors.policies.states import State
 from collectors.policies.window import Window
-from dashboard.policies.queries import churn, clusters_for
-from dashboard.policies.rows import Row
-from dashboard.web.paging import ListParams, Page, page_of
+from dashboard.policies.rows import ORDER, Row, load_rows
+from dashboard.web.paging import ListParams, Page, rows_after
 from dashboard.web.params import Time
 
 PATH = "policies"
@@ -39,24 +43,23 @@ class PolicyItem(BaseModel):
     fault: str | None = Field(description="Why it can't be evaluated.")
     deleted: bool
     recreated: bool
+    doubt: str | None = Field(description="Why its cluster's data may be old or incomplete.")
 
 
 @router.get("", response=Page[PolicyItem])
 def list_policies(request: HttpRequest, params: Query[PolicyParams]) -> Page[PolicyItem]:
     """Each replica's templates, with their present state and their compliance events by cause."""
-    visible = clusters_for(request.user)
-    clusters = [each for each in visible if not params.cluster or each.name in params.cluster]
-    window = Window(clusters, since=params.since, until=params.until)
-    names = Template.objects.filter(cluster__in=clusters).values_list(
-        "cluster__name", "managed_cluster", "policy", "name", "pk"
-    )
-    page = page_of(names, params, key=lambda each: tuple(map(str, each)))
-    rows = {row.pk: row for row in churn(window, pk__in=[each[-1] for each in page.items])}
-    items = [item_of(rows[pk]) for *_, pk in page.items if pk in rows]
-    return Page(items=items, next=page.next)
+    clusters = Cluster.objects.visible_to(request.user)
+    clusters = clusters.filter(name__in=params.cluster) if params.cluster else clusters
+    bring_up_to_date(clusters, "policies")
+    templates = Template.objects.filter(cluster__in=clusters).select_related("cluster")
+    page, cursor = rows_after(templates.only(*ORDER.keys() - {"pk"}), params, ORDER)
+    window = Window(since=params.since, until=params.until)
+    return Page(items=list(map(item_of, load_rows([it.pk for it in page], window))), next=cursor)
 
 
 def item_of(row: Row) -> PolicyItem:
+    sources = [SOURCE_OF[row.origin], *["managedclusters"] * bool(row.managed_cluster)]
     return PolicyItem(
         cluster=row.cluster.name,
         managed_cluster=row.place,
@@ -74,4 +77,5 @@ def item_of(row: Row) -> PolicyItem:
         fault=row.fault or None,
         deleted=row.gone,
         recreated=row.recreated,
+        doubt=trust_in(row.cluster, sources).brief or None,
     )

@@ -1,24 +1,23 @@
-"""A policy's page, and the comparison of two of its messages."""
+"""Serves a policy's page, which shows one of its templates on one cluster."""
 
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 
 from collectors.clusters.models import Cluster
-from collectors.policies.blind_spots import SOURCES
-from collectors.policies.causes import EXPLANATIONS, cause_of
-from collectors.policies.messages.compare import compare
-from collectors.policies.messages.meaning import fingerprint
+from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date
 from collectors.policies.models import ComplianceEvent, Episode, Template
-from collectors.policies.records import Origin
-from dashboard.policies import history
+from collectors.policies.models.templates import policy_key_of
+from collectors.policies.records import SOURCE_OF, Origin
+from dashboard.policies import folding
+from dashboard.policies.churn import Churn
 from dashboard.policies.drawing import chart_of
-from dashboard.policies.episodes import diagnosed
-from dashboard.policies.params import RANGES, CompareParams, PolicyParams
-from dashboard.policies.queries import churn, clusters_for
-from dashboard.policies.rows import Policy, Row, counted_once
-from dashboard.policies.views import SORTS
-from dashboard.web.pages import render_page, sort_rows
+from dashboard.policies.from_history import BY_POLICY, History
+from dashboard.policies.notices import diagnosed
+from dashboard.policies.params import RANGES, PolicyParams
+from dashboard.policies.policy_list import counted_once
+from dashboard.policies.rows import Row, add_bands, load_rows, sorted_ids
+from dashboard.web.pages import render_page
 from dashboard.web.params import BadParameters
 
 PAGE = 50
@@ -30,79 +29,64 @@ def policy(request: HttpRequest) -> HttpResponse:
         params = PolicyParams.read(request.GET)
     except BadParameters as error:
         return render_page(request, "policies/policy.html", {"errors": error.messages})
-    visible = clusters_for(request.user)
-    window = params.window(visible)
-    rows = churn(window, origin=params.origin, policy=params.policy)
-    rows = [
-        row for row in rows if not params.managed_cluster or row.place in params.managed_cluster
-    ]
-    rows = sort_rows(rows, "-worst", SORTS)
-    row = next((each for each in rows if params.template in (None, each.pk)), None)
-    if not row:
+    # Links must not carry old ticks along. htmx adds those that are ticked when one is followed.
+    request.GET = query = request.GET.copy()  # type: ignore[assignment]
+    query.pop("event", None)
+    clusters, window = params.clusters(request.user), params.window()
+    bring_up_to_date(clusters, "policies", seconds=PAGE_SECONDS)
+    key = policy_key_of(params.origin, params.policy)
+    templates = params.narrow(Template.objects.filter(policy_key=key, cluster__in=clusters))
+    ids = sorted_ids(templates, window, "-worst")
+    chosen = next((pk for pk in ids if params.template in (None, pk)), 0)
+    elsewhere = Paginator(ids, PAGE).get_page(params.rows)
+    rows = {row.pk: row for row in load_rows([*elsewhere, chosen], window)}
+    if not (row := rows.get(chosen)):
         raise Http404
-    events = history.events_of(row.pk, window)
-    episodes = list(
-        Episode.objects.filter(window.overlapping(), template=row.pk).order_by("-start", "kind")
+    add_bands(list(rows.values()), window)
+    total, counted = Churn(), params.narrow(counted_once(clusters)).filter(policy_key=key)
+    if len(ids) > 1:
+        History(counted, window, BY_POLICY, {key: total}).add_counts()
+    events = folding.events_of(row, window)
+    episodes = Episode.objects.filter(window.overlapping(), template=row.pk).order_by(
+        "-start", "kind"
     )
-    folds = history.fold(events, episodes) if params.fold else history.unfolded(events)
+    every_episode = list(episodes)
+    folds = folding.fold(events, every_episode) if params.fold else folding.unfolded(events)
     page = Paginator(folds[::-1], PAGE).get_page(params.page)
-    history.add_texts(list(page))
+    folding.add_texts(list(page))
     template = Template.objects.select_related("holder", "message").get(pk=row.pk)
+    out_of_sight = params.ticked - {fold.head.pk for fold in page}
     context = {
         "params": params,
         "ranges": RANGES,
-        "total": Policy(params.origin, params.policy, counted_once(rows)),
-        "rows": Paginator(rows, PAGE).get_page(params.rows),
-        "clusters": list({each.cluster.pk: each.cluster for each in rows}.values()),
+        "total": total,
+        "elsewhere": elsewhere,
+        "rows": [rows[pk] for pk in elsewhere if pk in rows],
+        "clusters": list({each.cluster.pk: each.cluster for each in rows.values()}.values()),
         "row": row,
-        "source": SOURCES[row.origin],
+        "source": SOURCE_OF[row.origin],
         "template": template,
-        "subscription": _subscription_of(row, template, visible),
+        "subscription": _subscription_of(row, template, Cluster.objects.visible_to(request.user)),
         "chart": chart_of(events, row),
-        "diagnosed": diagnosed([(row, each) for each in episodes[:DIAGNOSED]]),
-        "episodes": len(episodes),
+        "diagnosed": diagnosed(episodes, DIAGNOSED),
+        "episodes": len(every_episode),
         "page": page,
+        "ticked_elsewhere": ComplianceEvent.objects.filter(pk__in=out_of_sight, template=row.pk),
     }
     return render_page(request, "policies/policy.html", context)
 
 
-def _subscription_of(row: Row, template: Template, visible: list[Cluster]) -> Template | None:
+def _subscription_of(row: Row, template: Template, visible: QuerySet[Cluster]) -> Template | None:
     """Newer ACM only says "refer to the Subscription", which is on the managed cluster."""
     if row.kind != "OperatorPolicy":
         return None
-    there = [each for each in visible if (each.hub_id, each.name_on_hub or each.name) == row.site]
-    if row.managed_cluster in ("local-cluster", row.cluster.name):
-        there.append(row.cluster)
+    cluster, name = row.cluster, row.managed_cluster
+    there = Q(hub=cluster) & (Q(name_on_hub=name) | Q(name_on_hub="", name=name))
+    if name in ("", "local-cluster", cluster.name, cluster.name_on_hub):
+        there |= Q(pk=cluster.pk)
     targets = template.targets.removeprefix("Subscription ")
     named = Q(targets=template.targets) if "/" in targets else Q(targets__endswith=f"/{targets}")
     found = Template.objects.filter(
-        named, cluster__in=there, origin=Origin.SUBSCRIPTION, gone=False
+        named, cluster__in=visible.filter(there), origin=Origin.SUBSCRIPTION, gone=False
     )
     return found.select_related("message", "cluster").order_by("policy", "cluster").first()
-
-
-def comparison(request: HttpRequest) -> HttpResponse:
-    try:
-        chosen = CompareParams.read(request.GET).event
-        if len(set(chosen)) != 2:
-            raise BadParameters(event="Choose two events to compare.")
-    except BadParameters as error:
-        return render_page(request, "policies/compare.html", {"errors": error.messages})
-    events = ComplianceEvent.objects.filter(cluster__in=Cluster.objects.visible_to(request.user))
-    found = events.filter(pk__in=[pk for pk in chosen if 0 < pk < 2**63])
-    pair = list(
-        found.select_related("cluster", "template", "message").order_by("time", "message__digest")
-    )
-    if len(pair) != 2:
-        raise Http404
-    before, after = (event.message.text for event in pair)
-    earlier, later = fingerprint(before), fingerprint(after)
-    cause = cause_of(later, earlier)
-    context = {
-        "states": dict.fromkeys([earlier.state, later.state]),
-        "pair": pair,
-        "cause": cause,
-        "explanation": EXPLANATIONS[cause],
-        "differences": compare(before, after),
-    }
-    return render_page(request, "policies/compare.html", context)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from collectors.policies.causes import Cause
 from collectors.policies.states import State
-from dashboard.policies.history import Event
+from dashboard.policies.folding import Event
 from dashboard.policies.rows import Row
 from dashboard.web.charts import Chart, Series, bucket_seconds
 

@@ -1,15 +1,21 @@
-from collections.abc import Sequence
+"""The query parameters of the policy pages."""
+
 from datetime import timedelta
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from django.db.models import Q, QuerySet, TextField, Value
+from django.db.models.functions import Concat, StrIndex
+from django.db.models.lookups import GreaterThan
+from pydantic import Field, StringConstraints, field_validator
 
-from collectors.clusters.models import Cluster
+from collectors.policies.models import Template
 from collectors.policies.records import Origin
 from collectors.policies.states import State
 from collectors.policies.window import Window
-from dashboard.policies.rows import Row
-from dashboard.web.params import Params, Time
+from dashboard.policies.churn import SORTS
+from dashboard.policies.doubts import Doubts
+from dashboard.web.cluster_filter import ClusterParams
+from dashboard.web.params import Time
 
 RANGES = {
     "1h": ("the last hour", timedelta(hours=1)),
@@ -19,19 +25,29 @@ RANGES = {
     "30d": ("the last 30 days", timedelta(days=30)),
     "all": ("all that is kept", None),
 }
+# Every link and form on these pages passes on the time, and most pass on the clusters too.
+TIME_PARAMETERS = "range", "since", "until"
+CLUSTER_PARAMETERS = "cluster", "label", "managed_cluster"
+
+Typed = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 
 
-class WindowParams(Params):
-    cluster: list[str] = []
-    managed_cluster: list[str] = []
+class WindowParams(ClusterParams):
+    managed_cluster: list[Typed] = []
     range: Literal["1h", "6h", "24h", "7d", "30d", "all"] = "24h"
     since: Time | None = None
     until: Time | None = None
     page: int = Field(1, ge=1)
 
-    def window(self, visible: Sequence[Cluster]) -> Window:
-        clusters = [each for each in visible if not self.cluster or each.name in self.cluster]
-        return Window(clusters, RANGES[self.range][1], self.since, self.until)
+    def window(self) -> Window:
+        return Window(RANGES[self.range][1], self.since, self.until)
+
+    def narrow(self, templates: QuerySet[Template]) -> QuerySet[Template]:
+        if not (names := [name for name in self.managed_cluster if name]):
+            return templates
+        about_itself = Q(managed_cluster="", cluster__name__in=names)
+        either = templates.filter(managed_cluster__in=["", *names])
+        return either.filter(Q(managed_cluster__in=names) | about_itself)
 
     @property
     def period(self) -> str:
@@ -39,31 +55,56 @@ class WindowParams(Params):
 
 
 class ChurnParams(WindowParams):
-    q: str = ""
+    q: Typed = ""
     state: list[State] = []
     severity: list[Literal["critical", "high", "medium", "low", "info"]] = []
     standard: list[str] = []
     sort: str = "-worst"
-    open: str = ""  # the policy whose clusters are listed under it
+    # This names the policy whose clusters are listed under it.
+    open: str = ""
     format: Literal["csv"] | None = None
 
-    def admits(self, row: Row) -> bool:
-        return (
-            (not self.managed_cluster or row.place in self.managed_cluster)
-            and (not self.state or row.state in self.state)
-            and (not self.severity or row.severity in self.severity)
-            and (not self.standard or not set(self.standard).isdisjoint(row.standards.splitlines()))
-            and (not self.q or self.q.lower() in f"{row.policy}\n{row.template}".lower())
-        )
+    @field_validator("sort")
+    @classmethod
+    def _is_a_column(cls, sort: str) -> str:
+        if sort.removeprefix("-") not in SORTS:
+            raise ValueError(f"Sort by one of: {', '.join(SORTS)}")
+        return sort
+
+    @property
+    def is_narrowed(self) -> bool:
+        return any([self.managed_cluster, self.q, self.state, self.severity, self.standard])
+
+    def narrow(self, templates: QuerySet[Template]) -> QuerySet[Template]:
+        """Apply every filter but the state, which depends on trust."""
+        templates = super().narrow(templates)
+        if self.q:
+            templates = templates.filter(Q(policy__icontains=self.q) | Q(name__icontains=self.q))
+        if self.severity:
+            templates = templates.filter(severity__in=self.severity)
+        lines = Concat(Value("\n"), "standards", Value("\n"), output_field=TextField())
+        has_line = (GreaterThan(StrIndex(lines, Value(f"\n{it}\n")), 0) for it in self.standard)
+        return templates.filter(Q(*has_line, _connector=Q.OR))
+
+    def in_state(self, templates: QuerySet[Template], doubts: Doubts) -> QuerySet[Template]:
+        if not self.state:
+            return templates
+        return templates.alias(shown=doubts.state).filter(shown__in=self.state)
 
 
-class PolicyParams(WindowParams):
+class CompareParams(WindowParams):
+    # These are the events whose boxes are ticked.
+    event: list[int] = []
+
+    @property
+    def ticked(self) -> set[int]:
+        return {pk for pk in self.event if 0 < pk < 2**63}
+
+
+class PolicyParams(CompareParams):
     policy: str
     origin: Origin = Origin.POLICY
     template: int | None = None
     fold: bool = True
-    rows: int = Field(1, ge=1)  # the page of the table of clusters
-
-
-class CompareParams(Params):
-    event: list[int] = []
+    # This is the page of the table of clusters.
+    rows: int = Field(1, ge=1)

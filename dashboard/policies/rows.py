@@ -1,67 +1,32 @@
-"""A template's churn in a window, and that of a policy over all its templates and clusters."""
+"""Loads the rows of templates, each with its churn, for the pages, the CSV and the API."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.utils.functional import cached_property
+from django.db.models import QuerySet
 
 from collectors.clusters.models import Cluster
-from collectors.policies.causes import NOISE
-from collectors.policies.messages.meaning import count_meanings
-from collectors.policies.models import Episode
-from collectors.policies.records import SEVERITIES
-from collectors.policies.states import State, worst
-from collectors.policies.timeline import Stretch, seconds_by_state, share_compliant
-from collectors.policies.tracker import BEGINNING
+from collectors.policies.models import StateInterval, Template
+from collectors.policies.records import BEGINNING
+from collectors.policies.states import State
+from collectors.policies.timeline import Stretch, timeline
+from collectors.policies.window import Window
+from collectors.storage.bulk import chunks, ids_in
+from dashboard.policies.churn import SORTS, Churn
+from dashboard.policies.doubts import Doubts
+from dashboard.policies.from_history import BY_TEMPLATE, History
+from dashboard.web.pages import sort_rows
 
-BUCKETS = 24
+# Templates that tie under a sort stay in this order, which is also the API's.
+ORDER = {"cluster__name": str, "managed_cluster": str, "policy": str, "name": str, "pk": int}
+ROWS_AT_ONCE = 1000
 
-
-@dataclass(kw_only=True)
-class Churn:
-    causes: Counter[str] = field(default_factory=Counter)
-    said: set[tuple[int, int, int]] = field(default_factory=set)
-    buckets: Counter[int] = field(default_factory=Counter)
-    seconds: dict[str, float] = field(default_factory=dict)
-    lower_bound: bool = False
-    ongoing: list[Episode] = field(default_factory=list)
-
-    @property
-    def events(self) -> int:
-        return self.causes.total()
-
-    @cached_property
-    def meanings(self) -> int:
-        return count_meanings(self.said)
-
-    @property
-    def noise(self) -> float | None:
-        return sum(self.causes[cause] for cause in NOISE) / self.events if self.events else None
-
-    @property
-    def compliance(self) -> float | None:
-        return share_compliant(self.seconds)
-
-    @property
-    def activity(self) -> list[int]:
-        return [self.buckets[age] for age in reversed(range(BUCKETS))]
-
-    @property
-    def episode_kinds(self) -> list[str]:
-        return sorted({episode.kind for episode in self.ongoing})
-
-    def absorb(self, others: Iterable["Churn"]) -> None:
-        for other in others:
-            if other.causes:
-                self.causes.update(other.causes)
-                self.buckets.update(other.buckets)
-                self.said |= other.said
-            self.lower_bound |= other.lower_bound
-            self.ongoing += other.ongoing
-            for state, seconds in other.seconds.items():
-                self.seconds[state] = self.seconds.get(state, 0) + seconds
+_COLUMNS = (
+    *("pk", "origin", "managed_cluster", "policy", "name", "kind", "severity", "state", "shown"),
+    *("gone", "seen_at", "holder__recreated", "fault", "unavailable_since"),
+)
 
 
 @dataclass
@@ -76,94 +41,66 @@ class Row(Churn):
     template: str
     kind: str
     severity: str
-    standards: str
     reported: str
+    state: str
     gone: bool
     seen_at: datetime
     recreated: bool
     fault: str
-    fault_since: datetime | None
-    state: str = State.UNKNOWN
-    unavailable_since: datetime | None = None
+    unavailable_since: datetime | None
     unread_since: datetime | None = None
     band: list[Stretch] = field(default_factory=list)
-    drawn: tuple[datetime, datetime] = (BEGINNING, BEGINNING)  # the time that the band covers
+    # This is the time that the band covers.
+    drawn: tuple[datetime, datetime] = (BEGINNING, BEGINNING)
 
     @property
     def place(self) -> str:
         return self.managed_cluster or self.cluster.name
 
-    @property
-    def site(self) -> tuple[int, str]:
-        """The cluster that this is about, named the same from its hub as from itself."""
-        cluster = self.cluster
-        own = cluster.name_on_hub or cluster.name
-        if cluster.hub_id and self.managed_cluster in ("", own):
-            return cluster.hub_id, own
-        return cluster.pk, self.managed_cluster
 
-    @property
-    def shares(self) -> list[tuple[State, float]]:
-        total = sum(self.seconds.values())
-        return [(state, self.seconds[state] / total) for state in State if self.seconds.get(state)]
+def load_rows(ids: Sequence[int], window: Window, *, with_activity: bool = False) -> list[Row]:
+    """Return the rows in the order of these ids, of which there may be a page's worth."""
+    templates = Template.objects.filter(pk__in=ids_in(ids))
+    doubts = Doubts(Cluster.objects.filter(pk__in=templates.values("cluster")).order_by())
+    rows = {}
+    for cluster, *values in templates.annotate(shown=doubts.state).values_list(
+        "cluster", *_COLUMNS
+    ):
+        if cluster in doubts.clusters:
+            row = rows[values[0]] = Row(doubts.clusters[cluster], *values)
+            if unread := doubts.unread.get((cluster, row.origin)):
+                row.unread_since = max(unread, row.seen_at)
+    history = History(templates, window, BY_TEMPLATE, rows)
+    history.add_counts()
+    history.add_episodes()
+    history.discount_unread_time(doubts)
+    if with_activity:
+        history.add_activity()
+    return [rows[pk] for pk in ids if pk in rows]
 
-    def set_band(self, band: list[Stretch], start: datetime, end: datetime) -> None:
-        self.band, self.seconds = band, seconds_by_state(band)
+
+def every_row(ids: Sequence[int], window: Window) -> Iterator[Row]:
+    for batch in chunks(ids, ROWS_AT_ONCE):
+        yield from load_rows(batch, window)
+
+
+def sorted_ids(templates: QuerySet[Template], window: Window, sort: str) -> list[int]:
+    """Only each row's sort key is kept, as there may be too many rows to hold."""
+    ids, name = list(templates.order_by(*ORDER).values_list("pk", flat=True)), sort.lstrip("-")
+    keys = {row.pk: SORTS[name](row) for row in every_row(ids, window)}
+    return sort_rows(keys, sort, {name: keys.__getitem__})
+
+
+def add_bands(rows: Sequence[Row], window: Window) -> None:
+    """Give each row its state over time."""
+    intervals = defaultdict(list)
+    found = StateInterval.objects.filter(window.overlapping(), template__in=[it.pk for it in rows])
+    for template, start, end, state in found.values_list("template", "start", "end", "state"):
+        intervals[template].append(Stretch(start, end, state))
+    for row in rows:
+        start, end = window.bounds(row.cluster)
+        unread = [Stretch(row.unread_since, None, State.UNKNOWN)] if row.unread_since else []
+        row.band = timeline(intervals[row.pk], unread, start, end)
         if start == BEGINNING:
-            start = band[0].start if band else end
-        self.drawn = start, end
-
-
-@dataclass
-class Policy(Churn):
-    origin: str
-    policy: str
-    rows: list[Row]
-
-    def __post_init__(self) -> None:
-        self.absorb(self.rows)
-        self.present = [row for row in self.rows if not row.gone]
-        self.state = worst(row.state for row in self.present)
-        severities = {row.severity for row in self.present or self.rows}
-        self.severity = next((each for each in SEVERITIES if each in severities), "")
-        self.gone = not self.present
-        self.recreated = any(row.recreated for row in self.present)
-
-    @cached_property
-    def sites(self) -> list[tuple[State, int]]:
-        """How many clusters are in each state, worst first."""
-        states = defaultdict(list)
-        for row in self.present:
-            states[row.site].append(row.state)
-        counts = Counter(map(worst, states.values()))
-        return [(state, counts[state]) for state in State if counts[state]]
-
-    @property
-    def site_count(self) -> int:
-        return sum(count for _, count in self.sites)
-
-
-def counted_once(rows: Iterable[Row]) -> list[Row]:
-    """Of a replica that was read from both its hub and its own cluster, the better copy."""
-    copies = defaultdict(list)
-    for row in rows:
-        identity = (row.site, row.policy, row.template) if row.managed_cluster else row.pk
-        copies[identity].append(row)
-    return [each[0] if len(each) == 1 else _better(each) for each in copies.values()]
-
-
-def _better(copies: list[Row]) -> Row:
-    def merit(row: Row) -> tuple[object, ...]:
-        current = not (row.gone or row.unavailable_since or row.unread_since)
-        return current, row.events, not row.lower_bound, row.site[0] != row.cluster.pk
-
-    best = max(copies, key=merit)
-    best.lower_bound |= any(row.events > best.events for row in copies)
-    return best
-
-
-def by_policy(rows: Iterable[Row]) -> list[Policy]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row.policy, row.origin].append(row)
-    return [Policy(origin, name, each) for (name, origin), each in sorted(grouped.items())]
+            start = row.band[0].start if row.band else end
+        row.drawn = start, end

@@ -1,9 +1,11 @@
+"""The addresses of the policy pages."""
+
 from django.urls import path
 
-from dashboard.policies import detail, views
+from dashboard.policies import comparison, detail, views
 
 urlpatterns = [
     path("", views.table, name="policies"),
     path("policy/", detail.policy, name="policy"),
-    path("compare/", detail.comparison, name="compare"),
+    path("compare/", comparison.comparison, name="compare"),
 ]

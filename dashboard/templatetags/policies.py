@@ -1,16 +1,20 @@
 """Filters for the policy templates: `{% load policies %}`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.http import urlencode
 
 from collectors.policies.causes import EXPLANATIONS, Cause
 from collectors.policies.messages.meaning import clauses_of
+from collectors.policies.models import Template
 from collectors.policies.states import State
+from dashboard.policies.churn import Policy
 from dashboard.policies.drawing import band_paths
+from dashboard.policies.params import CLUSTER_PARAMETERS, TIME_PARAMETERS
 from dashboard.policies.rows import Row
 
 register = template.Library()
@@ -42,15 +46,34 @@ def percent(share: float | None) -> str:
     return f"{share:.0%}"
 
 
+@register.filter
+def opened_under(opened: Mapping[int, Any], policy: Policy) -> Any:
+    return opened.get(policy.key)
+
+
 @register.simple_tag(takes_context=True)
-def policy_url(context: template.Context, it: Any) -> str:
-    """The page of a policy or of one of its rows, for the time and clusters now shown."""
+def policy_url(context: template.Context, it: Any, *, any_cluster: bool = False) -> str:
+    """Return the address of a policy, or of one of its templates, for the time now shown."""
+    fields = it if isinstance(it, Mapping) else vars(it)
+    query = [("policy", fields["policy"]), ("origin", fields["origin"])]
+    query += [("template", it.pk)] if isinstance(it, Row | Template) else []
+    return f"{reverse('policy')}?{urlencode(query + _kept(context, any_cluster))}"
+
+
+@register.simple_tag(takes_context=True)
+def kept_query(context: template.Context, *, any_cluster: bool = False) -> str:
+    """Return the query that passes this page's time and clusters on to another."""
+    return urlencode(_kept(context, any_cluster))
+
+
+@register.simple_tag(takes_context=True)
+def kept_fields(context: template.Context, *, with_time: bool = True) -> str:
+    """Return the hidden fields that do the same for a form."""
+    kept = [pair for pair in _kept(context) if with_time or pair[0] not in TIME_PARAMETERS]
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', kept)
+
+
+def _kept(context: template.Context, any_cluster: bool = False) -> list[tuple[str, Any]]:
+    names = TIME_PARAMETERS if any_cluster else CLUSTER_PARAMETERS + TIME_PARAMETERS
     given = context["request"].GET
-    query = {"policy": [it.policy], "origin": [it.origin]}
-    query |= {
-        name: given.getlist(name)
-        for name in ("cluster", "managed_cluster", "range", "since", "until")
-    }
-    if isinstance(it, Row):
-        query["template"] = [it.pk]
-    return f"{reverse('policy')}?{urlencode(query, doseq=True)}"
+    return [(name, value) for name in names for value in given.getlist(name) if value]

@@ -1,9 +1,11 @@
 import pytest
 from django.db import transaction
 from django.utils import timezone
+from django.utils.html import strip_tags
 
 from collectors.api.follow import Change
 from collectors.clusters.models import Cluster
+from collectors.findings.validity import mark_outdated
 from collectors.policies.kinds import KINDS
 from collectors.policies.store import Batch
 from collectors.subjects import registry
@@ -36,12 +38,37 @@ def live(db):
 
 
 @pytest.fixture
+def polled(db):
+    """Create a live cluster whose sources have all just been polled."""
+
+    def create(name="polled", **fields):
+        cluster = Cluster.objects.create(name=name, **fields)
+        cluster.sources.update(outcome="ok", last_success=timezone.now())
+        return cluster
+
+    return create
+
+
+@pytest.fixture
+def words(admin_client):
+    """Get the text of a page."""
+
+    def get(path="/policies/", **params):
+        response = admin_client.get(path, params)
+        assert response.status_code == 200
+        return " ".join(strip_tags(response.text).split())
+
+    return get
+
+
+@pytest.fixture
 def read():
     """Store objects of one kind as `ingest` does."""
 
     def store(cluster, *items, captured_at=None):
         (kind,) = (kind for kind in registry.file_kinds if _is_for(kind, items[0]))
         with transaction.atomic():
+            mark_outdated([cluster])
             return kind.store(cluster, items, captured_at or cluster.now())
 
     return store
@@ -55,6 +82,7 @@ def watch():
         (kind,) = (kind for kind in KINDS if _is_for(kind, items[0]))
         batch = Batch(cluster, now or timezone.now(), polled=True, **options)
         batch.store(kind.parse, [Change(change, item) for item in items])
+        mark_outdated([cluster])
 
     return store
 

@@ -5,9 +5,16 @@ import pytest
 from collectors.policies.diagnoses import Evidence, diagnose
 from collectors.policies.episodes import DEFAULTS, thresholds_from
 from collectors.policies.messages.meaning import fingerprint
-from collectors.policies.timeline import Stretch, seconds_by_state, share_compliant, timeline
+from collectors.policies.timeline import Stretch, share_compliant, timeline
 from collectors.policies.tracker import Derived, Tracker
 from tests.policies.objects import BAD, FIXED, GOOD, NO_CRD, at, conflict
+
+
+def seconds_by_state(band):
+    seconds = Counter()
+    for start, end, state in band:
+        seconds[state] += (end - start).total_seconds()
+    return seconds
 
 
 def track(history, thresholds=DEFAULTS):

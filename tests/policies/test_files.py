@@ -2,8 +2,10 @@
 
 from collections import Counter
 from io import StringIO
+from pathlib import Path
 
 import pytest
+import yaml
 from django.core.management import call_command
 from django.utils import timezone
 
@@ -74,4 +76,43 @@ def test_the_sample_hub_shows_each_kind_of_churn(ingest, admin_client, tmp_path)
         "A timestamp in the message",
     }
     assert [each.title for each in table["faults"]] == ["No CRD for PtpConfig"]
-    assert [each.place for each in table["unavailable"]] == ["edge-2"]
+    assert [each["place"] for each in table["unavailable"]] == ["edge-2"]
+
+
+CASES = Path(__file__).with_name("cases")
+
+
+def test_a_configuration_policy_with_no_parent_has_its_own_history(ingest, items, words):
+    ingest(CASES / "standalone-policy.yaml")
+    (item,) = items()
+    assert (item["template"], item["state"], item["severity"]) == (
+        "team-quota",
+        "NonCompliant",
+        "high",
+    )
+    assert (item["events"], item["causes"]) == (3, {"first": 1, "flip": 2})
+    assert "resourcequotas [compute] not found" in words("/policies/policy/", policy=item["policy"])
+
+
+def test_a_failed_install_plan_is_not_compliant(ingest, items, words):
+    ingest(CASES / "installplan-failed.yaml")
+    (item,) = items()
+    assert (item["policy"], item["state"]) == ("messaging.queue-operator", "NonCompliant")
+    text = words("/policies/policy/", policy=item["policy"], origin="subscription")
+    assert "InstallPlanFailed: the new CRD queues.example.com drops version v1alpha1" in text
+
+
+def test_a_standalone_policy_from_before_histories_gives_its_present_message(hub, read, words):
+    item = yaml.safe_load((CASES / "standalone-policy.yaml").read_text())
+    condition = {
+        "type": "violation",
+        "message": "no quota",
+        "lastTransitionTime": "2025-03-01T12:00:00Z",
+    }
+    item["status"] = {
+        "compliant": "NonCompliant",
+        "compliancyDetails": [{"conditions": [condition]}],
+    }
+    read(hub, item)
+    text = words("/policies/policy/", policy="local-policies.team-quota")
+    assert "NonCompliant; violation - no quota" in text

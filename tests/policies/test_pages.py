@@ -7,28 +7,17 @@ from django.contrib.auth.models import Group
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
-from django.utils.html import strip_tags
 
+from collectors.clusters.models import Cluster
 from collectors.policies.models import ComplianceEvent
-from dashboard.policies.queries import clusters_for
-from dashboard.policies.views import SORTS
-from tests.answers import summaries
+from dashboard.policies.churn import SORTS
+from tests.answers import assess, summaries
 from tests.policies import objects
 from tests.policies.objects import BAD, FIXED, GOOD, NO_CRD, T0, at, policy, stamp, updates
 
 PAGE = "/policies/policy/"
 FLOOD = objects.flood(60, start=3500)
 FIGHT = [(at(2000 + 100 * turn), FIXED if turn % 2 == 0 else BAD) for turn in range(11)]
-
-
-@pytest.fixture
-def words(admin_client):
-    def get(path="/policies/", **params):
-        response = admin_client.get(path, params)
-        assert response.status_code == 200
-        return " ".join(strip_tags(response.text).split())
-
-    return get
 
 
 @pytest.fixture
@@ -259,7 +248,7 @@ def test_a_hidden_cluster_answers_like_a_missing_one(fleet, client, django_user_
 
 @pytest.mark.parametrize(
     ("path", "queries"),
-    [("/policies/", 16), (f"{PAGE}?policy=ops.flood", 20), ("/api/v1/policies", 11)],
+    [("/policies/", 23), (f"{PAGE}?policy=ops.flood", 36), ("/api/v1/policies", 13)],
 )
 def test_a_page_makes_as_many_queries_for_many_clusters_as_for_one(
     fleet, snapshot, read, admin_client, path, queries
@@ -268,19 +257,20 @@ def test_a_page_makes_as_many_queries_for_many_clusters_as_for_one(
     for more in (0, 5):
         for number in range(more):
             read(snapshot(f"hub-{number}", at(3600 + number)), *updates(FLOOD, name="ops.flood"))
+        assess()
         with CaptureQueriesContext(connection) as captured:
             assert admin_client.get(path).status_code == 200
         counts.append(len(captured))
     assert counts == [queries, queries]
 
 
-def test_the_overview_has_a_line_for_each_cluster(fleet, snapshot, live, read, watch, admin_user):
+def test_the_overview_has_a_line_for_each_cluster(fleet, snapshot, live, read, watch):
     read(snapshot("calm"), policy([(at(second), GOOD) for second in range(10)]))
     read(snapshot("broken"), policy([(T0, BAD)]))
     snapshot("empty")
     snapshot("east", hub=fleet)
     watch(live, policy([(timezone.now() - timedelta(hours=1), GOOD)]))
-    clusters = clusters_for(admin_user)
+    clusters = Cluster.objects.all()
     found = summaries("policies")
     assert {
         each.name: (str(found[each.pk].tone), found[each.pk].text, found[each.pk].detail)

@@ -13,6 +13,7 @@ from tests.lab.processes import wait_for
 from tests.lab.programs import sample
 from tests.policies import objects
 from tests.policies.objects import BAD, GOOD, acm_10204_pair, conflict, policy, updates
+from tests.policies.test_files import CASES
 from tests.policies.test_store import stored
 
 _VERSION = {
@@ -215,3 +216,55 @@ def test_subscriptions_reports_and_constraints_get_a_history(kube, connect, poll
     kube.call("DELETE", kube.path_of(constraints))
     wait_for(lambda: poll(cluster, "constraints").state == "not_installed")
     assert [each["deleted"] for each in items() if each["origin"] == "constraint"] == [True]
+
+
+def case(name, **metadata):
+    item = yaml.safe_load((CASES / f"{name}.yaml").read_text())
+    item["metadata"] = {key: item["metadata"][key] for key in ("name", "namespace")} | metadata
+    return item
+
+
+def test_standalone_policies_and_failed_installs_are_polled(kube, connect, poll, items):
+    install(kube, "configurationpolicies"), install(kube, "policies")
+    kube.namespace("local-policies"), kube.namespace("messaging")
+    owned = case("standalone-policy", name="owned", labels={f"{objects.GROUP}/policy": "ops.a"})
+    kube.apply(crd_for(objects.subscription()))
+    kube.apply(case("standalone-policy"), owned, case("installplan-failed"))
+    cluster = connect(kube)
+    assert {poll(cluster, name).state for name in ("policies", "subscriptions")} == {"ok"}
+    assert [(each["policy"], each["state"], each["events"]) for each in items()] == [
+        ("local-policies.team-quota", "NonCompliant", 3),
+        ("messaging.queue-operator", "NonCompliant", 1),
+    ]
+
+
+def test_a_role_from_before_standalone_policies_fails_nothing(kube, lab, connect, poll, items):
+    install(kube, "configurationpolicies")
+    rbac = "rbac.authorization.k8s.io"
+    common = {"apiVersion": f"{rbac}/v1", "metadata": {"name": "older"}}
+    rule = {"apiGroups": [objects.GROUP], "resources": ["policies"], "verbs": ["list", "watch"]}
+    token = kube.account_token("default", "older")
+    kube.apply(
+        {**common, "kind": "ClusterRole", "rules": [rule]},
+        {
+            **common,
+            "kind": "ClusterRoleBinding",
+            "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": "older"},
+            "subjects": [{"kind": "ServiceAccount", "namespace": "default", "name": "older"}],
+        },
+    )
+    write(kube, lab, lately([BAD]))
+    older = connect(kube, "older", token)
+    wait_for(lambda: poll(older, "policies").state == "ok")
+    assert [each["state"] for each in items()] == ["NonCompliant"]
+    assert "standalone policies may not be read" in older.assessments.get(subject="policies").detail
+
+
+def test_a_history_that_fills_and_overflows_between_two_lists_is_a_gap(kube, lab, poll):
+    kube.apply(policy(on=lab.namespaces[0]))
+    poll(lab, "policies")
+    now = timezone.now()
+    write(kube, lab, [(now + timedelta(milliseconds=n), BAD) for n in range(31)], skip=30)
+    forget_cursor(lab)
+    poll(lab, "policies")
+    assert lab.gaps.count() == 1

@@ -165,7 +165,8 @@ def test_a_dump_between_two_alike_makes_the_later_one_an_event(hub, read):
     assert causes(hub) == ["first", "flip", "flip"]
 
 
-def test_a_result_that_leaves_its_report_is_not_called_fixed(live, watch, items):
+def test_a_result_that_leaves_its_report_is_not_called_fixed(polled, watch, items):
+    live = polled()
     watch(live, objects.report({"a": "fail", "b": "fail"}), objects.report({"b": "pass"}))
     assert [(each["state"], each["deleted"]) for each in items()] == [
         ("Unknown", True),
@@ -173,14 +174,16 @@ def test_a_result_that_leaves_its_report_is_not_called_fixed(live, watch, items)
     ]
 
 
-def test_a_result_keeps_its_history_when_it_moves_to_another_report(live, watch, items):
+def test_a_result_keeps_its_history_when_it_moves_to_another_report(polled, watch, items):
+    live = polled()
     old = objects.report({"a": "fail"}, name="old")
     watch(live, old, objects.report({"a": "pass"}, name="new"))
     watch(live, old, change="DELETED")
     assert [(each["state"], each["events"]) for each in items()] == [("Compliant", 2)]
 
 
-def test_time_between_a_deletion_and_a_return_is_not_time_in_compliance(live, watch, items):
+def test_time_between_a_deletion_and_a_return_is_not_time_in_compliance(polled, watch, items):
+    live = polled()
     first = policy([(at(0), GOOD)], metadata={"uid": "1"})
     watch(live, first, now=at(0))
     watch(live, first, change="DELETED", now=at(25))
@@ -202,7 +205,8 @@ def test_retention_removes_old_history_and_keeps_the_present(live, watch, items)
     watch(live, *updates(old, on="west"), now=at(30))
     watch(live, policy(old), change="DELETED", now=at(40))
     prune(live)
-    assert [model.objects.count() for model in TABLES] == [0, 1, 0, 1, 1, 1, 0]
+    # The two messages are the latest, and the one that its finding quotes.
+    assert [model.objects.count() for model in TABLES] == [0, 1, 0, 1, 1, 2, 0]
     watch(
         live, kept, policy([*old, (timezone.now() - timedelta(minutes=1), conflict(0))], on="west")
     )

@@ -87,7 +87,7 @@ def fingerprint(text: str) -> Fingerprint:
     )
 
 
-def count_meanings(meanings: Iterable[tuple[int, int, int]]) -> int:
+def count_meanings(meanings: Iterable[tuple[int, ...]]) -> int:
     """How many distinct things were said, where `Meaning.same_as` tells two apart."""
     variants: defaultdict[int, Counter[int]] = defaultdict(Counter)
     for gist, rules, _ in set(meanings):

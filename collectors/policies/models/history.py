@@ -1,19 +1,14 @@
-"""Compliance history. Events come first, so that a deleted cluster's go before what they refer to.
-
-Holders, templates and messages have a digest of their identity as their key, so a batch is
-written without asking the database for IDs.
-"""
+"""A template's events, their messages, and the spans and episodes that follow from them."""
 
 from typing import Self
 
 from django.db import models
 
 from collectors.clusters.models import Cluster
-from collectors.fields import MomentField, NameField
-from collectors.policies.records import Status
+from collectors.fields import MomentField
 
-# The cause of a sighting in a file that says what the one before it said. It is no event, but
-# becomes one if a file from between the two says something else.
+# This is the cause of a file's entry that only repeats the one before it. It counts as no event,
+# unless a file from between the two turns up and says something else.
 UNCHANGED = ""
 
 
@@ -28,7 +23,7 @@ class ComplianceEvent(models.Model):
     time = MomentField()
     message = models.ForeignKey("Message", models.CASCADE, related_name="events")
     cause = models.CharField(max_length=12)
-    # Set if events may be missing just before this one: the earliest that they could be.
+    # If events may be missing just before this one, this is the earliest time that they may have.
     unseen_since = MomentField(null=True)
 
     objects = EventQuerySet.as_manager()
@@ -37,7 +32,7 @@ class ComplianceEvent(models.Model):
         constraints = [
             models.UniqueConstraint("template", "time", "message", name="one_compliance_event")
         ]
-        # With every column that the churn table counts by, so that it needn't read the rows.
+        # This has every column that events are counted by, so that the rows needn't be read.
         indexes = [
             models.Index(
                 fields=["cluster", "time", "template", "cause", "message"],
@@ -60,6 +55,7 @@ class Span(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("template", "kind", "start", name="one_span")]
+        indexes = [models.Index(fields=["kind", "end"], name="span_end")]
 
     def __str__(self) -> str:
         return f"{self.kind} from {self.start}"
@@ -80,77 +76,43 @@ class Episode(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("template", "kind", "start", name="one_episode")]
+        indexes = [models.Index(fields=["end"], name="episode_end")]
 
     def __str__(self) -> str:
         return f"{self.kind} from {self.start}"
 
 
-class Template(models.Model):
-    """What has a history: a replica's template, a Subscription, a constraint, or a report's rule
-    on one resource."""
+class Checkpoint(models.Model):
+    """A template's tracker as it was after the events up to `time`. A replay can start here."""
 
-    id = models.BigIntegerField(primary_key=True)
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
-    holder = models.ForeignKey("Holder", models.CASCADE, related_name="templates")
-    origin = models.CharField(max_length=12)
-    managed_cluster = NameField()  # empty where the object describes the cluster it was read from
-    policy = NameField()
-    name = NameField()
-    kind = models.TextField()
-    severity = models.CharField(max_length=8)
-    standards = models.TextField()  # one to a line
-    targets = models.TextField()  # one to a line
-    enforcing = models.BooleanField()
-    state = models.CharField(max_length=12)
-    version = models.TextField()  # of the holder, when it last had this template
-    seen_at = MomentField()
-    gone = models.BooleanField(default=False)
-    message = models.ForeignKey("Message", models.SET_NULL, null=True, related_name="latest_of")
-    fault = models.TextField()
-    fault_since = MomentField(null=True)
+    template = models.ForeignKey(
+        "Template", models.CASCADE, related_name="checkpoints", db_index=False
+    )
+    time = MomentField()
     tracker = models.TextField()
 
-    def __str__(self) -> str:
-        return f"{self.policy}/{self.name}"
-
-    def describe(self, status: Status, holder: "Holder", version: str) -> None:
-        """Take on what this version of its holder says, which may not be the holder's newest."""
-        self.holder_id, self.version, self.gone = holder.pk, version, version != holder.version
-        self.managed_cluster, self.policy = status.managed_cluster, status.policy
-        self.name, self.kind, self.state = status.template, status.kind, status.state
-        self.severity, self.enforcing = status.severity, status.enforcing
-        self.standards, self.targets = "\n".join(status.standards), "\n".join(status.targets)
-
-
-class Holder(models.Model):
-    """An object that was read: a Policy replica, a Subscription, a report or a constraint."""
-
-    id = models.BigIntegerField(primary_key=True)
-    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
-    group = models.TextField()
-    kind = models.TextField()
-    namespace = NameField()
-    uid = models.TextField()
-    created = MomentField(null=True)
-    recreated = models.BooleanField(default=False)
-    version = models.TextField()  # sorts later for a newer version of the object
-    seen_at = MomentField()
+    class Meta:
+        constraints = [models.UniqueConstraint("template", "time", name="one_checkpoint")]
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.uid}"
+        return f"checkpoint at {self.time}"
 
 
 class Message(models.Model):
-    """Each distinct text, once, with what `fingerprint` made of it."""
+    """A distinct text and its fingerprint. Its key is a digest of the cluster and the text."""
 
     id = models.BigIntegerField(primary_key=True)
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
-    digest = models.BigIntegerField()  # of the text alone, so it breaks ties alike on all clusters
+    # This is a digest of the text alone, so it breaks ties in the same way on every cluster.
+    digest = models.BigIntegerField()
     gist = models.BigIntegerField()
     rules = models.BigIntegerField()
     detail = models.BigIntegerField()
     fingerprint = models.TextField()
-    text = models.TextField()  # last, so that SQLite reads the others without it
+    # This is the `FINGERPRINT_VERSION` that made the four columns above.
+    rules_version = models.SmallIntegerField(default=1)
+    text = models.TextField()
 
     def __str__(self) -> str:
         return self.text

@@ -12,6 +12,7 @@ from collectors.policies.messages.compare import news
 from collectors.policies.messages.meaning import count_meanings
 from collectors.policies.models import ComplianceEvent, Episode, Message
 from collectors.policies.window import Window
+from dashboard.policies.rows import Row
 
 
 class Event(NamedTuple):
@@ -59,8 +60,8 @@ class Fold:
         return any(each.unseen_since for each in self.events[1:])
 
 
-def events_of(template: int, window: Window) -> list[Event]:
-    rows = ComplianceEvent.objects.reported().filter(window.events(), template=template)
+def events_of(row: Row, window: Window) -> list[Event]:
+    rows = ComplianceEvent.objects.reported().filter(window.events(), template=row.pk)
     columns = rows.order_by("time", "message__digest").values_list(
         *Event._fields[:5], "message__gist", "message__rules", "message__detail"
     )

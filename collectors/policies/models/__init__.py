@@ -1,0 +1,29 @@
+"""The stored compliance history, and the rollups that are derived from it."""
+
+from collectors.policies.models.history import (
+    UNCHANGED,
+    Availability,
+    Checkpoint,
+    ComplianceEvent,
+    Episode,
+    Message,
+    Span,
+)
+from collectors.policies.models.rollups import Contribution, Membership, Rollup, StateInterval
+from collectors.policies.models.templates import Holder, Template
+
+__all__ = [
+    "UNCHANGED",
+    "Availability",
+    "Checkpoint",
+    "ComplianceEvent",
+    "Contribution",
+    "Episode",
+    "Holder",
+    "Membership",
+    "Message",
+    "Rollup",
+    "Span",
+    "StateInterval",
+    "Template",
+]

@@ -1,0 +1,12 @@
+"""The versions of the rules by which stored data was derived.
+
+Raise one when its rules change. What an older version made is then made again, before the cluster
+is next judged. A test fails if the rules change and the version doesn't.
+"""
+
+# This covers `messages/`, which makes a message's fingerprint.
+FINGERPRINT_VERSION = 1
+# This covers the causes, spans and episodes. They depend on the fingerprints too.
+TRACKER_VERSION = 100 * FINGERPRINT_VERSION + 1
+# This covers `rollups/`.
+ROLLUP_VERSION = 1
