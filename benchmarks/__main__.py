@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import files, fleet, pages, polling
+from benchmarks import files, fleet, pages, polling, ticks
 from benchmarks.measure import Yardstick
 
 AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
@@ -14,6 +14,7 @@ AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
     "postgresql": pages.on_postgresql,
     "policies": files.policy_flood,
     "fleet": fleet.many_clusters,
+    "ticks": ticks.due_jobs,
 }
 BY_THEMSELVES = {"audit": files.audit_log, "ingest": files.many_events}
 FILLED = ("pages", "postgresql")

@@ -1,6 +1,8 @@
-"""Celery beat's scheduler: it enqueues the jobs that the database says are due."""
+"""This scheduler for Celery beat enqueues the jobs that the database says are due."""
 
 import logging
+import time
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -9,62 +11,76 @@ from django.apps import apps
 from django.utils import timezone
 
 from collectors.celery import app, run_job
-from collectors.jobs.heartbeat import Heartbeat
+from collectors.jobs import marks
+from collectors.jobs.heartbeat import EVERY, Heartbeat
 from collectors.jobs.job import Job
 from collectors.storage import database
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
+# The queue of polls is short, so it is topped up sooner after a tick that sent many jobs.
+BUSY_TICK_SECONDS, MANY_JOBS = 0.1, 10
 RETRY_SECONDS = 3
 LOST_AFTER = timedelta(seconds=15)
 
 
 class DatabaseScheduler(Scheduler):
+    next_heartbeat = 0.0
+
     def tick(self, *args: Any, **kwargs: Any) -> float:
+        """Enqueue what is due, and return the seconds until the next tick."""
         try:
-            Heartbeat.record_beat()
-            enqueue_due()
-        except Exception as error:  # beat outlives a restart of the database or the broker
+            if time.monotonic() >= self.next_heartbeat:
+                Heartbeat.record_beat()
+                self.next_heartbeat = time.monotonic() + EVERY.total_seconds()
+            sent = enqueue_due()
+        except Exception as error:  # Beat must outlive a restart of the database or the broker.
             log.warning("Nothing was enqueued: %s", error)
             database.reconnect()
             return RETRY_SECONDS
-        return TICK_SECONDS
+        return BUSY_TICK_SECONDS if sent >= MANY_JOBS else TICK_SECONDS
 
 
-def enqueue_due() -> None:
-    """A row is marked while it is in the queue, so the queue is bounded while workers are down."""
+def enqueue_due() -> int:
+    """Send the jobs that are due, and return their number.
+
+    A row is marked while it is in the queue, so the queue is bounded while workers are down.
+    """
     kinds = [model for model in apps.get_models() if issubclass(model, Job)]
     _forget_lost(kinds)
-    for kind in kinds:
-        for pk in kind.to_enqueue():
-            _enqueue(kind, pk)
+    return sum(_enqueue(kind) for kind in marks.kinds_with_waiting_jobs(kinds))
 
 
-def _enqueue(kind: type[Job], pk: int) -> None:
-    # Conditional, so that a second beat sends nothing twice.
-    if kind.due().filter(pk=pk, queued_at=None).update(queued_at=timezone.now()):
+def _enqueue(kind: type[Job]) -> int:
+    if not (ids := kind.to_enqueue()):
+        return 0
+    # A second beat may have marked some since they were chosen, and those are for it to send.
+    marked = marks.mark(kind, ids)
+    in_order = [pk for pk in ids if pk in marked]
+    for sent, pk in enumerate(in_order):
         try:
             run_job.delay(kind._meta.label, pk)
         except Exception:
-            kind._default_manager.filter(pk=pk).update(queued_at=None)
+            marks.unmark(kind, in_order[sent:], marked_by=timezone.now())
             raise
+    return len(marked)
 
 
-def _forget_lost(kinds: list[type[Job]]) -> None:
-    """With more marks than messages, some were lost with a broker or a worker: the oldest."""
-    marks: list[tuple[Any, type[Job], int]] = [
-        (queued_at, kind, pk)
-        for kind in kinds
-        for queued_at, pk in kind.queued().values_list("queued_at", "pk")
-    ]
+def _forget_lost(kinds: Sequence[type[Job]]) -> None:
+    """Unmark the jobs that were lost with a broker or a worker, so that they are sent again.
+
+    If there are more marks than messages, the oldest marks are taken to be the lost ones.
+    """
     cutoff = timezone.now() - LOST_AFTER
-    if old := sorted((mark for mark in marks if mark[0] < cutoff), key=lambda mark: mark[0]):
-        for queued_at, kind, pk in old[: max(0, len(marks) - queue_length())]:
-            kind.queued().filter(pk=pk, queued_at=queued_at).update(queued_at=None)
+    every_mark = marks.read_marks(kinds, old_before=cutoff)
+    if old := [mark for mark in every_mark if mark.is_old]:
+        lost = old[: max(0, len(every_mark) - queue_length())]
+        for kind in {mark.kind for mark in lost}:
+            marks.unmark(kind, [mark.pk for mark in lost if mark.kind is kind], marked_by=cutoff)
 
 
 def queue_length() -> int:
-    with app.connection_for_read() as broker:
+    with app.connection_or_acquire() as broker:
         channel: Any = broker.ensure_connection(max_retries=0).default_channel
         return int(channel.queue_declare(app.conf.task_default_queue).message_count)

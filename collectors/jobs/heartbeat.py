@@ -31,9 +31,7 @@ class Heartbeat(Job):
 
     @classmethod
     def record_beat(cls) -> None:
-        heartbeat, _ = cls.objects.get_or_create(pk=1)
-        if timezone.now() - heartbeat.beat_at > EVERY:
-            cls.objects.update(beat_at=timezone.now())
+        cls.objects.update_or_create(pk=1, defaults={"beat_at": timezone.now()})
 
     @property
     def beat_stopped(self) -> bool:

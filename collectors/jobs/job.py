@@ -55,11 +55,8 @@ class Job(models.Model):
         return cls.unheld().filter(due_at__lte=timezone.now())
 
     @classmethod
-    def queued(cls) -> models.QuerySet[Self]:
-        return cls._default_manager.exclude(queued_at=None)
-
-    @classmethod
     def to_enqueue(cls) -> list[int]:
+        """Return the ids of the waiting jobs that beat should send now, in order."""
         waiting = cls.due().filter(queued_at=None).order_by("due_at")
         return list(waiting.values_list("pk", flat=True))
 

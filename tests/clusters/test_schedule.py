@@ -1,13 +1,12 @@
-"""When a source is polled next, which sources get a thread, and what state people are shown."""
+"""These test when a source is polled next, and what state people are shown."""
 
 from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 
 from collectors.api import errors
 from collectors.api.polling import Collector
-from collectors.clusters.models import Cluster, Source
+from collectors.clusters.models import Cluster
 from collectors.clusters.source_kinds import SOURCE_KINDS
 
 
@@ -82,28 +81,3 @@ def test_policies_are_polled_every_minute_whatever_the_cluster_says(cluster):
     cluster.poll_interval = 900
     intervals = {source.name: source.interval.total_seconds() for source in cluster.sources.all()}
     assert (intervals["policies"], intervals["events"]) == (60, 900)
-
-
-def given_a_thread():
-    chosen = Source.objects.filter(pk__in=Source.to_enqueue())
-    chosen.update(queued_at=timezone.now())
-    return sorted(chosen.values_list("outcome", flat=True))
-
-
-@pytest.mark.parametrize(("outcome", "threads"), [("pending", 1), ("unreachable", 1), ("ok", 3)])
-def test_a_cluster_gets_one_thread_until_it_answers(cluster, outcome, threads):
-    cluster.sources.update(outcome=outcome)
-    assert given_a_thread() == [outcome] * threads
-    assert given_a_thread() == []
-
-
-def test_sources_that_hang_leave_their_cluster_its_threads(cluster):
-    cluster.sources.update(outcome="ok")
-    hanging = cluster.sources.filter(name__in=["policies", "subscriptions", "policyreports"])
-    hanging.update(outcome="unreachable", due_at=timezone.now() - timedelta(hours=1))
-    assert given_a_thread() == ["ok", "ok", "ok", "unreachable"]
-
-
-def test_a_paused_cluster_gets_no_thread(cluster):
-    Cluster.objects.update(paused=True)
-    assert given_a_thread() == []

@@ -7,13 +7,14 @@ from threading import Barrier
 
 import pytest
 from celery import Celery
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
 from collectors.api.polling import Poll
 from collectors.celery import run_job
-from collectors.clusters.models import Cluster, Gap, Source
+from collectors.clusters.models import Cluster, Gap, Source, poll_queue
+from collectors.findings.models import Assessor
 from collectors.jobs import beat
 from collectors.jobs.job import LeaseLost
 from tests.lab.redis import Redis
@@ -96,9 +97,47 @@ def test_lost_jobs_are_sent_again_even_if_the_queue_is_never_empty(redis, lost):
     assert {it.pk for it in Source.objects.filter(queued_at__gte=started)} == set(oldest)
 
 
-def test_events_and_policies_go_first_when_workers_are_behind(db):
-    cluster = Cluster.objects.create(name="busy")
-    cluster.sources.update(outcome="ok", due_at=timezone.now() - timedelta(minutes=5))
-    cluster.sources.filter(name__in=["events", "policies"]).update(due_at=timezone.now())
-    chosen = Source.objects.filter(pk__in=Source.to_enqueue())
-    assert set(chosen.values_list("name", flat=True)) == {"events", "policies", "version"}
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has no locks on rows")
+def test_a_worker_that_stalls_in_a_transaction_holds_up_no_other_job(transactional_db, redis):
+    def tick():
+        connection.cursor().execute("SET lock_timeout = '5s'")  # so a wait fails, and doesn't hang
+        return beat.enqueue_due()
+
+    with transaction.atomic():
+        Source.objects.filter(cluster__name="c0").update(cursor={"version": "1"})
+        assert at_once(1, tick) == [5]
+    assert beat.enqueue_due() == 1
+
+
+def test_jobs_that_the_broker_refused_are_sent_at_the_next_tick(redis, monkeypatch):
+    send = run_job.delay
+
+    def send_two(*row):
+        if redis.client.llen("watchkeeper") == 2:
+            raise ConnectionError
+        send(*row)
+
+    monkeypatch.setattr(run_job, "delay", send_two)
+    with pytest.raises(ConnectionError):
+        beat.enqueue_due()
+    monkeypatch.setattr(run_job, "delay", send)
+    assert (beat.enqueue_due(), redis.client.llen("watchkeeper")) == (4, 6)
+
+
+def test_other_jobs_are_sent_while_the_queue_of_polls_is_full(redis, monkeypatch):
+    monkeypatch.setattr(poll_queue, "QUEUE_LIMIT", 4)
+    assert [beat.enqueue_due(), beat.enqueue_due()] == [4, 0]
+    assessor = Assessor.objects.create()
+    assert beat.enqueue_due() == 1
+    assessor.refresh_from_db()
+    assert assessor.queued_at
+
+
+@pytest.mark.parametrize("due_in", [None, -1, 1])
+@pytest.mark.parametrize("held_for", [None, -1, 1])
+def test_beat_sends_exactly_what_a_worker_would_claim(source, due_in, held_for):
+    due_at, until = (it and timezone.now() + timedelta(hours=it) for it in (due_in, held_for))
+    Source.objects.update(due_at=None)
+    Source.objects.filter(pk=source.pk).update(due_at=due_at, lease_until=until)
+    expected = [source.pk] if due_in == -1 and held_for != 1 else []
+    assert Source.to_enqueue() == [it.pk for it in Source.due()] == expected

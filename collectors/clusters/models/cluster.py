@@ -134,6 +134,7 @@ class Cluster(models.Model):
 
     class Meta:
         permissions = [("operate", "Can poll, upload and waive")]
+        indexes = [models.Index(fields=["id"], condition=Q(paused=True), name="cluster_paused")]
 
     def __str__(self) -> str:
         return self.name

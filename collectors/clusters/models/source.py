@@ -1,6 +1,5 @@
 """A source: one thing that is polled on one cluster, and the job that schedules its polls."""
 
-from collections import Counter
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -8,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from collectors.clusters.models.poll_queue import sources_to_enqueue
 from collectors.clusters.models.status import (
     COLUMNS,
     SourceStatus,
@@ -17,8 +17,6 @@ from collectors.clusters.models.status import (
 )
 from collectors.clusters.source_kinds import SOURCE_KINDS, SourceKind
 from collectors.jobs.job import Job
-
-POLLS_AT_ONCE = 3  # for each cluster
 
 
 class Source(Job):
@@ -37,6 +35,18 @@ class Source(Job):
 
     class Meta:
         constraints = [models.UniqueConstraint("cluster", "name", name="one_source")]
+        # `poll_queue` reads the sources through these, at every tick of beat.
+        indexes = [
+            models.Index(fields=["due_at", "id", "cluster", "outcome"], name="source_by_due"),
+            models.Index(fields=["name", "due_at", "id", "cluster"], name="source_by_name_and_due"),
+            models.Index(fields=["name", "outcome", "cluster"], name="source_by_outcome"),
+            models.Index(
+                fields=["queued_at"], condition=Q(queued_at__isnull=False), name="source_queued"
+            ),
+            models.Index(
+                fields=["lease_until"], condition=Q(lease_until__isnull=False), name="source_held"
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"cluster={self.cluster} source={self.name}"
@@ -72,32 +82,9 @@ class Source(Job):
     @classmethod
     def due(cls) -> models.QuerySet[Self]:
         # By subquery: with a join, PostgreSQL wouldn't recheck the lease when two claims race.
-        paused = cls.objects.filter(cluster__paused=True).values("cluster")
+        paused = cls.cluster.field.related_model._base_manager.filter(paused=True)
         return super().due().filter(name__in=SOURCE_KINDS).exclude(cluster__in=paused)
 
     @classmethod
     def to_enqueue(cls) -> list[int]:
-        """A cluster gets a few worker threads, and just one until it is known to answer.
-
-        So clusters that hang can't take every thread from those that don't. Sources that last
-        got no answer share one thread of their own, so they can't hold up the others either.
-        """
-        waiting = cls.due().filter(queued_at=None).order_by("due_at", "pk")
-        candidates = list(waiting.values_list("pk", "cluster", "outcome", "name"))
-        if not candidates:
-            return []
-        running = cls.objects.filter(Q(queued_at__isnull=False) | Q(lease_until__gt=timezone.now()))
-        taken = Counter(
-            (cluster, outcome == State.UNREACHABLE)
-            for cluster, outcome in running.values_list("cluster", "outcome")
-        )
-        silent = cls.objects.filter(name="version", outcome__in=[State.PENDING, State.UNREACHABLE])
-        doubted = set(silent.values_list("cluster", flat=True))
-        candidates.sort(key=lambda row: row[1] in doubted or not SOURCE_KINDS[row[3]].urgent)
-        chosen = []
-        for pk, cluster, outcome, _ in candidates:
-            hung = outcome == State.UNREACHABLE
-            if taken[cluster, hung] < (1 if hung or cluster in doubted else POLLS_AT_ONCE):
-                taken[cluster, hung] += 1
-                chosen.append(pk)
-        return chosen
+        return sources_to_enqueue()
