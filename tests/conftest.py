@@ -32,7 +32,7 @@ def pytest_collection_modifyitems(items):
         in_browser = "page" in fixtures or "signed_in" in item.function.__code__.co_names
         if in_browser:
             item.add_marker(pytest.mark.browser)
-        if in_browser or {"kube", "own_kube", "shared_servers"} & fixtures:
+        if in_browser or {"kube", "own_kube", "shared_servers", "rig"} & fixtures:
             item.add_marker(pytest.mark.slow)
         uses_database = {"db", "transactional_db"} & fixtures or item.get_closest_marker(
             "django_db"

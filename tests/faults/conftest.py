@@ -1,4 +1,8 @@
+"""The fault tests share one running rig. It is replaced after a failure, which may break it."""
+
+from contextlib import ExitStack, contextmanager
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,37 +15,53 @@ from tests.lab.writer import POLICY_CRD, Writer
 _numbers = count()
 
 
-@pytest.fixture(scope="package")
-def kube(tmp_path_factory):
-    with Kubernetes(tmp_path_factory.mktemp("kube")) as server:
-        server.apply(POLICY_CRD)
-        yield server
+@contextmanager
+def running_rig(folder):
+    with Kubernetes(folder / "kube") as kube, Proxy(kube, page_size=4) as proxy:
+        kube.apply(POLICY_CRD)
+        product = Product(folder / "product")
+        product.run("connect", "--kubeconfig", kube.kubeconfig(url=proxy.url))
+        with product.serving() as server:
+            yield Rig(kube, proxy, product, server)
 
 
 @pytest.fixture(scope="package")
-def proxy(kube):
-    with Proxy(kube, page_size=4) as proxy:
-        yield proxy
+def kept():
+    with ExitStack() as running:
+        yield SimpleNamespace(running=running, rig=None, failures=0)
 
 
-@pytest.fixture(scope="package")
-def rig(kube, proxy, tmp_path_factory):
-    product = Product(tmp_path_factory.mktemp("product"))
-    product.run("connect", "--kubeconfig", kube.kubeconfig(url=proxy.url))
-    with product.serving() as server:
-        rig = Rig(kube, proxy, product, server)
-        assert rig.poll() == {"ok"}
-        yield rig
+@pytest.fixture
+def rig(kept, request, tmp_path_factory):
+    """Return a rig that has caught up with its cluster, and has no gap on record."""
+    if not kept.rig or kept.failures != request.session.testsfailed:
+        kept.running.close()
+        kept.rig = kept.running.enter_context(running_rig(tmp_path_factory.mktemp("rig")))
+        kept.failures = request.session.testsfailed
+        assert kept.rig.poll() == {"ok"}
+    kept.rig.sql("DELETE FROM clusters_gap")
+    return kept.rig
+
+
+@pytest.fixture
+def kube(rig):
+    return rig.kube
+
+
+@pytest.fixture
+def proxy(rig):
+    return rig.proxy
 
 
 @pytest.fixture
 def writer(kube, rig):
-    """At work, in a namespace of its own, with more than a page of events to its name."""
-    rig.sql("DELETE FROM clusters_gap")
+    """Return a writer that is at work in its own namespace, and has written pages of events."""
     logged = len(rig.server.output)
     with Writer(kube, f"case-{next(_numbers)}", pause=0.03) as writer:
         writer.advance()
         yield writer
     log = rig.server.output[logged:]
-    assert "Traceback" not in log, log
-    assert kube.reader_token not in log
+    if "Traceback" in log:
+        pytest.fail(f"{rig.server.log} has a traceback:\n{log[log.index('Traceback') :][:2000]}")
+    if kube.reader_token in log:
+        pytest.fail(f"{rig.server.log} shows the token")

@@ -45,7 +45,7 @@ class Rig:
         """The outcomes of a poll of events and of policies that begins from now on."""
         asked = self.ask()
         query = f"SELECT outcome FROM clusters_source WHERE {WATCHED} AND last_attempt >= ?"
-        self.server.wait_until(lambda: len(self.sql(query, asked)) == 2)
+        self.server.wait_until(lambda: len(self.sql(query, asked)) == 2, "both polls to end")
         return {outcome for (outcome,) in self.sql(query, asked)}
 
     def errors(self):
@@ -80,16 +80,17 @@ class Rig:
             silent = [time for time in times if not any(a <= time <= b for a, b in gaps)]
             assert not silent, f"{source} lost {len(silent)} changes outside any gap"
         if not any(missing.values()):
-            assert writer.stored_in(self.product) == writer.written
+            assert not (wrong := writer.differences(self.product)), wrong
         return {source for source, times in missing.items() if times}
 
     def _lost_events(self, writer):
         items = self.product.items("events", cluster="lab", namespace=writer.namespace)
         stored = {item["name"]: item["count"] for item in items}
         assert len(stored) == len(items), "an event is stored twice"
-        assert all(count <= writer.counts[name] for name, count in stored.items())
+        assert all(count <= writer.counts[name] for name, count in stored.items()), "a count grew"
         rolled_up = self.sql("SELECT sum(occurrences) FROM events_hourtotal WHERE cluster_id = 1")
-        assert rolled_up == self.sql("SELECT sum(count) FROM events_event WHERE cluster_id = 1")
+        counted = self.sql("SELECT sum(count) FROM events_event WHERE cluster_id = 1")
+        assert rolled_up == counted, f"the rollup has {rolled_up}, and the events {counted}"
         short = [name for name, count in writer.counts.items() if stored.get(name) != count]
         return [to_micros(writer.changed_at[name]) for name in short]
 

@@ -87,7 +87,8 @@ def test_a_cluster_deleted_mid_poll_leaves_no_row_and_harms_no_other(kube, proxy
         rig.product.run("connect", "--kubeconfig", file)
         ((doomed,),) = rig.sql("SELECT id FROM clusters_cluster WHERE name = 'doomed'")
         stalled.wait_until_hit()
-        assert "events_event" in rows()
+        # The next page is asked for while the first is still being stored.
+        wait_for(lambda: "events_event" in rows())
         rig.submit(f"/admin/clusters/cluster/{doomed}/delete/", post="yes")
         assert [each["name"] for each in rig.product.items("clusters")] == ["lab"]
         wait_for(lambda: not rig.sql("SELECT 1 FROM clusters_cluster WHERE id = ?", doomed))

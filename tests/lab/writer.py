@@ -1,6 +1,7 @@
 """Keeps changing events and a policy on a lab server, and remembers what the server accepted."""
 
 import threading
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -91,21 +92,21 @@ class Writer:
         goal = len(self.history) + steps
         wait_for(lambda: len(self.history) >= goal, what="the writer")
 
-    @property
-    def written(self):
-        """Every entry is a flip, so one that is lost or doubled changes the causes."""
-        return sorted(self.counts.items()), [{"first": 1, "flip": len(self.history) - 1}]
-
-    def stored_in(self, product, cluster="lab"):
-        events = product.items("events", cluster=cluster, namespace=self.namespace)
+    def differences(self, product, cluster="lab"):
+        """Say how what is stored differs from what was written, or return "" if it doesn't."""
+        items = product.items("events", cluster=cluster, namespace=self.namespace)
+        stored = Counter((item["name"], item["count"], item["message"]) for item in items)
+        written = Counter((name, count, self.messages[name]) for name, count in self.counts.items())
+        if stored != written:
+            lacking, extra = list(written - stored), list(stored - written)
+            return f"{len(lacking)} missing: {lacking[:1]}; {len(extra)} extra: {extra[:1]}"
         policies = product.items("policies", cluster=cluster)
-        return (
-            sorted((item["name"], item["count"]) for item in events),
-            [item["causes"] for item in policies if item["managed_cluster"] == self.namespace],
-        )
+        causes = [it["causes"] for it in policies if it["managed_cluster"] == self.namespace]
+        # Every entry is a flip, so one that is lost or doubled changes the causes.
+        expected = [{"first": 1, "flip": len(self.history) - 1}]
+        return "" if causes == expected else f"the policy's causes are {causes}, not {expected}"
 
     def wait_until_stored(self, product, cluster="lab"):
         with suppress(TimeoutError):
-            wait_for(lambda: self.stored_in(product, cluster) == self.written)
-        stored = self.stored_in(product, cluster)
-        assert stored == self.written, f"stored {stored}, but wrote {self.written}"
+            wait_for(lambda: not self.differences(product, cluster))
+        assert not (wrong := self.differences(product, cluster)), f"{cluster}: {wrong}"

@@ -2,7 +2,9 @@
 
 import signal
 import socket
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
+from itertools import count
 from types import SimpleNamespace
 
 import psycopg
@@ -19,6 +21,9 @@ from tests.lab.redis import Redis
 from tests.lab.writer import POLICY_CRD, Writer
 
 HANGING = 30  # more than the two workers have connections
+ANSWERING = "cluster_id IN (SELECT id FROM clusters_cluster WHERE name IN ('east', 'west'))"
+
+_numbers = count()
 
 
 def declared_fleet(kube, silent_port):
@@ -69,8 +74,13 @@ def service(kube, tmp_path_factory):
         sql(service, "UPDATE clusters_source SET due_at = now() WHERE name = 'events'")
         followed = "SELECT 1 FROM clusters_source WHERE name = 'policies' AND outcome = 'ok'"
         wait_for(lambda: len(sql(service, followed)) == 2, 180, "a first poll of policies")
-        service.writer = stack.enter_context(Writer(kube, "shop"))
         yield service
+
+
+@pytest.fixture
+def writer(kube, service):
+    with Writer(kube, f"case-{next(_numbers)}") as writer:
+        yield writer
 
 
 def sql(service, statement):
@@ -79,18 +89,25 @@ def sql(service, statement):
         return cursor.fetchall() if cursor.description else None
 
 
-def stored(web, cluster):
-    items = web.items("events", cluster=cluster, q="of the writer")
-    assert len(items) == len({item["name"] for item in items})
-    return {item["name"]: (item["count"], item["message"]) for item in items}
-
-
-def catch_up(service):
-    """Wait until an event that is written after this call is stored, for both clusters."""
-    name = f"written-{len(service.writer.counts) + 1}"
+def assert_nothing_lost(service, writer):
+    """Write on, and see all of it stored once for both clusters, by the same six processes."""
+    writer.advance()
+    writer.stop()
     for web, cluster in zip(service.webs, ["east", "west"], strict=True):
-        wait_for(lambda web=web, cluster=cluster: name in stored(web, cluster), 180, name)
+        writer.wait_until_stored(web, cluster)
+    assert sql(service, "SELECT source, reason FROM clusters_gap") == []
     assert [process.child.poll() for process in service.processes] == [None] * 6
+
+
+@contextmanager
+def frozen(processes):
+    for process in processes:
+        process.child.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.child.send_signal(signal.SIGCONT)
 
 
 def health(web):
@@ -103,10 +120,10 @@ def test_a_declared_fleet_is_registered_once_despite_a_broken_context(service):
     assert "Context “broken” has no cluster" in service.processes[-1].output
 
 
-def test_clusters_that_hang_hold_no_database_connection(service):
+def test_clusters_that_hang_hold_no_database_connection(service, writer):
     running = "SELECT count(*) FROM clusters_source WHERE lease_until > now()"
     wait_for(lambda: sql(service, running)[0][0] >= HANGING)
-    catch_up(service)
+    assert_nothing_lost(service, writer)
     clients = "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'"
     workers, beats, webs = 2 * POOL["max_size"], 2 * 2, 2 * 8
     assert sql(service, clients)[0][0] <= workers + beats + webs + 1
@@ -118,44 +135,36 @@ def test_the_log_names_the_cluster_and_the_source(service):
 
 
 @pytest.mark.parametrize("fault", ["flushed", "restarted"])
-def test_polling_resumes_after_redis_loses_its_queue(service, fault):
-    workers, redis = [process.child for process in service.processes[:2]], service.redis
-    marked = "SELECT count(*) FROM clusters_source WHERE name = 'events' AND queued_at IS NOT NULL"
-    for worker in workers:  # held still, so that there are jobs in the queue to lose
-        worker.send_signal(signal.SIGSTOP)
-    try:
-        wait_for(lambda: redis.client.llen("watchkeeper") and sql(service, marked)[0][0])
+def test_polling_resumes_after_redis_loses_its_queue(service, writer, fault):
+    workers, redis = service.processes[:2], service.redis
+    # Any source will do. The first three to come due take all of their cluster's places.
+    queued = f"SELECT id FROM clusters_source WHERE {ANSWERING} AND queued_at IS NOT NULL"
+    logged = len(workers[0].output)
+    with frozen(workers):
+        wait_for(lambda: redis.client.llen("watchkeeper") and sql(service, queued), what="a queue")
+        lost, lost_at = [pk for (pk,) in sql(service, queued)], datetime.now(UTC)
         if fault == "flushed":
             redis.client.flushall()
         else:
             redis.process.stop()
-    finally:
-        for worker in workers:
-            worker.send_signal(signal.SIGCONT)
     if fault == "restarted":
-        wait_for(lambda: any("Connection refused" in it.output for it in service.processes[:4]))
-        redis.process.start()
-    catch_up(service)
+        try:
+            wait_for(lambda: "Connection refused" in workers[0].output[logged:])
+        finally:
+            redis.process.start()
+    polled = f"SELECT id FROM clusters_source WHERE last_attempt > '{lost_at}'"
+    wait_for(lambda: {pk for (pk,) in sql(service, polled)} >= set(lost), what="the lost polls")
+    assert_nothing_lost(service, writer)
 
 
-def test_polling_and_pages_resume_after_postgresql_crashes(service):
-    polling = "SELECT 1 FROM clusters_source WHERE name = 'events' AND lease_until > now()"
-    wait_for(lambda: sql(service, polling))
+def test_polling_and_pages_resume_after_postgresql_crashes(service, writer):
+    polling = f"SELECT 1 FROM clusters_source WHERE {ANSWERING} AND lease_until > now()"
+    wait_for(lambda: sql(service, f"{polling} AND name = 'events'"), what="a poll of events")
     service.postgres.stop()
-    assert health(service.webs[0]) == 503
-    service.postgres.process.start()
-    service.postgres.wait_until_ready()
+    try:
+        assert health(service.webs[0]) == 503
+    finally:
+        service.postgres.process.start()
+        service.postgres.wait_until_ready()
     assert health(service.webs[0]) == 200
-    catch_up(service)
-
-
-def test_after_all_that_the_stored_events_and_policies_are_what_was_written(service):
-    catch_up(service)
-    writer = service.writer
-    assert writer.thread.is_alive()
-    writer.stop()
-    written = {name: (count, writer.messages[name]) for name, count in writer.counts.items()}
-    for web, cluster in zip(service.webs, ["east", "west"], strict=True):
-        wait_for(lambda web=web, cluster=cluster: stored(web, cluster) == written, what=cluster)
-        writer.wait_until_stored(web, cluster)
-    assert sql(service, "SELECT reason FROM clusters_gap") == []
+    assert_nothing_lost(service, writer)
