@@ -1,1 +1,1 @@
-"""KubeletConfigs: what they come to on each pool, and what is wrong with them."""
+"""This subject works out what KubeletConfigs do to each pool, and what is wrong with them."""

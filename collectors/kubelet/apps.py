@@ -1,3 +1,5 @@
+"""This registers the kubelet subject, and the fields of the objects that it needs."""
+
 from django.apps import AppConfig
 
 
@@ -5,9 +7,14 @@ class KubeletApp(AppConfig):
     name = "collectors.kubelet"
 
     def ready(self) -> None:
-        from collectors.kubelet import judge, sources
+        from collectors.clusters.signals import cluster_retired
+        from collectors.kubelet import judge, sources, store
+        from collectors.objects.fields import need
         from collectors.subjects.registry import Subject, register
 
+        for kind, fields in sources.FIELDS.items():
+            need(kind, fields)
+        cluster_retired.connect(store.delete_rows)
         register(
             Subject(
                 name="kubelet",

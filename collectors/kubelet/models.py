@@ -1,46 +1,109 @@
-"""A mirror of each cluster's present, so nothing here grows or needs pruning.
+"""The judge writes these rows, so that the fleet's lists are filtered and paged in the database.
 
-Findings aren't stored: they depend on the cluster's version and on the rules, and both change.
+Each is made again from `collectors.objects` at every judgement. A cluster's name never changes,
+so the rows hold a copy of it that an index can sort by.
 """
-
-from uuid import uuid4
 
 from django.db import models
 
 from collectors.clusters.models import Cluster
-from collectors.fields import MomentField, NameField
+from collectors.fields import NameField
+from collectors.manifests.report import Effect, ManifestFinding
 
 
-class Listing(models.Model):
-    """One kind in one cluster. `revision` changes whenever one of its objects does."""
+class ClusterRow(models.Model):
+    """A cluster's row says how many configs were checked, and what could not be."""
 
-    cluster = models.ForeignKey(Cluster, models.CASCADE, db_index=False, related_name="+")
-    kind = models.CharField(max_length=20)
-    revision = models.UUIDField(default=uuid4)
-    # When a poll last knew all of them. Files never say that they are whole.
-    whole_at = models.DateTimeField(null=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint("cluster", "kind", name="one_kubelet_listing")]
-
-    def __str__(self) -> str:
-        return self.kind
-
-
-class StoredObject(models.Model):
-    """A KubeletConfig, MachineConfigPool or Node, cut down to what the checker reads."""
-
-    cluster = models.ForeignKey(Cluster, models.CASCADE, db_index=False, related_name="+")
-    kind = models.CharField(max_length=20)
-    name = NameField()
-    body = models.TextField()  # JSON, as text: PostgreSQL's jsonb would rewrite its numbers
-    seen_at = MomentField()
-    version = models.BigIntegerField()  # the resourceVersion, which settles a tie between readings
+    cluster = models.OneToOneField(Cluster, models.CASCADE, primary_key=True, related_name="+")
+    config_count = models.IntegerField()
+    # This is true for a snapshot whose files lack some of its configs, or all of them.
+    lacks_configs = models.BooleanField()
+    not_checked_count = models.IntegerField()
+    # This holds the object's name and the reason for each check that could not be made.
+    not_checked = models.JSONField()
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint("cluster", "kind", "name", name="one_kubelet_object")
+        indexes = [
+            # The headline's totals come from this index alone.
+            models.Index(
+                fields=["lacks_configs", "not_checked_count", "config_count", "cluster"],
+                name="kubelet_totals",
+            )
         ]
 
     def __str__(self) -> str:
-        return f"{self.kind}/{self.name}"
+        return f"{self.config_count} configs"
+
+
+class FindingRow(models.Model):
+    """A finding's row is one present finding on a stored config, with the columns to filter by."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
+    cluster_name = NameField()
+    config = NameField()
+    field = NameField()
+    rule = NameField()
+    effect_rank = models.SmallIntegerField()
+    message = NameField()
+    fix = models.TextField()
+    owner = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["effect_rank", "cluster_name", "config", "cluster"],
+                name="kubelet_finding_by_effect",
+            ),
+            models.Index(fields=["cluster_name", "config"], name="kubelet_finding_by_config"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.config}: {self.rule}"
+
+    @property
+    def finding(self) -> ManifestFinding:
+        place = self.config, self.field, self.rule
+        effect = list(Effect)[self.effect_rank]
+        return ManifestFinding("", None, *place, effect, self.message, self.fix, self.owner or None)
+
+
+class PoolRow(models.Model):
+    """A pool's row holds what the list of pools shows, and the settings to compare pools by."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
+    cluster_name = NameField()
+    name = NameField()
+
+    rollout = models.CharField(max_length=10)
+    machines = models.BigIntegerField(null=True)
+    updated_machines = models.BigIntegerField(null=True)
+    # These name the config that is in force, and the pool that it was generated for.
+    winner = models.TextField()
+    winner_pool = models.TextField()
+    refused_count = models.IntegerField()
+    lost_count = models.IntegerField()
+    # The pools that most need attention have the lowest rank.
+    trouble_rank = models.SmallIntegerField()
+
+    # This is a `PoolSettings` as JSON. Its digest is null if the pool's settings aren't known.
+    settings = models.TextField()
+    settings_digest = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["trouble_rank", "cluster_name", "name"], name="kubelet_pool_order"
+            ),
+            # The pools are counted, and grouped by their settings, from this index alone.
+            models.Index(
+                fields=["name", "settings_digest", "lost_count", "cluster", "id"],
+                name="kubelet_pool_by_settings",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_known(self) -> bool:
+        return self.settings_digest is not None

@@ -1,82 +1,75 @@
-"""Keeps the latest reading of each object. Every function runs in its caller's transaction."""
+"""This writes a cluster's rows for the fleet's lists, in place of those that it had."""
 
-from collections.abc import Collection, Sequence
-from datetime import datetime
-from uuid import uuid4
-
-import msgspec
-from django.db.models import QuerySet
+from collections.abc import Callable
+from typing import Any
 
 from collectors.clusters.models import Cluster
-from collectors.formats.decoding import Object, text_at
-from collectors.kubelet.models import Listing, StoredObject
-from collectors.kubelet.parse import essentials, resource_version
-from collectors.subjects.file_kinds import Tally
+from collectors.fields import digest
+from collectors.kubelet.inventory import Inventory
+from collectors.kubelet.models import ClusterRow, FindingRow, PoolRow
+from collectors.kubelet.pools.comparing import PoolSettings
+from collectors.kubelet.pools.pool_state import PoolState
+from collectors.manifests.report import ManifestFinding
 
-MAX_NAME = 253
 
-
-def store_objects(cluster: Cluster, objects: Sequence[Object], seen_at: datetime) -> Tally:
-    """Objects of one kind. A reading that is older than what is known changes nothing."""
-    tally = Tally()
-    if not objects:
-        return tally
-    kind = objects[0]["kind"]
-    listing, _ = Listing.objects.get_or_create(cluster=cluster, kind=kind)
-    # What a later poll didn't see was deleted, and mustn't come back.
-    outdated = listing.whole_at is not None and seen_at < listing.whole_at
-    names = {text_at(item, "metadata", "name") for item in objects}
-    latest = {row.name: row for row in _rows(cluster, kind).filter(name__in=names)}
-    fresh = {}
-    for item in objects:
-        name, version = text_at(item, "metadata", "name"), resource_version(item)
-        known = latest.get(name)
-        if not 0 < len(name) <= MAX_NAME:
-            tally.skipped[f"{kind} has no name, or one of over {MAX_NAME} characters"] += 1
-        elif outdated or (known and (seen_at, version) < (known.seen_at, known.version)):
-            tally.known += 1
-        else:
-            body = msgspec.json.encode(essentials(item), order="sorted").decode()
-            latest[name] = fresh[name] = StoredObject(
-                cluster=cluster, kind=kind, name=name, body=body, seen_at=seen_at, version=version
-            )
-            unchanged = known is not None and known.body == body
-            tally.known += unchanged
-            tally.stored += not unchanged
-    StoredObject.objects.bulk_create(
-        fresh.values(),
-        update_conflicts=True,
-        unique_fields=["cluster", "kind", "name"],
-        update_fields=["body", "seen_at", "version"],
+def prepare_rows(inventory: Inventory) -> Callable[[], None]:
+    """Work out the rows now, and return the function that writes them in a transaction."""
+    cluster, report = inventory.cluster, inventory.report
+    totals = ClusterRow(
+        cluster=cluster,
+        config_count=len(inventory.layout.configs),
+        lacks_configs=inventory.files_lack_configs,
+        not_checked_count=len(report.not_checked),
+        not_checked=[[item.object, item.reason] for item in report.not_checked],
     )
-    if tally.stored:
-        _revise(cluster, kind)
-    return tally
+    findings = [_finding_row(cluster, finding) for finding in report.findings]
+    pools = [_pool_row(inventory, state) for state in inventory.pools]
+
+    def write() -> None:
+        delete_rows(cluster)
+        totals.save(force_insert=True)
+        FindingRow.objects.bulk_create(findings, batch_size=500)
+        PoolRow.objects.bulk_create(pools, batch_size=500)
+
+    return write
 
 
-def forget(cluster: Cluster, kind: str, names: Collection[str]) -> None:
-    _delete(_rows(cluster, kind).filter(name__in=names), cluster, kind)
+def delete_rows(sender: Cluster, **_: Any) -> None:
+    """This also runs when a cluster is deleted, so that no list has to leave its rows out."""
+    for model in ClusterRow, FindingRow, PoolRow:
+        model.objects.filter(cluster=sender).delete()
 
 
-def forget_unlisted(cluster: Cluster, kind: str, listed_at: datetime) -> None:
-    """After a whole list: whatever it didn't hold is gone."""
-    _delete(_rows(cluster, kind).filter(seen_at__lt=listed_at), cluster, kind)
-    mark_whole(cluster, kind, listed_at)
+def _finding_row(cluster: Cluster, finding: ManifestFinding) -> FindingRow:
+    return FindingRow(
+        cluster=cluster,
+        cluster_name=cluster.name,
+        config=finding.object,
+        field=finding.field,
+        rule=finding.rule,
+        effect_rank=finding.effect.rank,
+        message=finding.message,
+        fix=finding.fix,
+        owner=finding.owner or "",
+    )
 
 
-def mark_whole(cluster: Cluster, kind: str, at: datetime) -> None:
-    Listing.objects.update_or_create(cluster=cluster, kind=kind, defaults={"whole_at": at})
-
-
-def _rows(cluster: Cluster, kind: str) -> QuerySet[StoredObject]:
-    return StoredObject.objects.filter(cluster=cluster, kind=kind)
-
-
-def _delete(rows: QuerySet[StoredObject], cluster: Cluster, kind: str) -> None:
-    deleted, _ = rows.delete()
-    if deleted:
-        _revise(cluster, kind)
-
-
-def _revise(cluster: Cluster, kind: str) -> None:
-    Listing.objects.filter(cluster=cluster, kind=kind).update(revision=uuid4())
+def _pool_row(inventory: Inventory, state: PoolState) -> PoolRow:
+    settings, is_known = PoolSettings.of(state.settings).as_json(), inventory.knows(state)
+    # Each kind of trouble outranks all those after it.
+    troubles = [state.refused, state.rollout != "updated", state.lost_fields, not is_known]
+    return PoolRow(
+        cluster=inventory.cluster,
+        cluster_name=inventory.cluster.name,
+        name=state.pool.name,
+        rollout=state.rollout,
+        machines=state.machines,
+        updated_machines=state.pool.rollout.updated,
+        winner=state.winner.config.name if state.winner else "",
+        winner_pool=state.winner.source if state.winner else "",
+        refused_count=len(state.refused),
+        lost_count=len(state.lost_fields),
+        trouble_rank=sum(2**place for place, it in enumerate(reversed(troubles)) if not it),
+        settings=settings,
+        settings_digest=digest(settings) if is_known else None,
+    )

@@ -43,6 +43,10 @@ class Manifest:
         return text_at(self.body, "kind")
 
     @property
+    def type(self) -> tuple[str, str]:
+        return self.api_version, self.kind
+
+    @property
     def name(self) -> str:
         """The object's name or, for one that has none, its kind."""
         return text_at(self.body, "metadata", "name") or self.kind
@@ -59,6 +63,9 @@ class Manifest:
         """The line of a field or, if it wasn't typed, of the nearest parent that was."""
         parents = (path[:depth] for depth in range(len(path), -1, -1))
         return next((self._lines[parent] for parent in parents if parent in self._lines), None)
+
+    def was_typed(self, *path: str | int) -> bool:
+        return path in self._lines
 
     @cached_property
     def _lines(self) -> dict[FieldPath, int]:

@@ -1,1 +1,1 @@
-"""KubeletConfigs: the findings, the pools, and the page that checks a pasted one."""
+"""These pages show the kubelet findings and the pools, and check a pasted config."""

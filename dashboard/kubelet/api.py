@@ -1,17 +1,21 @@
+"""This is /api/v1/kubelet, which lists the findings on each cluster's own KubeletConfigs."""
+
 from django.http import HttpRequest
 from ninja import Query, Router
 from pydantic import BaseModel
 
+from collectors.findings.answers import bring_up_to_date
 from collectors.manifests.report import Effect
-from collectors.subjects.judgement import Severity
-from dashboard.kubelet import queries
-from dashboard.web.paging import ListParams, Page, page_of
+from dashboard.kubelet.queries import FindingParams, SeverityName
+from dashboard.web.paging import ListParams, Page, rows_after
 
 PATH = "kubelet"
+ORDER = dict.fromkeys(("cluster_name", "config", "field", "rule", "message"), str)
+
 router = Router(tags=["kubelet"])
 
 
-class KubeletParams(queries.FindingParams, ListParams):
+class KubeletParams(FindingParams, ListParams):
     pass
 
 
@@ -20,7 +24,7 @@ class KubeletItem(BaseModel):
     object: str
     field: str
     rule: str
-    severity: Severity
+    severity: SeverityName
     effect: Effect
     message: str
     owner: str | None
@@ -28,9 +32,8 @@ class KubeletItem(BaseModel):
 
 @router.get("", response=Page[KubeletItem])
 def list_findings(request: HttpRequest, params: Query[KubeletParams]) -> Page[KubeletItem]:
-    """The findings on each cluster's own KubeletConfigs. `owner` is what generated the object."""
-    rows = queries.findings(queries.fleet_of(request.user, params), params)
-    items = (KubeletItem(cluster=cluster.name, **found.as_item()) for cluster, found in rows)
-    return page_of(
-        items, params, key=lambda it: (it.cluster, it.object, it.field, it.rule, it.message)
-    )
+    """List the findings on each cluster's KubeletConfigs. `owner` is what generated the object."""
+    bring_up_to_date(params.clusters(request.user), "kubelet")
+    rows, cursor = rows_after(params.findings(request.user), params, ORDER)
+    items = [KubeletItem(cluster=row.cluster_name, **row.finding.as_item()) for row in rows]
+    return Page(items=items, next=cursor)

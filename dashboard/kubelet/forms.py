@@ -1,3 +1,5 @@
+"""This form takes the pasted text, and the cluster and the release to check it against."""
+
 from typing import Any
 
 from django import forms
@@ -12,7 +14,10 @@ MAX_CHARACTERS = 50_000
 class PasteForm(forms.Form):
     text = forms.CharField(required=False, strip=False)
     cluster = forms.ModelChoiceField(
-        Cluster.objects.none(), to_field_name="name", required=False, empty_label="No cluster"
+        Cluster.objects.none(),
+        to_field_name="name",
+        required=False,
+        error_messages={"invalid_choice": "There is no such cluster."},
     )
     release = forms.CharField(required=False, max_length=40)
 

@@ -1,95 +1,143 @@
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+"""These parameters filter and sort the stored kubelet rows, for the pages, the CSV and the API."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, TypeVar
+
+from django.db.models import Count, F, Model, OrderBy, Q, QuerySet, Sum
+from pydantic import Field
 
 from collectors.clusters.models import Cluster
-from collectors.kubelet.assessing import Assessment, assess
-from collectors.kubelet.comparing import Difference, differences
-from collectors.kubelet.config.settings import Origin, Settings
-from collectors.kubelet.scene import PoolView
-from collectors.manifests.report import Effect, ManifestFinding, NotChecked
+from collectors.kubelet.models import ClusterRow, FindingRow, PoolRow
+from collectors.manifests.report import Effect
 from collectors.subjects.judgement import Severity
-from dashboard.web.params import Params
+from dashboard.web.choices import one_of
+from dashboard.web.cluster_filter import ClusterParams
 
-Fleet = Mapping[Cluster, Assessment]
+Row = TypeVar("Row", bound=Model)
+SeverityName = Literal["error", "warning"]
+
+FINDING_SORTS = {
+    "effect": ["effect_rank"],
+    "config": ["cluster_name", "config"],
+    "field": ["field"],
+}
+POOL_SORTS = {
+    "trouble": ["trouble_rank"],
+    "cluster": ["cluster_name"],
+    "pool": ["name"],
+    "nodes": ["machines"],
+}
+NAMED_CLUSTERS = 5  # A notice names this many clusters, and counts the rest.
 
 
-class ClusterParams(Params):
-    cluster: list[str] = []
+class FleetParams(ClusterParams):
+    q: str = Field("", max_length=200, description="Words that must all occur in a row.")
+
+    def rows(self, model: type[Row], user: Any) -> QuerySet[Row]:
+        """Return the rows of the chosen clusters that this user may see."""
+        rows = model._default_manager.all()
+        return rows if self.is_whole_fleet(user) else rows.filter(cluster__in=self.clusters(user))
+
+    def search(self, *columns: str) -> Q:
+        found = Q()
+        for word in self.q.split():
+            found &= Q(*((f"{column}__icontains", word) for column in columns), _connector=Q.OR)
+        return found
 
 
-class FindingParams(ClusterParams):
-    severity: list[Severity] = []
+class FindingParams(FleetParams):
+    severity: list[SeverityName] = []
     effect: list[Effect] = []
     rule: list[str] = []
+    config: list[str] = Field([], description="A KubeletConfig's name.")
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.severity or self.effect or self.rule or self.config or self.q.strip())
+
+    def findings(self, user: Any) -> QuerySet[FindingRow]:
+        rows = self.rows(FindingRow, user)
+        if self.severity:
+            rows = rows.filter(
+                effect_rank__in=[it.rank for it in Effect if it.severity in self.severity]
+            )
+        if self.effect:
+            rows = rows.filter(effect_rank__in=[effect.rank for effect in self.effect])
+        if self.rule:
+            rows = rows.filter(rule__in=self.rule)
+        if self.config:
+            rows = rows.filter(config__in=self.config)
+        return rows.filter(self.search("cluster_name", "config", "field", "rule", "message"))
 
 
-class FindingRow(NamedTuple):
-    cluster: Cluster
-    finding: ManifestFinding
+class FindingsPageParams(FindingParams):
+    sort: Annotated[str, one_of(FINDING_SORTS, "Sort by", "-")] = "effect"
+    page: int = 1
+    format: Literal["csv"] | None = None
+
+    @property
+    def order(self) -> list[OrderBy | str]:
+        return _order(self.sort, FINDING_SORTS, "cluster_name", "config", "field", "rule", "pk")
 
 
-class PoolRow(NamedTuple):
-    cluster: Cluster
-    view: PoolView
+class PoolsPageParams(FleetParams):
+    pool: str = ""
+    # These two choose the pools in which one setting has one value.
+    setting: str = ""
+    value: str = ""
+    sort: Annotated[str, one_of(POOL_SORTS, "Sort by", "-")] = "trouble"
+    page: int = 1
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.pool or self.setting or self.q.strip())
+
+    @property
+    def order(self) -> list[OrderBy | str]:
+        return _order(self.sort, POOL_SORTS, "cluster_name", "name")
+
+    def pools(self, user: Any) -> QuerySet[PoolRow]:
+        rows = self.rows(PoolRow, user).filter(self.search("cluster_name", "name", "winner"))
+        return rows.filter(name=self.pool) if self.pool else rows
 
 
-class SettingRow(NamedTuple):
-    name: str
-    value: str
-    origin: Origin
-    config: str
+def _order(
+    sort: str, sorts: Mapping[str, Sequence[str]], *tie_breakers: str
+) -> list[OrderBy | str]:
+    columns, sign = sorts[sort.removeprefix("-")], "-" * sort.startswith("-")
+    first: list[OrderBy | str] = [sign + column for column in columns]
+    if columns == ["machines"]:  # An unknown size sorts as the smallest, on both databases.
+        first = [
+            F("machines").desc(nulls_last=True) if sign else F("machines").asc(nulls_first=True)
+        ]
+    return [*first, *(column for column in tie_breakers if column not in columns)]
 
 
-def fleet_of(user: Any, params: ClusterParams) -> Fleet:
-    clusters = Cluster.objects.visible_to(user)
-    return assess(list(clusters.filter(name__in=params.cluster) if params.cluster else clusters))
+def count_by_severity(rows: QuerySet[FindingRow]) -> dict[str, int]:
+    by_rank = dict(rows.values_list("effect_rank").annotate(count=Count("*")).order_by())
+    return {
+        severity.value: sum(by_rank.get(it.rank, 0) for it in Effect if it.severity is severity)
+        for severity in (Severity.ERROR, Severity.WARNING)
+    }
 
 
-def findings(fleet: Fleet, params: FindingParams) -> list[FindingRow]:
-    """By cluster, object and field."""
-    filters = params.model_dump(include={"severity", "effect", "rule"})
-    return [
-        FindingRow(cluster, finding)
-        for cluster, assessment in fleet.items()
-        for finding in sorted(assessment.report.findings)
-        if all(getattr(finding, name) in wanted for name, wanted in filters.items() if wanted)
-    ]
-
-
-def not_checked(fleet: Fleet) -> list[tuple[Cluster, NotChecked]]:
-    return [(cluster, item) for cluster, it in fleet.items() for item in it.report.not_checked]
-
-
-def partly_known(fleet: Fleet) -> list[Cluster]:
-    """OpenShift snapshots whose files hold no configs, or fewer than their pools show."""
-    return [
-        cluster
-        for cluster, it in fleet.items()
-        if cluster.is_snapshot and (it.pools or cluster.openshift_version) and it.lacks_configs
-    ]
-
-
-def pools(fleet: Fleet) -> list[PoolRow]:
-    return [PoolRow(cluster, view) for cluster, it in fleet.items() for view in it.pools]
-
-
-def drift(fleet: Fleet, only_pool: str | None = None) -> Iterator[Difference]:
-    """Among the clusters whose configs are all known: another's settings would be a guess."""
-    by_pool: dict[str, dict[str, Settings]] = defaultdict(dict)
-    for cluster, view in pools(fleet):
-        if only_pool in (None, view.pool.name) and not fleet[cluster].lacks_configs:
-            by_pool[view.pool.name][cluster.name] = view.settings
-    for name in sorted(by_pool):
-        yield from differences(name, by_pool[name])
-
-
-def setting_rows(settings: Settings) -> list[SettingRow]:
-    """What a person chose first, and the kubelet's defaults last."""
-    rows = (
-        SettingRow(name, settings.text(name), setting.origin, setting.config)
-        for name, setting in settings.by_name.items()
-        # The cluster's FeatureGate supplies these, and it isn't read.
-        if name != "featureGates"
+def coverage(rows: QuerySet[ClusterRow]) -> dict[str, Any]:
+    """Return how many configs were checked, and what was lacking, with the first few examples."""
+    lacking = Q(lacks_configs=True)
+    totals: dict[str, Any] = rows.aggregate(
+        configs=Sum("config_count", default=0),
+        not_checked_total=Sum("not_checked_count", default=0),
+        lacking_total=Count("pk", filter=lacking),
     )
-    return sorted(rows, key=lambda row: (list(Origin).index(row.origin), row.name.lower()))
+    if totals["lacking_total"]:
+        named = Cluster.objects.filter(pk__in=rows.filter(lacking).values("pk"))
+        totals["lacking"] = list(named[:NAMED_CLUSTERS])
+        totals["more_lacking"] = totals["lacking_total"] - len(totals["lacking"])
+    if totals["not_checked_total"]:
+        skipping = rows.filter(not_checked_count__gt=0).order_by("pk")
+        first = list(skipping.values_list("cluster__name", "not_checked")[:NAMED_CLUSTERS])
+        # One cluster's page shows them all, and the fleet's only the first few of each cluster.
+        most = None if len(first) == 1 else 5
+        totals["not_checked"] = [(name, *item) for name, items in first for item in items[:most]]
+        totals["more_not_checked"] = totals["not_checked_total"] - len(totals["not_checked"])
+    return totals

@@ -1,173 +1,157 @@
-from collections.abc import Callable
-from typing import Any, Literal
+"""These views show the fleet's kubelet findings, its pools, and one pool."""
 
-from django.core.paginator import Paginator
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
 from collectors.clusters.models import Cluster
-from collectors.kubelet.assessing import assess
-from collectors.kubelet.config.settings import Origin
+from collectors.clusters.trust import trust_in, with_sources
+from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date, in_doubt
+from collectors.kubelet.config.settings import Origin, Settings
+from collectors.kubelet.inventory import load_inventory
+from collectors.kubelet.models import ClusterRow, FindingRow, PoolRow
+from collectors.kubelet.sources import SOURCE
 from collectors.manifests.report import ITEM_KEYS, Effect
-from collectors.subjects.judgement import Severity
-from dashboard.kubelet import queries
-from dashboard.kubelet.forms import PasteForm
-from dashboard.kubelet.pasting import as_yaml, judge_paste
+from collectors.storage.bulk import chunks, ids_in
+from dashboard.kubelet import drift, queries
 from dashboard.web.exports import csv_response
-from dashboard.web.pages import cluster_or_404, render_page, sort_rows
+from dashboard.web.pages import cluster_or_404, render_page
+from dashboard.web.paging import numbered_page
 from dashboard.web.params import BadParameters, Params
 
 PAGE_SIZE = 100
 
-FINDING_SORTS: dict[str, Callable[[queries.FindingRow], Any]] = {
-    "effect": lambda row: list(Effect).index(row.finding.effect),
-    "config": lambda row: (row.cluster.name, row.finding.object),
-    "field": lambda row: row.finding.field,
-}
-POOL_SORTS: dict[str, Callable[[queries.PoolRow], Any]] = {
-    "trouble": lambda row: (
-        not row.view.refused,
-        row.view.pool.rollout.state == "updated",
-        not row.view.losses,
-    ),
-    "cluster": lambda row: row.cluster.name,
-    "pool": lambda row: row.view.pool.name,
-    "nodes": lambda row: row.view.machines or 0,
-}
 
-
-class FindingsPage(queries.FindingParams):
-    sort: str = "effect"
-    page: int = 1
-    format: Literal["csv"] | None = None
-
-
-class PoolsPage(queries.ClusterParams):
-    sort: str = "trouble"
-    page: int = 1
-
-
-class PoolPage(Params):
+class PoolPageParams(Params):
     pool: str = ""
 
 
-class CheckPage(Params):
-    cluster: str = ""
-    config: str = ""
+class SettingRow(NamedTuple):
+    name: str
+    value: str
+    origin: Origin
+    config: str
 
 
 def findings(request: HttpRequest) -> HttpResponseBase:
-    context = _frame(request) | {"effects": [it for it in Effect if it is not Effect.REMOVED]}
+    context: dict[str, Any] = {"effects": [it for it in Effect if it is not Effect.REMOVED]}
     try:
-        params = FindingsPage.read(request.GET)
-        fleet = queries.fleet_of(request.user, params)
-        rows = sort_rows(queries.findings(fleet, params), params.sort, FINDING_SORTS)
+        params = queries.FindingsPageParams.read(request.GET)
     except BadParameters as error:
         return render_page(request, "kubelet/findings.html", context | {"errors": error.messages})
+    clusters, rows = (
+        params.clusters(request.user),
+        params.findings(request.user).order_by(*params.order),
+    )
     if params.format:
-        cells = ([cluster.name, *found.as_item().values()] for cluster, found in rows)
-        return csv_response("kubelet.csv", ["cluster", *ITEM_KEYS], cells)
+        bring_up_to_date(clusters, "kubelet")
+        return csv_response("kubelet.csv", ["cluster", *ITEM_KEYS], _csv_rows(rows))
+    context |= _list_context(request, params) | {"sort": params.sort}
+    counts = queries.count_by_severity(rows)
+    page = numbered_page(
+        rows.prefetch_related("cluster"), params.page, PAGE_SIZE, sum(counts.values())
+    )
     context |= {
-        "params": params,
-        "sort": params.sort,
-        "clusters": list(fleet),
-        "page": Paginator(rows, PAGE_SIZE).get_page(params.page),
-        "error_count": sum(row.finding.severity is Severity.ERROR for row in rows),
-        "warning_count": sum(row.finding.severity is Severity.WARNING for row in rows),
-        "configs": sum(len(it.scene.configs) for it in fleet.values()),
-        "is_filtered": bool(params.severity or params.effect or params.rule),
-        "not_checked": queries.not_checked(fleet),
-        "partly_known": queries.partly_known(fleet),
+        "page": page,
+        "counts": counts,
+        "findings": [(row.cluster, row.finding) for row in page],
     }
+    if not page:
+        context["has_clusters"] = clusters.exists()
+        context["is_doubted"] = clusters.filter(in_doubt("kubelet")).exists()
     return render_page(request, "kubelet/findings.html", context)
 
 
 def pools(request: HttpRequest) -> HttpResponse:
-    context = _frame(request)
     try:
-        params = PoolsPage.read(request.GET)
-        fleet = queries.fleet_of(request.user, params)
-        rows = sort_rows(queries.pools(fleet), params.sort, POOL_SORTS)
+        params = queries.PoolsPageParams.read(request.GET)
     except BadParameters as error:
-        return render_page(request, "kubelet/pools.html", context | {"errors": error.messages})
+        return render_page(request, "kubelet/pools.html", {"errors": error.messages})
+    context, rows = _list_context(request, params), params.pools(request.user)
+    if params.setting:
+        rows = drift.having(rows, params.setting, params.value)
+    counts = rows.aggregate(total=Count("pk"), losing=Count("pk", filter=Q(lost_count__gt=0)))
+    page = numbered_page(
+        rows.defer("settings").order_by(*params.order), params.page, PAGE_SIZE, counts["total"]
+    )
     context |= {
-        "params": params,
         "sort": params.sort,
-        "clusters": list(fleet),
-        "page": Paginator(rows, PAGE_SIZE).get_page(params.page),
-        "losing": sum(bool(row.view.losses) for row in rows),
-        "differences": list(queries.drift(fleet)),
-        "partly_known": queries.partly_known(fleet),
+        "page": page,
+        "pools": _with_doubts(page),
+        "drift": drift.drift_among(rows),
     }
-    return render_page(request, "kubelet/pools.html", context)
+    return render_page(request, "kubelet/pools.html", context | counts)
 
 
 def pool(request: HttpRequest, name: str) -> HttpResponse:
     cluster = cluster_or_404(request, name)
     try:
-        wanted = PoolPage.read(request.GET).pool
+        wanted = PoolPageParams.read(request.GET).pool
     except BadParameters as error:
         return render_page(request, "kubelet/pool.html", {"errors": error.messages})
-    fleet = queries.fleet_of(request.user, queries.ClusterParams())
-    views = fleet[cluster].pools
-    view = next((view for view in views if wanted in ("", view.pool.name)), None)
-    if view is None:
+    inventory = load_inventory(cluster)
+    state = next((state for state in inventory.pools if wanted in ("", state.pool.name)), None)
+    if state is None:
         raise Http404
-    settings = queries.setting_rows(view.settings)
-    on_pool = {layer.config.name for layer in view.layers} | {it.name for it in view.refused}
-    own = {cluster: fleet[cluster]}
-    found = sort_rows(queries.findings(own, queries.FindingParams()), "effect", FINDING_SORTS)
+    fleet = queries.PoolsPageParams(pool=state.pool.name)
+    bring_up_to_date(fleet.clusters(request.user), "kubelet", seconds=PAGE_SECONDS)
+    settings = _setting_rows(state.settings)
+    on_pool = {layer.config.name for layer in state.layers} | {it.name for it in state.refused}
+    found = sorted(inventory.report.findings, key=lambda finding: (finding.effect.rank, finding))
     context = {
         "cluster": cluster,
         "clusters": [cluster],
-        "views": views,
-        "view": view,
-        "heirs": [other for other in views if other.follows(view.pool)],
-        "findings": [row for row in found if row.finding.object in on_pool],
+        "doubt": trust_in(cluster, [SOURCE.name]).brief,
+        "lacking": [cluster] * inventory.files_lack_configs,
+        "states": inventory.pools,
+        "state": state,
+        "is_known": inventory.knows(state),
+        "not_checked": [
+            it for it in inventory.report.not_checked if it.object in {*on_pool, state.pool.name}
+        ],
+        "heirs": [other for other in inventory.pools if other.follows(state.pool)],
+        "findings": [(cluster, finding) for finding in found if finding.object in on_pool],
         "settings": [row for row in settings if row.origin is not Origin.DEFAULT],
         "defaults": [row for row in settings if row.origin is Origin.DEFAULT],
-        "differences": list(queries.drift(fleet, view.pool.name)),
-        "partly_known": queries.partly_known(own),
+        "drift": drift.drift_among(fleet.pools(request.user)),
     }
     return render(request, "kubelet/pool.html", context)
 
 
-def check(request: HttpRequest) -> HttpResponse:
-    """Nothing is stored, so viewers may post too. A link can name a stored config to start from."""
-    try:
-        data = request.POST if request.method == "POST" else _linked(request)
-    except BadParameters as error:
-        return render_page(request, "kubelet/check.html", {"errors": error.messages})
-    form = PasteForm(data, Cluster.objects.visible_to(request.user))
-    context = _frame(request) | {"form": form}
-    if not form.is_valid():
-        context["errors"] = {name: messages[0] for name, messages in form.errors.items()}
-    elif (text := form.cleaned_data["text"]).strip():
-        cluster = form.cleaned_data["cluster"]
-        fleet = assess([cluster]) if cluster else {}
-        context |= {
-            "verdict": judge_paste(text, form.cleaned_data["release"], fleet.get(cluster)),
-            "cluster": cluster,
-            "clusters": list(fleet),
-            "partly_known": queries.partly_known(fleet),
-        }
-    return render_page(request, "kubelet/check.html", context)
+def _list_context(request: HttpRequest, params: queries.FleetParams) -> dict[str, Any]:
+    """Bring the stored rows up to date, and return what both lists say about their evidence."""
+    clusters = params.clusters(request.user)
+    bring_up_to_date(clusters, "kubelet", seconds=PAGE_SECONDS)
+    coverage = queries.coverage(params.rows(ClusterRow, request.user))
+    return {"params": params, "clusters": clusters, **coverage}
 
 
-def _linked(request: HttpRequest) -> dict[str, str]:
-    params = CheckPage.read(request.GET)
-    if not params.config:
-        return {"cluster": params.cluster}
-    cluster = cluster_or_404(request, params.cluster)
-    for config in assess([cluster])[cluster].scene.configs:
-        if config.name == params.config:
-            return {"cluster": cluster.name, "text": as_yaml(config.manifest)}
-    raise Http404
+def _csv_rows(rows: QuerySet[FindingRow]) -> Iterator[Sequence[object]]:
+    """Read in short queries, so that a slow download holds no cursor and little memory."""
+    for ids in chunks(list(rows.values_list("pk", flat=True))):
+        for row in rows.filter(pk__in=ids_in(ids)):
+            yield [row.cluster_name, *row.finding.as_item().values()]
 
 
-def _frame(request: HttpRequest) -> dict[str, Any]:
-    """The names are a lazy query, which a fragment never runs."""
-    return {
-        "cluster_names": Cluster.objects.visible_to(request.user).values_list("name", flat=True)
+def _with_doubts(rows: Sequence[PoolRow]) -> list[tuple[PoolRow, Cluster, str]]:
+    """Return each pool with its cluster, and with the reason to doubt it if there is one."""
+    found = Cluster.objects.filter(pk__in=ids_in({row.cluster_id for row in rows}))
+    doubts = {
+        it.pk: (it, trust_in(it, [SOURCE.name]).brief) for it in with_sources(found, SOURCE.name)
     }
+    return [(row, *doubts[row.cluster_id]) for row in rows if row.cluster_id in doubts]
+
+
+def _setting_rows(settings: Settings) -> list[SettingRow]:
+    """Sort the settings by origin, with a config's own first and the kubelet's defaults last."""
+    rows = (
+        SettingRow(name, settings.text(name), setting.origin, setting.config)
+        for name, setting in settings.by_name.items()
+        # The cluster's FeatureGate supplies these, and it isn't read.
+        if name != "featureGates"
+    )
+    return sorted(rows, key=lambda row: (list(Origin).index(row.origin), row.name.lower()))

@@ -3,7 +3,7 @@
 import yaml
 
 from collectors.formats.releases import parse_release
-from collectors.kubelet.linting import check_kubelets
+from collectors.kubelet.checker.manifests import check_kubelets
 from collectors.manifests.reading import read_manifests
 
 API = "machineconfiguration.openshift.io/v1"
@@ -36,7 +36,7 @@ def plain(settings):
 
 
 def pool(name="worker", machines=3, holding="Updated", **spec):
-    roles = [name] if name == "master" else ["worker", name]
+    roles = [name] if name in ("master", "arbiter") else ["worker", name]
     return {
         "apiVersion": API,
         "kind": "MachineConfigPool",
@@ -54,6 +54,17 @@ def pool(name="worker", machines=3, holding="Updated", **spec):
             "conditions": [{"type": holding, "status": "True", "message": f"It is {holding}"}],
         },
     }
+
+
+def pool_with(*machine_configs, name="worker"):
+    """A pool that lists its MachineConfigs, as one from a cluster does."""
+    source = [{"name": each} for each in (f"00-{name}", *machine_configs)]
+    return pool(name, configuration={"source": source})
+
+
+def refused_by_the_operator(body, reason="Error: no space left"):
+    failure = {"type": "Failure", "status": "False", "message": reason}
+    return body | {"status": {"conditions": [failure]}}
 
 
 def node(name="worker-0", memory="16Gi", cpu="4", roles=("worker",)):
@@ -92,3 +103,7 @@ def verdicts(report):
 
 def unchecked(report):
     return [item.rule for item in report.not_checked]
+
+
+OLD = config("maxPods: 500", "dense", suffix="")
+NEW = config("systemReserved: {memory: 1GB}, podPidsLimit: 8192", "reserve", suffix="1")

@@ -7,9 +7,9 @@ from itertools import islice
 import pytest
 
 from collectors.formats.releases import Minor
+from collectors.kubelet.checker.manifests import check_kubelets
+from collectors.kubelet.checker.rule_runner import START_UP, VALIDATION
 from collectors.kubelet.config.gates import GATES
-from collectors.kubelet.judging import START_UP, VALIDATION
-from collectors.kubelet.linting import check_kubelets
 from collectors.kubelet.rules.formats import CIPHERS
 from collectors.manifests.reading import read_manifests
 from tests.kubelet.generated import configurations

@@ -3,8 +3,8 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from collectors.formats.releases import Minor
+from collectors.kubelet.checker.manifests import check_kubelets
 from collectors.kubelet.config.fields import KUBELET, WRAPPER
-from collectors.kubelet.linting import check_kubelets
 from collectors.manifests.linting import read_paths
 from collectors.manifests.manifest import Manifest
 from tests.kubelet.objects import check, check_text, config, node, plain, pool, unchecked, verdicts

@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-from collectors.kubelet.judging import START_UP, VALIDATION
-from collectors.kubelet.rules import capacity, intent, operator
+from collectors.kubelet.checker.rule_runner import START_UP, VALIDATION
+from collectors.kubelet.rules import api_server, capacity, intent, operator, selector
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "kubelet.md").read_text("utf-8")
 
@@ -19,5 +19,13 @@ def test_the_manual_calls_confirmed_exactly_the_rules_that_the_kubelet_confirms(
 
 
 def test_the_manual_lists_every_other_rule():
-    others = (*START_UP, *capacity.RULES, *intent.RULES, *operator.RULES)
+    others = (
+        *START_UP,
+        *capacity.RULES,
+        *intent.RULES,
+        *operator.RULES,
+        *operator.POOL_RULES,
+        *selector.RULES,
+        *api_server.RULES,
+    )
     assert {rule.name for rule in others} <= rules_under("Rules that rest on reading the source")

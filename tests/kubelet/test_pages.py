@@ -8,31 +8,17 @@ from django.contrib.auth.models import Group
 from playwright.sync_api import expect
 
 from collectors.clusters.models import Cluster
-from tests.answers import summaries
-from tests.kubelet.objects import as_text, config, node, pool
+from tests.answers import assess
+from tests.kubelet.objects import OLD, config, pool, pool_with
+from tests.kubelet.pages import words
 
-OLD = config("maxPods: 500", "dense", suffix="")
-NEW = config("systemReserved: {memory: 1GB}, podPidsLimit: 8192", "reserve", suffix="1")
 QUERIES = {
-    "/kubelet/": 7,
-    "/kubelet/pools/": 7,
-    "/kubelet/pools/east/?pool=worker": 7,
-    "/kubelet/check/?cluster=east&config=dense": 9,
-    "/api/v1/kubelet": 4,
+    "/kubelet/": 11,
+    "/kubelet/pools/": 16,
+    "/kubelet/pools/east/?pool=worker": 14,
+    "/kubelet/check/?cluster=east&config=dense": 12,
+    "/api/v1/kubelet": 5,
 }
-
-
-@pytest.fixture
-def fleet(snapshot):
-    workers = (node(f"worker-{number}") for number in range(3))
-    routers = (node(f"router-{number}", roles=["infra"]) for number in range(2))
-    machines = pool(), pool("infra", machines=2), *workers, *routers
-    return snapshot(OLD, NEW, *machines), snapshot(OLD, *machines, name="west")
-
-
-def words(response):
-    assert response.status_code == 200
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
 
 
 def test_the_findings_page_leads_with_the_count_and_puts_errors_first(admin_client, fleet):
@@ -62,7 +48,10 @@ def test_the_api_pages_through_every_finding_once(admin_client, fleet):
     [
         "/api/v1/kubelet?colour=red",
         "/api/v1/kubelet?effect=fatal",
+        "/api/v1/kubelet?severity=info",
+        "/api/v1/kubelet?cursor=WzFd",
         "/kubelet/?sort=colour",
+        "/kubelet/pools/?sort=effect",
         "/kubelet/pools/?page=x",
         "/kubelet/pools/east/?colour=red",
         "/kubelet/check/?colour=red",
@@ -77,7 +66,7 @@ def test_a_pool_tells_what_wins_what_was_lost_and_how_it_differs(admin_client, f
     assert "is configured by reserve" in text
     assert "3 nodes, 1 at a time and 2 of infra, which inherits from it" in text
     assert "maxPods dense 500 250" in text
-    assert "maxPods 250 in 1 cluster east 500 in 1 cluster west" in text
+    assert "maxPods 250 in east 500 in west" in text
     assert "podPidsLimit 8192 reserve" in text
     assert "maxPods 250 OpenShift's template" in text
 
@@ -100,8 +89,7 @@ def test_the_queries_do_not_grow_with_the_fleet(
 ):
     for number in range(5):
         snapshot(OLD, pool(), name=f"more-{number}")
-    with django_assert_num_queries(queries + 1):
-        admin_client.get(url)
+    assess()
     with django_assert_num_queries(queries):
         admin_client.get(url)
 
@@ -114,112 +102,114 @@ def test_text_from_a_cluster_stays_text(admin_client, snapshot):
         assert (odd in page, html.escape(odd) in page) == (False, True)
 
 
-def generated(*names):
-    return pool(configuration={"source": [{"name": name} for name in ("00-worker", *names)]})
-
-
 @pytest.mark.parametrize(
-    ("objects", "tone", "text"),
+    ("query", "wanted"),
     [
-        ([OLD, NEW, pool(), node()], "bad", "1 error"),
-        ([config("maxPod: 1"), pool()], "warn", "1 warning"),
-        ([OLD, generated("99-worker-generated-kubelet")], "ok", "No findings"),
-        ([generated("97-worker-generated-kubelet")], "ok", "No configs"),
-        ([generated("99-worker-generated-kubelet")], "unknown", "Unknown"),
-        ([OLD], "unknown", "Unknown"),
-        ([], "unknown", "Unknown"),
+        ("", "east/reserve apac/typo east/dense"),
+        ("sort=-effect", "apac/typo east/dense east/reserve"),
+        ("sort=config", "apac/typo east/dense east/reserve"),
+        ("sort=-config", "east/reserve east/dense apac/typo"),
+        ("sort=field", "east/dense apac/typo east/reserve"),
+        ("sort=-field", "east/reserve apac/typo east/dense"),
+        ("severity=warning", "apac/typo east/dense"),
+        ("effect=breaks-node&effect=refused", "east/reserve"),
+        ("rule=unknown-field&rule=hidden-config&cluster=east&cluster=west", "east/dense"),
+        ("config=typo", "apac/typo"),
+        ("q=+EAST+quantity+", "east/reserve"),
+        ("q=%25", ""),
+        ("label=env=prod", "apac/typo"),
     ],
 )
-def test_the_fleet_column_is_green_only_on_evidence(snapshot, objects, tone, text):
-    cluster = snapshot(*objects)
-    summary = summaries("kubelet")[cluster.pk]
-    assert (str(summary.tone), summary.text) == (tone, text)
+def test_findings_are_filtered_and_sorted(admin_client, fleet, snapshot, query, wanted):
+    apac = snapshot(config("maxPod: 1", "typo"), pool(), name="apac")
+    Cluster.objects.filter(pk=apac.pk).update(labels={"env": "prod"})
+    rows = admin_client.get(f"/kubelet/?{query}").context["findings"]
+    assert [f"{cluster}/{finding.object}" for cluster, finding in rows] == wanted.split()
+    download = admin_client.get(f"/kubelet/?{query}&format=csv").getvalue().decode()
+    rows = csv.DictReader(io.StringIO(download))
+    assert [f"{row['cluster']}/{row['object']}" for row in rows] == wanted.split()
 
 
 @pytest.mark.parametrize(
-    ("outcome", "tone"),
-    [("pending", "unknown"), ("forbidden", "unknown"), ("not_installed", "none")],
-)
-def test_a_source_that_was_not_read_is_never_good_news(db, outcome, tone):
-    cluster = Cluster.objects.create(name="live")
-    cluster.sources.update(outcome=outcome)
-    assert str(summaries("kubelet")[cluster.pk].tone) == tone
-
-
-def paste(client, *objects, **fields):
-    return words(client.post("/kubelet/check/", {"text": as_text(*objects), **fields}))
-
-
-def test_a_new_config_shows_what_it_would_roll_and_hide(admin_client, fleet):
-    text = paste(admin_client, config("podPidsLimit: 2048"), cluster="west")
-    assert "Applying it would drain and reboot 5 nodes" in text
-    assert "maxPods 500 250" in text
-    assert "On worker, tuning comes later and replaces this config whole" in text
-
-
-def test_an_edit_keeps_its_place_so_editing_a_hidden_config_changes_nothing(admin_client, fleet):
-    text = paste(admin_client, config("maxPods: 600", "dense"), cluster="east")
-    assert "hidden-config" in text
-    assert "It changes no pool's settings." in text
-
-
-def test_a_refused_edit_rolls_nothing(admin_client, fleet):
-    text = paste(admin_client, config("maxPods: many", "dense"), cluster="west")
-    assert "It would be refused, so no node would change." in text
-
-
-@pytest.mark.parametrize(
-    ("edit", "change"),
+    ("query", "wanted"),
     [
-        (config("maxPods: 500, port: 10250", "dense"), "port 10250 (default) 10250"),
-        (config("maxPods: 500", "dense", tlsSecurityProfile={"type": "Old"}), "{type: Old}"),
+        ("", "west/gpu east/infra east/worker west/infra west/worker"),
+        ("sort=-trouble", "west/infra west/worker east/infra east/worker west/gpu"),
+        ("sort=-cluster", "west/gpu west/infra west/worker east/infra east/worker"),
+        ("sort=pool", "west/gpu east/infra west/infra east/worker west/worker"),
+        ("sort=nodes", "west/gpu east/infra west/infra east/worker west/worker"),
+        ("sort=-nodes", "east/worker west/worker east/infra west/infra west/gpu"),
+        ("cluster=east&q=inf", "east/infra"),
+        ("pool=worker&setting=maxPods&value=500", "west/worker"),
     ],
 )
-def test_whatever_changes_the_file_on_the_nodes_rolls_them(admin_client, fleet, edit, change):
-    text = paste(admin_client, edit, cluster="west")
-    assert ("reboot 5 nodes" in text, change in text) == (True, True)
+def test_pools_are_filtered_and_sorted(admin_client, fleet, snapshot, query, wanted):
+    snapshot(pool("gpu") | {"status": {"conditions": []}}, name="west")
+    rows = admin_client.get(f"/kubelet/pools/?{query}").context["page"]
+    assert [f"{row.cluster_name}/{row.name}" for row in rows] == wanted.split()
 
 
-def test_a_paste_is_held_against_the_clusters_nodes_and_release(admin_client, fleet):
-    greedy = config("kubeReserved: {memory: 20Gi}, failSwapOn: false", "dense")
-    assert "no nodes are at hand" in paste(admin_client, greedy)
-    text = paste(admin_client, greedy, cluster="west")
-    assert "worker-0, the smallest node of worker, has 16Gi" in text
-    assert "forbidden-field" not in text
-    assert "forbidden-field" in paste(admin_client, greedy, cluster="west", release="4.21")
+def test_a_common_value_links_to_its_pools_and_a_rare_one_names_them(admin_client, snapshot):
+    snapshot(pool_with(), name="stock")
+    snapshot(pool_with("99-worker-generated-kubelet"), name="unknown")
+    for number in range(5):
+        snapshot(OLD, pool(), name=f"dense-{number}")
+    response = admin_client.get("/kubelet/pools/")
+    assert "worker maxPods 500 in 5 clusters 250 in stock" in words(response)
+    link = html.unescape(re.search(r'href="([^"]+)">5 clusters', response.text)[1])
+    assert admin_client.get(link).context["total"] == 5
 
 
-def test_a_paste_says_what_is_not_known_of_the_cluster(admin_client, snapshot):
-    unsized = generated("99-worker-generated-kubelet") | {"status": {"conditions": []}}
-    snapshot(unsized)
-    text = paste(admin_client, config("maxPods: 300"), cluster="east")
-    assert "No findings in what could be checked" in text
-    assert "KubeletConfigs may be missing from the files of east" in text
-    assert "drain and reboot an unknown number of nodes" in text
+def test_a_setting_that_two_configs_lose_is_one_lost_setting(admin_client, snapshot):
+    configs = config("maxPods: 300", "a"), config("maxPods: 400", "b"), config(name="c")
+    snapshot(*configs, pool())
+    assert "c 1 setting " in words(admin_client.get("/kubelet/pools/")) + " "
 
 
-@pytest.mark.parametrize(
-    ("fields", "status", "message"),
-    [
-        ({"text": "a: [\n"}, 200, "not valid YAML"),
-        ({"text": "maxPods: 500"}, 200, "no Kubernetes object here"),
-        ({"text": "apiVersion: v1\nkind: Pod"}, 200, "There is no KubeletConfig"),
-        ({"text": "a" * 50_001}, 422, "Paste at most 50,000 characters"),
-        ({"text": f"[&a {{apiVersion: v1, kind: Pod}}{', *a' * 200}]"}, 200, "at most 200 objects"),
-        ({"text": "a", "release": "new"}, 422, "is not a version"),
-    ],
-)
-def test_a_paste_that_cannot_be_checked_says_why(admin_client, fields, status, message):
-    response = admin_client.post("/kubelet/check/", fields)
-    assert (response.status_code, message in response.text) == (status, True)
+def test_a_generated_config_that_nothing_explains_is_not_shown_as_stock(admin_client, live):
+    live(pool_with("99-worker-generated-kubelet-1"), pool_with(name="master"))
+    text = words(admin_client.get("/kubelet/pools/live/?pool=worker"))
+    assert "worker in live has a kubelet config that nothing explains" in text
+    assert "No KubeletConfig explains 99-worker-generated-kubelet-1" in text
+    assert "OpenShift's own settings" in words(admin_client.get("/kubelet/pools/live/?pool=master"))
+    text = words(admin_client.get("/kubelet/pools/"))
+    assert "worker live 3 Updated Unknown master live 3 Updated None" in text
 
 
-def test_findings_appear_under_their_lines_as_one_types(page, fleet):
-    page.goto("/kubelet/")
-    page.get_by_role("link", name="reserve", exact=True).click()
-    expect(page.locator(".line.bad")).to_contain_text("memory: 1GB")
-    expect(page.locator(".line.bad + .remark")).to_contain_text("Write 1Gi.")
-    editor = page.get_by_label("KubeletConfig or KubeletConfiguration")
-    editor.fill(editor.input_value().replace("1GB", "1Gi"))
-    expect(page.get_by_role("heading", level=1)).to_have_text("No findings")
-    expect(page.get_by_text("Applying it would drain and reboot 5 nodes")).to_be_visible()
+@pytest.mark.parametrize(("outcome", "paused"), [("unreachable", False), ("ok", True)])
+def test_no_page_gives_good_news_on_doubtful_evidence(admin_client, live, outcome, paused):
+    def good_news():
+        pages = "/kubelet/", "/kubelet/pools/", "/kubelet/pools/live/?pool=master"
+        texts = [words(admin_client.get(url)) for url in pages]
+        texts.append(words(admin_client.get("/kubelet/check/?cluster=live&config=dense")))
+        good = "No findings|Updated|None(?! known| the kubelet)|OpenShift's own|changes no pool"
+        return [bool(re.search(good, text)) for text in texts]
+
+    live(OLD, pool(), pool("master"))
+    assert good_news() == [True] * 4
+    Cluster.objects.update(paused=paused)
+    live(OLD, pool(), pool("master"), outcome=outcome)
+    assert good_news() == [False] * 4
+
+
+def test_a_deleted_cluster_leaves_the_lists_at_once(admin_client, fleet):
+    assess()
+    fleet[0].retire()
+    assert admin_client.get("/api/v1/kubelet").json()["items"] == []
+    assert "No findings in 1 KubeletConfig" in words(admin_client.get("/kubelet/"))
+    assert admin_client.get("/kubelet/pools/").context["total"] == 2
+
+
+def test_the_tables_are_readable_on_a_phone(page, fleet):
+    page.set_viewport_size({"width": 390, "height": 800})
+    checker = "/kubelet/check/?cluster=west&config=dense"
+    for url in "/kubelet/", "/kubelet/pools/", "/kubelet/pools/east/?pool=worker", checker:
+        page.goto(url)
+        if url == checker:
+            editor = page.get_by_label("KubeletConfig or KubeletConfiguration")
+            editor.fill(editor.input_value().replace("500", "400"))
+            expect(page.get_by_role("table")).to_be_visible()
+        overflows = "all => all.some(one => one.scrollWidth > one.clientWidth + 1)"
+        assert not page.locator("html, main table").evaluate_all(overflows), url
+        widths = "all => all.map(cell => cell.offsetWidth)"
+        assert min(page.locator("main td:visible").evaluate_all(widths)) > 150, url

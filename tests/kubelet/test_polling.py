@@ -3,9 +3,13 @@
 import pytest
 import yaml
 
-from collectors.kubelet.assessing import assess
-from collectors.kubelet.models import StoredObject
-from tests.kubelet.objects import config, node, pool, unchecked, verdicts
+from collectors.findings.models import Assessment
+from collectors.kubelet.checker.manifests import layout_of
+from collectors.kubelet.config.fields import NEWEST
+from collectors.kubelet.inventory import load_inventory
+from collectors.kubelet.syntax.labels import Selector
+from collectors.objects.models import StoredObject
+from tests.kubelet.objects import config, manifests, node, pool, unchecked, verdicts
 from tests.lab.programs import sample
 
 SOURCE = "kubeletconfigs"
@@ -19,24 +23,15 @@ def crds():
 
 @pytest.fixture
 def apply(kube, crds):
-    applied = {}
-
-    def apply(*objects):
-        kube.apply(*crds, *objects)
-        applied.update({kube.path_of(item): item for item in objects})
-
-    yield apply
-    for path in applied:
-        kube.request("DELETE", path)
+    return lambda *objects: kube.apply(*crds, *objects)
 
 
 def report_of(cluster):
     cluster.refresh_from_db()
-    return assess([cluster])[cluster].report
+    return load_inventory(cluster).report
 
 
 def test_plain_kubernetes_is_not_installed_and_its_nodes_are_not_read(kube, connect, poll):
-    """First in this file, before any test has installed the CRDs."""
     assert poll(connect(kube), SOURCE).state == "not_installed"
     assert not StoredObject.objects.exists()
 
@@ -103,3 +98,54 @@ def test_a_dump_and_a_poll_give_the_same_rows(kube, apply, connect, poll, snapsh
     rows = StoredObject.objects.order_by("kind").values_list("kind", "name", "body", "version")
     assert len(rows.filter(cluster=polled)) == 3
     assert list(rows.filter(cluster=polled)) == list(rows.filter(cluster=dumped))
+
+
+def test_a_poll_that_changes_no_stored_field_causes_no_judgement(kube, apply, connect, poll):
+    apply(config(), pool(), node())
+    source = poll(cluster := connect(kube), SOURCE)
+    assert list(source.cursor) == ["nodes/"]  # Stored cursors depend on this key.
+    assessed_at = Assessment.objects.filter(subject="kubelet").values_list("assessed_at").get
+    before, beating = assessed_at(), node()
+    beating["metadata"]["annotations"] = {"heartbeat": "1"}
+    apply(beating)
+    poll(cluster, SOURCE)
+    assert assessed_at() == before
+    apply(node(memory="8Gi"))
+    poll(cluster, SOURCE)
+    assert assessed_at() > before
+
+
+def test_the_checker_agrees_with_the_api_server_on_what_it_stores(kube, apply):
+    apply()
+    metadata = [
+        *(
+            {"name": name}
+            for name in ("a.b-c", "", "A", "a_b", "a-", "a..b", "a" * 253, "a" * 254, 5)
+        ),
+        *({"generateName": prefix} for prefix in ("a-", "A-")),
+        *(
+            {"name": "a", "labels": it}
+            for it in ({"a/b": None}, {"a": True}, {"a b": ""}, {"a": "-"})
+        ),
+        *(
+            {"name": "a", "annotations": it}
+            for it in ({"A.b/c": "d e"}, {"a": 1}, {"a/b/c": ""}, [])
+        ),
+    ]
+    selectors = [
+        {"matchLabels": {"a": None}},
+        {"matchLabels": {"a": None, "b": ""}},
+        {"matchLabels": {"a": True}},
+        {"matchExpressions": [{"key": "a", "operator": "In", "values": [None]}]},
+        {"matchExpressions": [{"key": "a", "operator": "in"}]},
+        {"matchExpressions": [{"key": "a"}]},
+    ]
+    bodies = [config() | {"metadata": each} for each in metadata]
+    bodies += [config(machineConfigPoolSelector=each) for each in selectors]
+    path = kube.path_of(config()).rpartition("/")[0] + "?dryRun=All"
+    for body in bodies:
+        ((ours, admission),) = layout_of(manifests(body), NEWEST).admissions.items()
+        reply = kube.request("POST", path, body)
+        assert admission.is_stored == (reply.status == 201), body
+        if admission.is_stored:
+            assert ours.selector == Selector.of(reply.json()["spec"]["machineConfigPoolSelector"])

@@ -1,9 +1,9 @@
 import pytest
 
 from collectors.formats.releases import parse_release
+from collectors.kubelet.checker.manifests import check_kubelets, layout_of
 from collectors.kubelet.config.settings import Origin
-from collectors.kubelet.linting import check_kubelets, scene_of
-from collectors.kubelet.scene import Loss
+from collectors.kubelet.pools.pool_state import Loss
 from collectors.manifests.manifest import Manifest
 from tests.kubelet.objects import check, config, manifests, node, pool, unchecked, verdicts
 
@@ -11,9 +11,9 @@ SELECTOR = "spec.machineConfigPoolSelector"
 HIDDEN = "ignored hidden-config spec.kubeletConfig"
 
 
-def view(name, *objects, release="4.18"):
-    scene = scene_of(manifests(*objects), parse_release(release))
-    return next(view for view in scene.views if view.pool.name == name)
+def state_of(name, *objects, release="4.18"):
+    layout = layout_of(manifests(*objects), parse_release(release))
+    return next(state for state in layout.states if state.pool.name == name)
 
 
 def test_a_selector_that_matches_no_pool_is_refused_with_the_label_that_was_meant():
@@ -52,7 +52,7 @@ def test_the_highest_suffix_wins_whole_and_the_others_lose_their_values():
         config("podPidsLimit: 8192", "new", suffix="2"),
         config("maxPods: 500", "old", suffix=""),
     )
-    worker = view("worker", *objects, pool())
+    worker = state_of("worker", *objects, pool())
     assert worker.winner.machine_config == "99-worker-generated-kubelet-2"
     assert worker.losses == [Loss("old", "maxPods", "500", "250")]
     origins = {name: one.origin for name, one in worker.settings.by_name.items()}
@@ -79,7 +79,7 @@ def test_a_finalizer_gives_the_order_where_there_is_no_annotation():
     first, second = config("maxPods: 1", "first"), config("maxPods: 2", "second")
     first["metadata"]["finalizers"] = ["99-worker-generated-kubelet-3"]
     second["metadata"]["finalizers"] = ["99-worker-generated-kubelet"]
-    assert view("worker", first, second, pool()).settings["maxPods"] == 1
+    assert state_of("worker", first, second, pool()).settings["maxPods"] == 1
 
 
 def test_a_config_with_only_auto_sizing_still_wipes_an_earlier_one():
@@ -93,7 +93,7 @@ def test_the_log_level_and_the_sizing_outlive_a_later_config():
         config("maxPods: 9"),
         pool(),
     )
-    settings = view("worker", *objects).settings
+    settings = state_of("worker", *objects).settings
     assert settings["systemReserved"] == {
         "cpu": "500m",
         "memory": "3Gi",
@@ -122,12 +122,13 @@ def test_configs_with_one_selector_collide_within_a_folder_but_not_across_folder
 @pytest.mark.parametrize(("release", "winner"), [("4.14", "general"), ("4.15", "special")])
 def test_a_custom_pools_own_config_comes_last_only_from_4_15(release, winner):
     objects = config(name="general"), config(name="special", on="infra"), pool(), pool("infra")
-    assert view("infra", *objects, release=release).winner.config.name == winner
+    assert state_of("infra", *objects, release=release).winner.config.name == winner
 
 
 @pytest.mark.parametrize(("selector", "blocked"), [({}, True), (None, False)])
 def test_an_empty_selector_blocks_every_pool_and_a_missing_one_none(selector, blocked):
-    assert view("worker", config(machineConfigPoolSelector=selector), pool()).is_blocked is blocked
+    worker = state_of("worker", config(machineConfigPoolSelector=selector), pool())
+    assert bool(worker.blockers) is blocked
 
 
 def test_a_suffix_past_nine_is_refused():
@@ -138,8 +139,8 @@ def test_a_suffix_past_nine_is_refused():
 @pytest.mark.parametrize(("release", "blocked"), [("4.13", False), ("4.14", True)])
 def test_a_refused_config_hides_nothing_but_blocks_its_pool(release, blocked):
     objects = config("maxPods: 500", "good"), config("maxPods: many", "bad"), pool()
-    worker = view("worker", *objects, release=release)
-    assert (worker.settings["maxPods"], worker.is_blocked) == (500, blocked)
+    worker = state_of("worker", *objects, release=release)
+    assert (worker.settings["maxPods"], bool(worker.blockers)) == (500, blocked)
 
 
 @pytest.mark.parametrize(
@@ -204,5 +205,5 @@ def test_a_worker_config_is_held_against_the_pools_that_inherit_it():
     ],
 )
 def test_a_pool_tells_how_a_change_would_roll(spec, holding, state, at_a_time):
-    worker = view("worker", config(), pool(machines=10, holding=holding, **spec))
+    worker = state_of("worker", config(), pool(machines=10, holding=holding, **spec))
     assert (worker.machines, worker.at_a_time, worker.pool.rollout.state) == (10, at_a_time, state)

@@ -33,7 +33,7 @@ def test_a_fault_gets_one_finding_that_says_what_to_write(settings, verdict, fix
         "evictionSoft: {memory.available: 5%}, evictionSoftGracePeriod: {memory.available: 1m}",
         f"evictionHard: {{memory.available: 500Mi, {DISKS}}}",
         "evictionMinimumReclaim: {memory.available: 0Mi}",
-        "systemReserved: {cpu: 500m, memory: 1.5Gi, pid: '1000'}",
+        "systemReserved: {cpu: 500m, memory: 1.5Gi}, kubeReserved: {pid: '1000'}",
         "allowedUnsafeSysctls: ['kernel.msg*', net.core.somaxconn, net/ipv4/ip_forward]",
         "allowedUnsafeSysctls: ['kernel.sem*', 'kernel.shm*', kernel.shm_rmid_forced]",
         "eventRecordQPS: 0, registryPullQPS: 0, protectKernelDefaults: false",

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from collectors.kubelet.values import (
+from collectors.kubelet.syntax.quantities import (
     SECOND,
     exact_bytes,
     parse_cpu_set,
@@ -14,7 +14,7 @@ from collectors.kubelet.values import (
     parse_quantity,
     rough_amount,
 )
-from collectors.kubelet.wording import duration_fix, quantity_fix
+from collectors.kubelet.syntax.suggestions import duration_fix, quantity_fix
 
 PARSERS = parse_quantity, parse_duration, parse_percentage, parse_cpu_set
 PIECES = [*"0123456789.+-eE%, _\n", "Ki", "Mi", "Ei", "m", "n", "k", "G", "s", "ms", "h", "µs", "٣"]

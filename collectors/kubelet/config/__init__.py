@@ -1,1 +1,1 @@
-"""From a manifest to the settings that a kubelet would run with."""
+"""These modules decode one config, and know the kubelet's fields, defaults and feature gates."""

@@ -8,8 +8,8 @@ from collectors.formats.decoding import Object
 from collectors.formats.releases import Minor
 from collectors.kubelet.config.fields import Field, Schema, zero_of
 from collectors.kubelet.config.scalars import WrongType, convert
-from collectors.kubelet.config.unknown import explain_unknown
-from collectors.kubelet.wording import shown
+from collectors.kubelet.config.unknown_keys import explain_unknown
+from collectors.kubelet.syntax.formatting import as_json
 from collectors.manifests.manifest import FieldPath, Manifest, dotted
 from collectors.manifests.report import Effect, ManifestFinding
 
@@ -67,18 +67,18 @@ class _Decoder:
         """`name` is the schema's for this value, and `at` its key in `Decoded.paths`."""
         self.decoded.paths[at] = typed
         if isinstance(value, str) and _PLACEHOLDER.search(value[:200]):
-            message = f"{shown(value)} is a template that wasn't rendered."
+            message = f"{as_json(value)} is a template that wasn't rendered."
             self.reject(at, "unrendered-template", message, "Check the rendered output instead.")
             return _UNSET
         try:
             return self.convert(value, type, name, at, typed)
         except WrongType as error:
             subject = typed[-1] if isinstance(typed[-1], str) else f"Each item of {typed[-2]}"
-            message = f"{subject} takes {error.wanted}, not {shown(value)}."
+            message = f"{subject} takes {error.wanted}, not {as_json(value)}."
             if type == "string" and isinstance(value, int | float) and not isinstance(value, bool):
                 # Judged as if quoted, or following the advice could turn a refusal into an outage.
                 self.report(typed, "wrong-type", self.dialect.on_wrong_type, message, error.fix)
-                return shown(value)
+                return as_json(value)
             self.reject(at, "wrong-type", message, error.fix)
             return _UNSET
 
@@ -104,7 +104,7 @@ class _Decoder:
         if type == "object":
             return self.members(value, name, at, typed)
         if type == "string" and self.dialect.quotes_scalars and isinstance(value, int | float):
-            return shown(value)
+            return as_json(value)
         return convert(value, type)
 
     def members(self, value: Object, parent: str, at: FieldPath, typed: FieldPath) -> Object:

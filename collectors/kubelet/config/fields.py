@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 from collectors.formats.releases import Minor, minor_of
-from collectors.kubelet.values import parse_duration, quantity_or_none
+from collectors.kubelet.syntax.quantities import parse_duration, quantity_or_none
 
 NEWEST = Minor(1, 36)
 

@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from collectors.kubelet.values import parse_duration, parse_quantity
-from collectors.kubelet.wording import duration_fix, quantity_fix, shown
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.quantities import parse_duration, parse_quantity
+from collectors.kubelet.syntax.suggestions import duration_fix, quantity_fix
 
 _INTEGERS = {
     "int32": range(-(2**31), 2**31),
@@ -50,7 +51,7 @@ def _string(value: Any) -> str:
         return value
     if isinstance(value, dict | list):
         raise WrongType("text", "Write one value.")
-    raise WrongType("text", f'Write "{shown(value)}", in quotes.')
+    raise WrongType("text", f'Write "{as_json(value)}", in quotes.')
 
 
 def _duration(value: Any) -> str:
@@ -81,7 +82,7 @@ def _unquote(value: Any, wanted: type) -> str | None:
         bare = json.loads(value.lower()) if isinstance(value, str) and len(value) < 30 else None
     except ValueError:
         return None
-    return f"Write {shown(bare)}, without quotes." if type(bare) is wanted else None
+    return f"Write {as_json(bare)}, without quotes." if type(bare) is wanted else None
 
 
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {

@@ -9,8 +9,8 @@ from typing import Any
 from collectors.formats.releases import Minor
 from collectors.kubelet.config import gates
 from collectors.kubelet.config.fields import KUBELET, zero_of
-from collectors.kubelet.values import parse_duration
-from collectors.kubelet.wording import bare
+from collectors.kubelet.syntax.formatting import as_yaml
+from collectors.kubelet.syntax.quantities import parse_duration
 
 
 class Origin(StrEnum):
@@ -44,18 +44,25 @@ class Settings:
         return name in self.by_name and self.by_name[name].origin is Origin.CONFIG
 
     @property
-    def is_auto_sized(self) -> bool:
-        return self.on_openshift and bool(self["autoSizingReserved"])
+    def chosen_names(self) -> list[str]:
+        return sorted(filter(self.is_chosen, self.by_name))
+
+    @property
+    def is_auto_sized(self) -> bool | None:
+        """Say whether each node sizes its own system reservation, or None if that isn't known."""
+        return self.on_openshift and self["autoSizingReserved"]
 
     def text(self, name: str) -> str:
         setting = self.by_name.get(name)
-        return bare(setting.value) if setting and setting.value != {} else "not set"
+        if setting is None or setting.value == {}:
+            return "not set"
+        return "unknown" if setting.value is None else as_yaml(setting.value)
 
     def describe(self, name: str) -> str:
         """`maxPods (250, from OpenShift's template)`"""
         origin = self.by_name[name].origin if name in self.by_name else Origin.DEFAULT
         source = "" if origin is Origin.CONFIG else f", from {origin}"
-        return f"{name} ({bare(self[name])}{source})"
+        return f"{name} ({as_yaml(self[name])}{source})"
 
     def duration(self, name: str) -> int:
         return parse_duration(self[name])
@@ -88,7 +95,7 @@ def with_defaults(given: Mapping[str, Setting], release: Minor) -> dict[str, Set
         implied["serializeImagePulls"] = Setting(pulls.value < 2, Origin.DEFAULT)
     if frequency := given.get("nodeStatusUpdateFrequency"):
         implied["nodeStatusReportFrequency"] = Setting(frequency.value, Origin.DEFAULT)
-    merged = _defaults(release) | implied | given
+    merged = {**default_settings(release).by_name, **implied, **given}
     if (merge := given.get("mergeDefaultEvictionSettings")) and merge.value:
         hard = merged["evictionHard"]
         merged["evictionHard"] = replace(hard, value=default_eviction(release) | hard.value)
@@ -96,11 +103,12 @@ def with_defaults(given: Mapping[str, Setting], release: Minor) -> dict[str, Set
 
 
 @lru_cache
-def _defaults(release: Minor) -> dict[str, Setting]:
+def default_settings(release: Minor) -> Settings:
     fields = (field for field in KUBELET.values() if field.exists_in(release))
     values = {field.name: field.default_in(release) for field in fields}
     values["evictionHard"] = default_eviction(release)
-    return {name: Setting(it, Origin.DEFAULT) for name, it in values.items() if it is not None}
+    defaults = {name: Setting(it, Origin.DEFAULT) for name, it in values.items() if it is not None}
+    return Settings(release, defaults)
 
 
 def plain_settings(values: Mapping[str, Any], release: Minor) -> Settings:

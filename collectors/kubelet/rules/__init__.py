@@ -1,1 +1,1 @@
-"""The rules, a table to a module."""
+"""Each of these modules holds a table of rules on one topic."""

@@ -7,11 +7,11 @@ from fractions import Fraction
 from django.utils.functional import cached_property
 
 from collectors.kubelet.config.settings import Settings
-from collectors.kubelet.machines import RESOURCES, Node
+from collectors.kubelet.pools.node import RESOURCES, Node
 from collectors.kubelet.rules.eviction import HARD, threshold_of
 from collectors.kubelet.rules.reservations import RESERVATIONS, reserved
 from collectors.kubelet.rules.rule import Fault, Faults, Outcomes, Rule, Undecided
-from collectors.kubelet.values import parse_cpu_set, rough_amount
+from collectors.kubelet.syntax.quantities import parse_cpu_set, rough_amount
 from collectors.manifests.report import Effect
 
 CPUS = "reservedSystemCPUs"

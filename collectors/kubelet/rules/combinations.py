@@ -1,12 +1,13 @@
 """Fields that are each fine alone, and that the kubelet's validation refuses together."""
 
 from collectors.formats.releases import Minor
-from collectors.kubelet.config.settings import Settings
+from collectors.kubelet.config.settings import Origin, Settings
+from collectors.kubelet.pools.merging import ENFORCE
 from collectors.kubelet.rules.limits import SHUTDOWN_PERIODS
 from collectors.kubelet.rules.rule import Fault, Faults, Outcomes, Rule, Undecided
-from collectors.kubelet.wording import choose_from, shown
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.suggestions import choose_from
 
-ENFORCE = "enforceNodeAllocatable"
 RESERVED_CGROUPS = {
     "system-reserved": "systemReservedCgroup",
     "kube-reserved": "kubeReservedCgroup",
@@ -51,16 +52,21 @@ def enforcement_list(settings: Settings) -> Faults:
     known = ["pods", *RESERVED_CGROUPS, "none"]
     if settings.release >= Minor(1, 32):
         known += [f"{kind}-compressible" for kind in RESERVED_CGROUPS]
-    seen = set()
+    seen, is_adjusted = set(), settings.by_name[ENFORCE].origin is Origin.OPERATOR
     for index, item in enumerate(items):
+        # Once the operator has changed the list, its positions are no longer those that were typed.
+        key = () if is_adjusted else (index,)
         if item not in known:
             yield Fault(
-                ENFORCE, f"{shown(item)} can't be enforced.", choose_from(item, known), (index,)
+                ENFORCE, f"{as_json(item)} can't be enforced.", choose_from(item, known), key
             )
         elif item in seen and settings.release >= Minor(1, 31):
-            yield Fault(ENFORCE, f"{item} is listed twice.", "List it once.", (index,))
+            yield Fault(ENFORCE, f"{item} is listed twice.", "List it once.", key)
+        elif item == "none" and is_adjusted:
+            message = "none must stand alone, but OpenShift adds pods where CPUs are reserved."
+            yield Fault(ENFORCE, message, "Remove it, or remove reservedSystemCPUs.")
         elif item == "none" and len(items) > 1:
-            yield Fault(ENFORCE, "none must stand alone.", "Remove it, or the others.", (index,))
+            yield Fault(ENFORCE, "none must stand alone.", "Remove it, or the others.", key)
         seen.add(item)
     for kind in RESERVED_CGROUPS:
         if {kind, f"{kind}-compressible"} <= seen:
@@ -112,7 +118,7 @@ def cgroup_version(settings: Settings) -> Outcomes:
     for name, fatal in ("failCgroupV1", True), ("singleProcessOOMKill", False):
         if settings.is_chosen(name) and settings[name] is fatal:
             yield Undecided(
-                f"{name}: {shown(fatal)} stops the kubelet on cgroup v1, "
+                f"{name}: {as_json(fatal)} stops the kubelet on cgroup v1, "
                 "and a Node doesn't say which version it runs."
             )
 

@@ -6,8 +6,9 @@ from fractions import Fraction
 from collectors.formats.releases import Minor
 from collectors.kubelet.config.settings import Settings, default_eviction
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
-from collectors.kubelet.values import parse_duration, parse_percentage, parse_quantity
-from collectors.kubelet.wording import choose_from, duration_fix, listed, quantity_fix, shown
+from collectors.kubelet.syntax.formatting import as_json, listed
+from collectors.kubelet.syntax.quantities import parse_duration, parse_percentage, parse_quantity
+from collectors.kubelet.syntax.suggestions import choose_from, duration_fix, quantity_fix
 from collectors.manifests.report import Effect
 
 HARD, SOFT = THRESHOLDS = "evictionHard", "evictionSoft"
@@ -48,7 +49,7 @@ def eviction_signal(settings: Settings) -> Faults:
     for name in HARD, SOFT, GRACE, RECLAIM:
         for signal in settings[name]:
             if signal not in signals:
-                message = f"There is no eviction signal {shown(signal)}."
+                message = f"There is no eviction signal {as_json(signal)}."
                 yield Fault(name, message, choose_from(signal, signals), (signal,))
 
 
@@ -59,13 +60,13 @@ def eviction_value(settings: Settings) -> Faults:
         for signal, value in settings[name].items():
             if not _accepts(test, value):
                 fix = quantity_fix(value, "Write an amount such as 500Mi or 10%.")
-                yield Fault(name, f"{signal} takes {wanted}, not {shown(value)}.", fix, (signal,))
+                yield Fault(name, f"{signal} takes {wanted}, not {as_json(value)}.", fix, (signal,))
 
 
 def grace_period(settings: Settings) -> Faults:
     for signal, value in settings[GRACE].items():
         if not _accepts(lambda text: parse_duration(text) >= 0, value):
-            message = f"A grace period is a duration of 0s or more, not {shown(value)}."
+            message = f"A grace period is a duration of 0s or more, not {as_json(value)}."
             yield Fault(GRACE, message, duration_fix(value), (signal,))
 
 

@@ -5,9 +5,10 @@ import re
 
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
-from collectors.kubelet.selectors import is_label_key, is_label_value
-from collectors.kubelet.values import parse_cpu_set, parse_quantity
-from collectors.kubelet.wording import choose_from, closest, shown
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.labels import is_label_key, is_label_value
+from collectors.kubelet.syntax.quantities import parse_cpu_set, parse_quantity
+from collectors.kubelet.syntax.suggestions import LABEL_FIX, choose_from, closest
 
 TAINT_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _ECDHE = (
@@ -32,7 +33,7 @@ def cpu_set(settings: Settings) -> Faults:
     try:
         parse_cpu_set(settings["reservedSystemCPUs"])
     except ValueError:
-        message = f"{shown(settings['reservedSystemCPUs'])} is not a set of CPUs."
+        message = f"{as_json(settings['reservedSystemCPUs'])} is not a set of CPUs."
         fix = 'Write numbers and rising ranges with no spaces, such as "0-1,32-33".'
         yield Fault("reservedSystemCPUs", message, fix)
 
@@ -45,7 +46,7 @@ def reserved_memory_entry(settings: Settings) -> Faults:
             key = index, "limits", kind
             if kind != "memory" and not kind.startswith("hugepages-"):
                 fix = "Write memory, or hugepages with their size: hugepages-1Gi."
-                yield Fault(name, f"{shown(kind)} is not a type of memory.", fix, key)
+                yield Fault(name, f"{as_json(kind)} is not a type of memory.", fix, key)
             elif parse_quantity(amount) == 0:
                 yield Fault(name, "A reservation can't be zero.", "Remove the entry.", key)
             elif (numa, kind) in seen:
@@ -56,16 +57,17 @@ def reserved_memory_entry(settings: Settings) -> Faults:
 
 def taint(settings: Settings) -> Faults:
     name = "registerWithTaints"
-    label = "Write up to 63 letters, digits, dots, dashes and underscores."
     for index, entry in enumerate(settings[name]):
         key, value, effect = (entry.get(part, "") for part in ("key", "value", "effect"))
         if not is_label_key(key):
-            yield Fault(name, f"{shown(key)} can't be a taint's key.", label, (index, "key"))
+            yield Fault(name, f"{as_json(key)} can't be a taint's key.", LABEL_FIX, (index, "key"))
         if not is_label_value(value):
-            yield Fault(name, f"{shown(value)} can't be a taint's value.", label, (index, "value"))
+            yield Fault(
+                name, f"{as_json(value)} can't be a taint's value.", LABEL_FIX, (index, "value")
+            )
         if effect and effect not in TAINT_EFFECTS:
             fix = choose_from(effect, TAINT_EFFECTS)
-            yield Fault(name, f"{shown(effect)} is not a taint's effect.", fix, (index, "effect"))
+            yield Fault(name, f"{as_json(effect)} is not a taint's effect.", fix, (index, "effect"))
         if "timeAdded" in entry:
             yield Fault(name, "timeAdded can't be set here.", "Remove it.", (index, "timeAdded"))
 
@@ -74,10 +76,10 @@ def pod_logs_dir(settings: Settings) -> Faults:
     path = settings["podLogsDir"]
     clean = "/" + posixpath.normpath(path).lstrip("/")
     if not path.isascii():
-        yield Fault("podLogsDir", f"{shown(path)} isn't all ASCII.", "Choose another path.")
+        yield Fault("podLogsDir", f"{as_json(path)} isn't all ASCII.", "Choose another path.")
     # The kubelet joins a relative path to its file's folder, and that tidies it.
     elif path.startswith("/") and path != clean:
-        yield Fault("podLogsDir", f"{shown(path)} isn't normalised.", f"Write {clean}.")
+        yield Fault("podLogsDir", f"{as_json(path)} isn't normalised.", f"Write {clean}.")
 
 
 def vmodule(settings: Settings) -> Faults:
@@ -96,7 +98,7 @@ def vmodule(settings: Settings) -> Faults:
 def tracing_endpoint(settings: Settings) -> Faults:
     endpoint = settings["tracing.endpoint"]
     if "//" in endpoint and not re.match(r"(?i)(dns|unix|unix-abstract):", endpoint):
-        message = f"The kubelet can't send traces to {shown(endpoint)}."
+        message = f"The kubelet can't send traces to {as_json(endpoint)}."
         yield Fault(
             "tracing.endpoint", message, "Write host:port, with no http://, or unix://path."
         )
@@ -107,7 +109,7 @@ def tls_cipher(settings: Settings) -> Faults:
         if cipher not in CIPHERS:
             meant = closest(cipher, CIPHERS)
             fix = f"Did you mean {meant}?" if meant else f"Use IANA names, such as {CIPHERS[5]}."
-            yield Fault("tlsCipherSuites", f"There is no cipher {shown(cipher)}.", fix, (index,))
+            yield Fault("tlsCipherSuites", f"There is no cipher {as_json(cipher)}.", fix, (index,))
 
 
 def image_pattern(settings: Settings) -> Faults:
@@ -115,7 +117,7 @@ def image_pattern(settings: Settings) -> Faults:
     for index, pattern in enumerate(settings[name]):
         if not (_REPOSITORY.fullmatch(pattern) or _REPOSITORY_PREFIX.fullmatch(pattern)):
             fix = "Write registry/name with no tag or digest, or a prefix that ends in /*."
-            yield Fault(name, f"{shown(pattern)} is not an image pattern.", fix, (index,))
+            yield Fault(name, f"{as_json(pattern)} is not an image pattern.", fix, (index,))
 
 
 RULES = (

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from collectors.kubelet.config.gates import FIRST_LISTED, GATES, LAST_LISTED
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.rule import Fault, Faults, Outcomes, Rule, Undecided
-from collectors.kubelet.values import parse_duration
-from collectors.kubelet.wording import closest, shown
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.quantities import parse_duration
+from collectors.kubelet.syntax.suggestions import closest
 
 
 def _always(_: object) -> bool:
@@ -68,14 +69,14 @@ def unknown_gate(settings: Settings) -> Outcomes:
         elif not gate:
             meant = closest(name, GATES)
             fix = f"Remove it. Did you mean {meant}?" if meant else "Remove it."
-            yield Fault("featureGates", f"There is no feature gate {shown(name)}.", fix, (name,))
+            yield Fault("featureGates", f"There is no feature gate {as_json(name)}.", fix, (name,))
 
 
 def locked_gate(settings: Settings) -> Faults:
     for name, on in settings["featureGates"].items():
         gate = GATES.get(name)
         if gate and gate.is_locked_in(settings.release) and on != gate.locked_to:
-            message = f"The {name} gate is locked to {shown(gate.locked_to)}."
+            message = f"The {name} gate is locked to {as_json(gate.locked_to)}."
             yield Fault("featureGates", message, "Remove it.", (name,))
 
 

@@ -7,7 +7,7 @@ from collectors.kubelet.config.fields import KUBELET
 from collectors.kubelet.config.gates import GATES
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
-from collectors.kubelet.wording import bare
+from collectors.kubelet.syntax.formatting import as_yaml
 from collectors.manifests.report import Effect
 
 # Go writes every unset duration as 0s, and no person would type these so.
@@ -33,7 +33,7 @@ def zero_ignored(intent: Intent) -> Faults:
         if name in ("featureGates", "systemReserved") or not field.is_zero(value):
             continue
         if not field.is_zero(settings[name]):
-            message = f"{bare(value)} counts as not set, which leaves {settings.describe(name)}."
+            message = f"{as_yaml(value)} counts as not set, which leaves {settings.describe(name)}."
             fix = "Remove it." if field.type == "bool" else "Write another value, or remove it."
             yield Fault(name, message, fix)
 
@@ -51,7 +51,7 @@ def dropped_next(intent: Intent) -> Faults:
             message = f"Kubernetes {release.next} has no {name} gate, and won't start with it."
             yield Fault("featureGates", message, fix, (name,))
         elif gate and gate.locked_since == release.next and on != gate.locked_to:
-            message = f"Kubernetes {release.next} locks {name} to {bare(gate.locked_to)}."
+            message = f"Kubernetes {release.next} locks {name} to {as_yaml(gate.locked_to)}."
             yield Fault("featureGates", message, fix, (name,))
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from collectors.formats.releases import Minor
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
-from collectors.kubelet.values import parse_duration
-from collectors.kubelet.wording import choose_from, shown
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.quantities import parse_duration
+from collectors.kubelet.syntax.suggestions import choose_from
 
 
 class Range(NamedTuple):
@@ -90,7 +91,7 @@ def among(settings: Settings, choices: dict[str, tuple[str, ...]]) -> Faults:
     for name, allowed in choices.items():
         value = settings[name]
         if settings.is_chosen(name) and value not in allowed:
-            yield Fault(name, f"{name} can't be {shown(value)}.", choose_from(value, allowed))
+            yield Fault(name, f"{name} can't be {as_json(value)}.", choose_from(value, allowed))
 
 
 def out_of_range(settings: Settings) -> Faults:

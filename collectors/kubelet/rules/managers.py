@@ -8,8 +8,9 @@ from collectors.kubelet.rules.gated import gate_fault
 from collectors.kubelet.rules.limits import Range, among, within
 from collectors.kubelet.rules.reservations import RESERVATIONS, reserved
 from collectors.kubelet.rules.rule import Fault, Faults, Outcomes, Rule, Undecided
-from collectors.kubelet.values import quantity_or_none
-from collectors.kubelet.wording import choose_from, quantity_fix, shown
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.quantities import quantity_or_none
+from collectors.kubelet.syntax.suggestions import choose_from, quantity_fix
 
 
 class Option(NamedTuple):
@@ -67,7 +68,7 @@ def _option_faults(
     known = [key for key, option in options.items() if option.since <= minor]
     for key, value in settings[name].items():
         if key not in known:
-            message = f"Kubernetes {settings.release} has no option {shown(key)}."
+            message = f"Kubernetes {settings.release} has no option {as_json(key)}."
             yield Fault(name, message, choose_from(key, known), (key,))
             continue
         stage = options[key].stage_in(minor)
@@ -80,9 +81,11 @@ def _option_faults(
             yield gate_fault(settings, name, gate, key)
         if key == "max-allowable-numa-nodes":
             if not re.fullmatch(r"\+?\d{1,18}", value, re.ASCII) or int(value) < 8:
-                yield Fault(name, f"{key} can't be {shown(value)}.", 'Write "8" or more.', (key,))
+                yield Fault(name, f"{key} can't be {as_json(value)}.", 'Write "8" or more.', (key,))
         elif value not in _TRUE + _FALSE:
-            yield Fault(name, f"{key} can't be {shown(value)}.", 'Write "true" or "false".', (key,))
+            yield Fault(
+                name, f"{key} can't be {as_json(value)}.", 'Write "true" or "false".', (key,)
+            )
 
 
 def cpu_manager_option(settings: Settings) -> Outcomes:
@@ -105,7 +108,8 @@ def cpu_option_clash(settings: Settings) -> Faults:
 
 
 def static_without_reservation(settings: Settings) -> Faults:
-    reserves = settings["reservedSystemCPUs"] or settings.is_auto_sized or reserved(settings, "cpu")
+    may_size_itself = settings.is_auto_sized is not False
+    reserves = settings["reservedSystemCPUs"] or may_size_itself or reserved(settings, "cpu")
     if settings["cpuManagerPolicy"] == "static" and not reserves:
         message = "The static CPU manager needs some CPU reserved for the system."
         fields = "cpuManagerPolicy", "reservedSystemCPUs", *RESERVATIONS
@@ -124,7 +128,7 @@ def unsafe_sysctl(settings: Settings) -> Faults:
         name = sysctl.replace("/", ".")
         by_prefix = settings.release.minor < 29 and name.startswith(_ONCE_NAMESPACED)
         if not (well_formed and (by_prefix or _NAMESPACED.match(name))):
-            message = f"{shown(sysctl)} is not a sysctl that a pod can have its own copy of."
+            message = f"{as_json(sysctl)} is not a sysctl that a pod can have its own copy of."
             fix = "Keep to kernel.shm*, kernel.msg*, kernel.sem, fs.mqueue.* and net.*."
             yield Fault("allowedUnsafeSysctls", message, fix, (index,))
 
@@ -133,7 +137,7 @@ def log_size(settings: Settings) -> Faults:
     name = "containerLogMaxSize"
     size = quantity_or_none(settings[name])
     if size is None or size.denominator != 1:
-        message = f"{shown(settings[name])} is not a quantity of whole bytes."
+        message = f"{as_json(settings[name])} is not a quantity of whole bytes."
         yield Fault(name, message, quantity_fix(settings[name]))
 
 

@@ -1,17 +1,26 @@
-"""What OpenShift's API server and machine-config operator refuse, or quietly override."""
+"""These rules find the fields that the machine-config operator refuses, or quietly overrides."""
+
+from typing import NamedTuple
 
 from collectors.formats.releases import Minor
 from collectors.kubelet.config.fields import KUBELET
-from collectors.kubelet.config.openshift import KubeletConfig, openshift_of, template_of
+from collectors.kubelet.config.openshift import SIZING_DEFAULTS, KubeletConfig
+from collectors.kubelet.config.template import openshift_of
+from collectors.kubelet.pools.merging import (
+    ENFORCE,
+    SYSTEM_ENFORCEMENTS,
+    flag_replaces_reservation,
+    merged_settings,
+)
+from collectors.kubelet.pools.pool import Pool
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
-from collectors.kubelet.selectors import OPERATORS, is_label_key, is_label_value
-from collectors.kubelet.wording import choose_from, shown
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.suggestions import choose_from
 from collectors.manifests.report import Effect
 
-SELECTOR = "spec.machineConfigPoolSelector"
 _EVER, _NEVER = Minor(4, 0), Minor(99, 0)
 
-# The first and the last OpenShift that refuse each field.
+# These are the first and the last OpenShift release that refuse each field.
 FORBIDDEN = {
     "cgroupDriver": (_EVER, _NEVER),
     "clusterDNS": (_EVER, _NEVER),
@@ -28,6 +37,11 @@ SET_BY_FLAG = {
     "providerID": "Remove it.",
     "volumePluginDir": "Remove it.",
 }
+
+
+class ConfigOnPool(NamedTuple):
+    config: KubeletConfig
+    pool: Pool
 
 
 def _forbidden_in(config: KubeletConfig, openshift: Minor) -> list[str]:
@@ -68,66 +82,69 @@ def auto_sizing_conflict(config: KubeletConfig) -> Faults:
         yield Fault(("systemReserved", "spec.autoSizingReserved"), message, "Keep one of the two.")
 
 
-def cgroup_mismatch(config: KubeletConfig) -> Faults:
-    fields = "systemReservedCgroup", "systemCgroups"
-    one, other = ((template_of(config.release) | config.chosen).get(name) for name in fields)
-    cleared = "reservedSystemCPUs" in config.chosen and not config.chosen.keys() >= set(fields)
-    if config.openshift >= Minor(4, 22) and one != other and not cleared:
-        message = f"{fields[0]} ({one}) must be the same as {fields[1]} ({other})."
-        yield Fault(fields, message, "Give both the same cgroup, or remove both.")
-
-
-def tls_profile(config: KubeletConfig) -> Faults:
-    for name, allowed in {
-        "spec.tlsSecurityProfile.type": ["Old", "Intermediate", "Modern", "Custom"],
-        "spec.tlsSecurityProfile.custom.minTLSVersion": [f"VersionTLS1{n}" for n in range(4)],
-    }.items():
-        if (value := config.outer.values.get(name, allowed[0])) not in allowed:
-            yield Fault(name, f"{shown(value)} isn't known here.", choose_from(value, allowed))
-
-
-def empty_selector(config: KubeletConfig) -> Faults:
-    if not config.selector.requirements:
-        message = "With no machineConfigPoolSelector, or an empty one, it configures no pool."
-        message += " It also keeps every pool from rendering." * config.blocks_every_pool
-        label = 'pools.operator.machineconfiguration.openshift.io/worker: ""'
-        yield Fault(SELECTOR, message, f"Give it matchLabels, such as {label}.")
-
-
-def invalid_selector(config: KubeletConfig) -> Faults:
-    for one in config.selector.requirements:
-        takes_values = one.operator in ("In", "NotIn")
-        if one.operator not in OPERATORS:
-            fix = choose_from(one.operator, OPERATORS)
-        elif takes_values != bool(one.values):
-            fix = f"Give {one.operator} {'some' if takes_values else 'no'} values."
-        elif not is_label_key(one.key) or not all(map(is_label_value, one.values)):
-            fix = "Write a label's key and value: letters, digits, dots, dashes and underscores."
-        else:
-            continue
-        yield Fault(SELECTOR, f"{shown(str(one))} is not a valid requirement.", fix)
-
-
 def overridden(config: KubeletConfig) -> Faults:
     chosen = config.chosen
     for name in SET_BY_FLAG.keys() & chosen:
         if not KUBELET[name].is_zero(chosen[name]):
             yield Fault(name, f"OpenShift sets {name} by a flag, which wins.", SET_BY_FLAG[name])
     if "reservedSystemCPUs" in chosen and config.openshift >= Minor(4, 22):
-        for name, forced in ("systemReservedCgroup", ""), ("enforceNodeAllocatable", ["pods"]):
-            if chosen.get(name, forced) != forced:
-                message = f"With reservedSystemCPUs, OpenShift sets {name} to {shown(forced)}."
-                yield Fault(name, message, "Remove it.")
+        message = "With reservedSystemCPUs, OpenShift removes {}."
+        if "systemReservedCgroup" in chosen:
+            yield Fault(
+                "systemReservedCgroup", message.format("systemReservedCgroup"), "Remove it."
+            )
+        for index, item in enumerate(chosen.get(ENFORCE, ())):
+            if item in SYSTEM_ENFORCEMENTS:
+                yield Fault(ENFORCE, message.format(item), "Remove it.", (index,))
+
+
+def overridden_reservation(config: KubeletConfig) -> Faults:
+    for resource in config.chosen.get("systemReserved", ()):
+        if resource not in SIZING_DEFAULTS and flag_replaces_reservation(config.release):
+            message = (
+                f"OpenShift {config.openshift} sets systemReserved by a flag, "
+                f"which leaves {as_json(resource)} out."
+            )
+            fix = choose_from(resource, SIZING_DEFAULTS)
+            if resource == "pid":
+                fix = "Put it under kubeReserved instead."
+            yield Fault("systemReserved", message, fix, (resource,))
+
+
+def cgroup_mismatch(target: ConfigOnPool) -> Faults:
+    """The operator compares the two in the config itself, and again after the merge."""
+    config, fields = target.config, ("systemReservedCgroup", "systemCgroups")
+    if config.openshift < Minor(4, 22):
+        return
+    merged = merged_settings([config], config.release, target.pool)
+    typed = [config.chosen.get(name) for name in fields]
+    one, other = typed if all(typed) else [merged[name] for name in fields]
+    if one and other and one != other:
+        message = f"{fields[0]} ({one}) must be the same as {fields[1]} ({other})."
+        yield Fault(fields, message, "Give both the same cgroup, or remove both.")
+
+
+def empty_static_pod_path(target: ConfigOnPool) -> Faults:
+    """Any other path is forbidden on every pool."""
+    config, pool = target
+    is_empty = config.inner.values.get("staticPodPath") == ""
+    on_masters = pool.is_control_plane or pool.selects_masters
+    if is_empty and on_masters and config.openshift >= Minor(4, 23):
+        message = (
+            f"OpenShift {config.openshift} refuses even an empty staticPodPath on {pool.name}."
+        )
+        yield Fault("staticPodPath", message, "Remove it.")
 
 
 RULES = (
     Rule("forbidden-field", forbidden_field, Effect.REFUSED),
     Rule("log-level", log_level, Effect.REFUSED),
     Rule("auto-sizing-conflict", auto_sizing_conflict, Effect.REFUSED),
-    Rule("cgroup-mismatch", cgroup_mismatch, Effect.REFUSED),
-    Rule("tls-profile", tls_profile, Effect.REFUSED),
-    Rule("empty-selector", empty_selector, Effect.REFUSED),
-    Rule("invalid-selector", invalid_selector, Effect.REFUSED),
     Rule("overridden", overridden, Effect.IGNORED),
+    Rule("overridden", overridden_reservation, Effect.IGNORED),
     Rule("forbidden-next", forbidden_next, Effect.RISKY),
+)
+POOL_RULES = (
+    Rule("cgroup-mismatch", cgroup_mismatch, Effect.REFUSED),
+    Rule("forbidden-field", empty_static_pod_path, Effect.REFUSED),
 )

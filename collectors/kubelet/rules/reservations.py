@@ -6,8 +6,9 @@ from fractions import Fraction
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.eviction import HARD, SWITCHED_OFF, THRESHOLDS, threshold_of
 from collectors.kubelet.rules.rule import Fault, Faults, Outcomes, Rule, Undecided
-from collectors.kubelet.values import exact_bytes, parse_quantity, quantity_or_none
-from collectors.kubelet.wording import choose_from, quantity_fix, shown
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.quantities import exact_bytes, parse_quantity, quantity_or_none
+from collectors.kubelet.syntax.suggestions import choose_from, quantity_fix
 from collectors.manifests.report import Effect
 
 RESERVATIONS = "systemReserved", "kubeReserved"
@@ -32,7 +33,7 @@ def reserved_resource(settings: Settings) -> Faults:
     for name in RESERVATIONS:
         for resource in settings[name]:
             if resource not in RESERVABLE:
-                message = f"{shown(resource)} can't be reserved."
+                message = f"{as_json(resource)} can't be reserved."
                 yield Fault(name, message, choose_from(resource, RESERVABLE), (resource,))
 
 
@@ -41,7 +42,7 @@ def reserved_quantity(settings: Settings) -> Faults:
         for resource, value in settings[name].items():
             amount = quantity_or_none(value)
             if amount is None:
-                message = f"{shown(value)} is not a quantity."
+                message = f"{as_json(value)} is not a quantity."
                 fix = "Write CPUs as 2 or 500m." if resource == "cpu" else quantity_fix(value)
                 yield Fault(name, message, fix, (resource,))
             elif amount < 0:
@@ -63,6 +64,11 @@ def reserved_memory_total(settings: Settings) -> Outcomes:
     if not entries:
         message = "The Static memory manager needs reservedMemory."
         yield Fault(fields, message, "Add it, with the total of the other memory reservations.")
+    elif settings.is_auto_sized is None:
+        yield Undecided(
+            "reservedMemory must match systemReserved, and only the pool's list of MachineConfigs "
+            "tells whether each node sizes that itself."
+        )
     elif settings.is_auto_sized:
         yield Undecided("reservedMemory must match systemReserved, which each node sizes itself.")
     elif threshold.endswith("%") and threshold not in SWITCHED_OFF:

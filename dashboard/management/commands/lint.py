@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from collectors.formats.releases import Minor, parse_release
-from collectors.kubelet.linting import check_kubelets
+from collectors.kubelet.checker.manifests import check_kubelets
 from collectors.manifests.linting import Check, lint, read_paths
 from collectors.manifests.report import ManifestFinding, Report
 from collectors.removals.lint import check_apis

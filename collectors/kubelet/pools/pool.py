@@ -1,31 +1,18 @@
-"""Pools and nodes, as far as a KubeletConfig's fate depends on them."""
+"""This reads a MachineConfigPool: its selectors, its MachineConfigs and its rollout."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from collectors.formats.decoding import Object, dig, objects_at, text_at
-from collectors.kubelet.selectors import Selector, labels_at
-from collectors.kubelet.values import quantity_or_none
+from collectors.kubelet.pools.node import Node
+from collectors.kubelet.syntax.labels import Selector, labels_at
 
 BUILT_IN = ("master", "worker")
-RESOURCES = ("cpu", "memory", "ephemeral-storage")
+CONTROL_PLANE = ("master", "arbiter")
 
-_NOTHING = Fraction(0)
 _ROLE = "machineconfiguration.openshift.io/role"
 _GENERATED = re.compile(r"99-.*-kubelet(?:-[0-9]+)?$")
-
-
-@dataclass(frozen=True)
-class Node:
-    name: str
-    labels: dict[str, str]
-    amounts: dict[str, str]
-
-    def capacity(self, resource: str) -> Fraction:
-        """Zero where the Node doesn't say."""
-        return max(quantity_or_none(self.amounts.get(resource, "")) or _NOTHING, _NOTHING)
 
 
 @dataclass(frozen=True)
@@ -40,10 +27,7 @@ class Rollout:
 
 @dataclass(frozen=True)
 class Pool:
-    """An `assumed` pool wasn't seen: it is built in, or stands for whatever a selector picks.
-
-    `generated` names its MachineConfigs that came from KubeletConfigs, if it says what it holds.
-    """
+    """An assumed pool wasn't seen: it is built in, or stands for whatever a selector picks."""
 
     name: str
     labels: dict[str, str]
@@ -51,11 +35,29 @@ class Pool:
     config_selector: Selector = field(default_factory=Selector)
     max_unavailable: str = "1"
     rollout: Rollout = field(default_factory=Rollout)
-    generated: tuple[str, ...] | None = None
-    assumed: bool = False
+    # These are the names of its MachineConfigs. There are none if the pool doesn't list them.
+    machine_configs: tuple[str, ...] = ()
+    is_assumed: bool = False
+
+    @property
+    def is_control_plane(self) -> bool:
+        return self.name in CONTROL_PLANE
+
+    @property
+    def selects_masters(self) -> bool:
+        """Say whether this is a custom pool of control-plane nodes."""
+        return any(
+            one.key == "node-role.kubernetes.io/master" and one.operator in ("In", "Exists")
+            for one in self.node_selector.requirements
+        )
+
+    @property
+    def generated(self) -> list[str]:
+        """Return the names of the pool's MachineConfigs that came from KubeletConfigs."""
+        return list(filter(_GENERATED.match, self.machine_configs))
 
     def inherits_from(self, other: "Pool") -> bool:
-        """Whether it takes the MachineConfigs that are generated for another pool."""
+        """Say whether it takes the MachineConfigs that are generated for another pool."""
         return other.name != self.name and self.config_selector.matches({_ROLE: other.name})
 
     def at_a_time(self, machines: int) -> int:
@@ -74,11 +76,6 @@ def stock_labels(pool: str) -> dict[str, str]:
     }
 
 
-def parse_node(body: Object) -> Node:
-    labels, amounts = labels_at(body, "metadata", "labels"), labels_at(body, "status", "capacity")
-    return Node(text_at(body, "metadata", "name"), labels, amounts)
-
-
 def parse_pool(body: Object) -> Pool:
     name = text_at(body, "metadata", "name")
     # A manifest in git may only add to a built-in pool. One from a cluster has all its labels.
@@ -92,7 +89,7 @@ def parse_pool(body: Object) -> Pool:
         Selector.of(dig(body, "spec", "machineConfigSelector")),
         str(dig(body, "spec", "maxUnavailable") or 1),
         _rollout(body),
-        tuple(filter(_GENERATED.match, sources)) if sources else None,
+        tuple(sources),
     )
 
 
@@ -121,6 +118,6 @@ def _rollout(body: Object) -> Rollout:
         "updated": "Updated" in holding,
     }
     counts = (dig(body, "status", key) for key in ("machineCount", "updatedMachineCount"))
-    machines, updated = (count if type(count) is int else None for count in counts)
+    machines, updated = (it if type(it) is int and 0 <= it < 2**31 else None for it in counts)
     state = next((state for state, holds in states.items() if holds), "unknown")
     return Rollout(state, machines, updated, next(filter(None, faults), ""))

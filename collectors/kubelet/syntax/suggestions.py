@@ -1,9 +1,12 @@
-"""Values and suggestions as findings word them."""
+"""These functions suggest what to write in place of a wrong word, size or duration."""
 
 import difflib
-import json
 import re
 from collections.abc import Iterable
+
+from collectors.kubelet.syntax.formatting import listed
+
+LABEL_FIX = "Write up to 63 letters, digits, dots, dashes and underscores."
 
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([kmgt])(?:i?b|i)?\s*", re.IGNORECASE)
 _SPAN = re.compile(
@@ -11,28 +14,8 @@ _SPAN = re.compile(
 )
 
 
-def shown(value: object, limit: int = 80) -> str:
-    """A value as JSON, so that `"5"` and `5` differ."""
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
-
-
-def bare(value: object) -> str:
-    """A value as it would be typed in YAML, in full."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {bare(value[key])}" for key in sorted(value)) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(bare, value))}]"
-    return value if isinstance(value, str) and value else json.dumps(value)
-
-
-def listed(words: Iterable[str], conjunction: str = "or") -> str:
-    *others, last = words
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
-
-
 def closest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that was probably meant, whatever its case, hyphens and underscores."""
+    """Return the known word that was probably meant, ignoring case, hyphens and underscores."""
     by_spelling = {_spelling(name): name for name in known}
     matches = difflib.get_close_matches(_spelling(word[:100]), by_spelling, n=1, cutoff=0.78)
     return by_spelling[matches[0]] if matches else None

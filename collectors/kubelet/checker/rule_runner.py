@@ -1,4 +1,4 @@
-"""Runs the rules on one config, and puts each fault on the line that it came from."""
+"""This runs tables of rules on one config, and puts each fault on the line that it came from."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from collectors.kubelet.rules.rule import Fault, Rule, Undecided
 from collectors.manifests.manifest import FieldPath, Manifest
 from collectors.manifests.report import Effect, Report
 
-Subject = TypeVar("Subject")
+Input = TypeVar("Input")
 
 # The kubelet applies the first before it looks for its container runtime, and the rest after.
 VALIDATION = (*limits.RULES, *gated.RULES, *combinations.RULES, *formats.RULES)
@@ -29,12 +29,12 @@ START_UP = (*eviction.RULES, *reservations.RULES, *managers.RULES)
 
 
 @dataclass(frozen=True)
-class Judge:
+class RuleRunner:
     manifest: Manifest
     typed: Decoded
 
-    def spelling(self) -> Report:
-        """What decoding found, and keys that YAML itself lost."""
+    def check_decoding(self) -> Report:
+        """Report what the decoder found, and the repeated keys that YAML itself lost."""
         report = Report(list(self.typed.findings))
         for path, line in self.manifest.duplicate_keys():
             message = f"{path[-1]} is set twice, so the one on line {line} is lost."
@@ -42,19 +42,19 @@ class Judge:
             report.findings.append(found)
         return report
 
-    def settings(self, settings: Settings, kubelet_fields: Decoded) -> Report:
+    def check_settings(self, settings: Settings, kubelet_fields: Decoded) -> Report:
         report = self.apply((*VALIDATION, *START_UP), settings)
         meant = intent.Intent(kubelet_fields, settings, self.manifest.owner is not None)
         report.extend(self.apply(intent.RULES, meant))
         return report
 
-    def placement(self, placement: capacity.Placement) -> Report:
+    def check_capacity(self, placement: capacity.Placement) -> Report:
         return self.apply(capacity.RULES, placement)
 
-    def apply(self, rules: Iterable[Rule[Subject]], subject: Subject) -> Report:
+    def apply(self, rules: Iterable[Rule[Input]], checked: Input) -> Report:
         report = Report()
         for rule in rules:
-            for outcome in rule.check(subject):
+            for outcome in rule.check(checked):
                 if isinstance(outcome, Undecided):
                     report.not_checked.append(self.manifest.not_checked(rule.name, outcome.reason))
                 elif path := self._place(outcome):
@@ -65,7 +65,7 @@ class Judge:
         return report
 
     def _place(self, fault: Fault) -> FieldPath | None:
-        """None if the fault may only echo a wrong type, or lies in another config's fields."""
+        """Return None if the fault may only echo a wrong type, or lies in another config."""
         first, *others = fault.names
         one_entry = fault.key and isinstance(fault.key[0], str)
         if self.typed.mistyped.intersection(others if one_entry else fault.names):
@@ -74,5 +74,6 @@ class Judge:
         for place in *within_first, *((name,) for name in others):
             if place in self.typed.paths:
                 return self.typed.paths[place]
-        # What must be there, and isn't, is reported where it belongs.
-        return tuple(first.split(".")) if first.startswith("spec.") else None
+        # A field of the object itself is reported where it belongs, even if it is missing.
+        is_outer = first.startswith(("metadata.", "spec."))
+        return (*first.split("."), *fault.key) if is_outer else None

@@ -3,7 +3,8 @@
 from functools import lru_cache
 
 from collectors.kubelet.config.fields import KUBELET, WRAPPER
-from collectors.kubelet.wording import closest, shown
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.suggestions import closest
 
 _PLAIN = [name.rpartition(".") for name in KUBELET]
 _WRAPPED = [
@@ -21,7 +22,7 @@ def explain_unknown(key: str, parent: str, *, wrapped: bool) -> tuple[str, str, 
     if homes and (meant or "").lower() != key.lower():
         message = f"{key} doesn't belong here, so it is dropped."
         return "misplaced-field", message, f"Write it as {homes[0]} instead."
-    message = f"There is no field {shown(key)} here, so it is dropped."
+    message = f"There is no field {as_json(key)} here, so it is dropped."
     if "." in key and key.partition(".")[0] in siblings:
         return "unknown-field", message, "Nest the keys; a dot doesn't do that in YAML."
     return "unknown-field", message, f"Did you mean {meant}?" if meant else "Remove it."

@@ -1,4 +1,4 @@
-"""Which KubeletConfigs reach a pool, and in which order. They don't merge: the last one wins."""
+"""This puts the KubeletConfigs that reach a pool in order. They don't merge: the last one wins."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from collectors.formats.decoding import dig, text_at
 from collectors.formats.releases import Minor
 from collectors.kubelet.config.openshift import KubeletConfig
-from collectors.kubelet.machines import Pool
+from collectors.kubelet.pools.pool import Pool
 
 MAX_SUFFIX = 9
 
@@ -16,7 +16,7 @@ SUFFIX_ANNOTATION = "machineconfiguration.openshift.io/mc-name-suffix"
 
 @dataclass(frozen=True)
 class Layer:
-    """The MachineConfig that the operator generates from a config, for the pool `source`."""
+    """A layer is the MachineConfig that is generated from a config for the pool `source`."""
 
     config: KubeletConfig
     source: str
@@ -26,9 +26,14 @@ class Layer:
     def machine_config(self) -> str:
         return f"99-{self.source}-generated-kubelet" + (f"-{self.suffix}" if self.suffix else "")
 
+    @property
+    def possible_names(self) -> list[str]:
+        """A config records one suffix, but its finalizers name its MachineConfig on each pool."""
+        return [self.machine_config, *_finalizers(self.config)]
+
 
 def own_layers(pool: Pool, configs: Sequence[KubeletConfig]) -> list[Layer]:
-    """One for each config that selects the pool. A new one gets the next suffix, even past 9."""
+    """Return a layer for each config that selects the pool. A new one gets the next suffix."""
     selecting = sorted(
         (config for config in configs if config.selector.matches(pool.labels)), key=_age
     )
@@ -43,7 +48,7 @@ def own_layers(pool: Pool, configs: Sequence[KubeletConfig]) -> list[Layer]:
 
 
 def stack(pool: Pool, layers: Sequence[Layer], openshift: Minor) -> list[Layer]:
-    """A pool's own layers and those it inherits, in the order in which they are applied."""
+    """Sort a pool's own layers and those it inherits into the order in which they apply."""
     own_last = openshift >= Minor(4, 15)
     ordered = sorted(
         layers, key=lambda layer: (own_last and layer.source == pool.name, layer.machine_config)
@@ -59,13 +64,14 @@ def _age(config: KubeletConfig) -> tuple[bool, str]:
 
 
 def _recorded_suffix(config: KubeletConfig, pool: Pool) -> int | None:
-    metadata = dig(config.manifest.body, "metadata")
-    annotation = dig(metadata, "annotations", SUFFIX_ANNOTATION)
+    annotation = dig(config.manifest.body, "metadata", "annotations", SUFFIX_ANNOTATION)
     if isinstance(annotation, str) and re.fullmatch(r"[0-9]{0,4}", annotation):
         return int(annotation or 0)
-    finalizers = dig(metadata, "finalizers")
     pattern = re.compile(rf"99-{re.escape(pool.name)}-generated-kubelet(?:-([0-9]{{1,4}}))?")
-    names = map(str, finalizers) if isinstance(finalizers, list) else ()
-    return max(
-        (int(match[1] or 0) for match in map(pattern.fullmatch, names) if match), default=None
-    )
+    matches = map(pattern.fullmatch, _finalizers(config))
+    return max((int(match[1] or 0) for match in matches if match), default=None)
+
+
+def _finalizers(config: KubeletConfig) -> list[str]:
+    finalizers = dig(config.manifest.body, "metadata", "finalizers")
+    return list(map(str, finalizers)) if isinstance(finalizers, list) else []

@@ -1,4 +1,4 @@
-"""Label selectors, and the syntax of labels."""
+"""This module checks the syntax of names and labels, and matches label selectors."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -10,7 +10,7 @@ from collectors.formats.decoding import dig, objects_at, text_at
 _NAME = re.compile(r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?", re.ASCII)
 _DNS_LABEL = re.compile(r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?")
 
-# Each takes the label's value, or None where there is no such label, and the listed values.
+# Each operator takes the label's value, or None if there is no such label, and the listed values.
 OPERATORS: dict[str, Callable[[str | None, tuple[str, ...]], bool]] = {
     "In": lambda value, values: value in values,
     "NotIn": lambda value, values: value not in values,
@@ -19,10 +19,13 @@ OPERATORS: dict[str, Callable[[str | None, tuple[str, ...]], bool]] = {
 }
 
 
+def is_dns_name(name: str) -> bool:
+    return len(name) <= 253 and all(map(_DNS_LABEL.fullmatch, name.split(".")))
+
+
 def is_label_key(key: str) -> bool:
     prefix, slash, name = key.rpartition("/")
-    domain = len(prefix) <= 253 and all(map(_DNS_LABEL.fullmatch, prefix.split(".")))
-    return bool(_NAME.fullmatch(name)) and (domain or not slash)
+    return bool(_NAME.fullmatch(name)) and (is_dns_name(prefix) or not slash)
 
 
 def is_label_value(value: str) -> bool:
@@ -32,6 +35,12 @@ def is_label_value(value: str) -> bool:
 def labels_at(value: Any, *keys: str) -> dict[str, str]:
     found = dig(value, *keys)
     return {k: str(v or "") for k, v in found.items()} if isinstance(found, dict) else {}
+
+
+def valueless_labels(selector: Any) -> list[str]:
+    """Return the `matchLabels` that have a null value, as in `worker:`. The server drops them."""
+    labels = dig(selector, "matchLabels")
+    return [key for key in labels if labels[key] is None] if isinstance(labels, dict) else []
 
 
 @dataclass(frozen=True)
@@ -48,13 +57,14 @@ class Requirement:
 
 @dataclass(frozen=True)
 class Selector:
-    """As the machine-config operator reads one: an empty selector matches nothing."""
+    """An empty selector matches nothing, which is how the machine-config operator reads it."""
 
     requirements: tuple[Requirement, ...] = ()
 
     @classmethod
     def of(cls, value: Any) -> "Selector":
-        found = [Requirement(k, "In", (v,)) for k, v in labels_at(value, "matchLabels").items()]
+        labels, dropped = labels_at(value, "matchLabels"), valueless_labels(value)
+        found = [Requirement(key, "In", (labels[key],)) for key in labels if key not in dropped]
         for item in objects_at(value, "matchExpressions"):
             values = item.get("values")
             listed = tuple(map(str, values)) if isinstance(values, list) else ()

@@ -1,0 +1,1 @@
+"""These modules work out which configs reach each pool, and which settings it ends up with."""

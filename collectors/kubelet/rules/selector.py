@@ -1,0 +1,63 @@
+"""These rules find a pool selector that is empty, ill-formed, or wider than it was typed."""
+
+from collectors.formats.decoding import dig
+from collectors.kubelet.config.openshift import SELECTOR, KubeletConfig
+from collectors.kubelet.rules.rule import Fault, Faults, Rule
+from collectors.kubelet.syntax.formatting import as_json
+from collectors.kubelet.syntax.labels import (
+    OPERATORS,
+    is_label_key,
+    is_label_value,
+    valueless_labels,
+)
+from collectors.kubelet.syntax.suggestions import choose_from
+from collectors.manifests.manifest import dotted
+from collectors.manifests.report import Effect
+
+FIELD = dotted(SELECTOR)
+
+
+def empty_selector(config: KubeletConfig) -> Faults:
+    if config.selector.requirements:
+        return
+    blocks = " It also keeps every pool from rendering." * config.blocks_every_pool
+    if dropped := list(_dropped_labels(config, f"That leaves it selecting no pool.{blocks}")):
+        yield from dropped
+    else:
+        message = (
+            f"With no machineConfigPoolSelector, or an empty one, it configures no pool.{blocks}"
+        )
+        label = 'pools.operator.machineconfiguration.openshift.io/worker: ""'
+        yield Fault(FIELD, message, f"Give it matchLabels, such as {label}.")
+
+
+def valueless_label(config: KubeletConfig) -> Faults:
+    if config.selector.requirements:
+        yield from _dropped_labels(config, f"It then selects every pool with {config.selector}.")
+
+
+def _dropped_labels(config: KubeletConfig, outcome: str) -> Faults:
+    for key in valueless_labels(dig(config.manifest.body, *SELECTOR)):
+        message = f"The API server drops a label that has no value. {outcome}"
+        yield Fault(f"{FIELD}.matchLabels", message, f'Write {key}: "", with the quotes.', (key,))
+
+
+def invalid_selector(config: KubeletConfig) -> Faults:
+    for one in config.selector.requirements:
+        takes_values = one.operator in ("In", "NotIn")
+        if one.operator not in OPERATORS:
+            fix = choose_from(one.operator, OPERATORS)
+        elif takes_values != bool(one.values):
+            fix = f"Give {one.operator} {'some' if takes_values else 'no'} values."
+        elif not is_label_key(one.key) or not all(map(is_label_value, one.values)):
+            fix = "Write a label's key and value: letters, digits, dots, dashes and underscores."
+        else:
+            continue
+        yield Fault(FIELD, f"{as_json(str(one))} is not a valid requirement.", fix)
+
+
+RULES = (
+    Rule("empty-selector", empty_selector, Effect.REFUSED),
+    Rule("invalid-selector", invalid_selector, Effect.REFUSED),
+    Rule("valueless-label", valueless_label, Effect.IGNORED),
+)

@@ -1,0 +1,1 @@
+"""These modules read and write small values: quantities, durations, labels and selectors."""

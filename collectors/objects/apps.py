@@ -1,0 +1,7 @@
+"""This makes the stored objects a Django app."""
+
+from django.apps import AppConfig
+
+
+class ObjectsConfig(AppConfig):
+    name = "collectors.objects"

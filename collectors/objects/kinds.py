@@ -1,0 +1,47 @@
+"""These are the kinds of object that can be stored, and the way in which each is read."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+
+from collectors.formats.decoding import Object, text_at
+from collectors.objects.secrets import hide_static_pod_credentials
+
+MACHINE_CONFIGURATION = "machineconfiguration.openshift.io"
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The core group is written as an empty string."""
+
+    group: str
+    name: str
+    plural: str
+    _: KW_ONLY
+    # Only this kind has a field at this path, so it identifies an object saved without its kind.
+    telltale: tuple[str, ...]
+    namespaced: bool = False
+    # A kind with many objects is watched. For a handful, a list is quicker than a watch's second.
+    is_watched: bool = False
+    # This returns a copy of the object without the secrets that its needed fields can hold.
+    hide_secrets: Callable[[Object], Object] = lambda item: item
+
+    def key_of(self, item: Object) -> tuple[str, str]:
+        """Return the namespace and the name. The server ignores a namespace where none belongs."""
+        namespace = text_at(item, "metadata", "namespace") if self.namespaced else ""
+        return namespace, text_at(item, "metadata", "name")
+
+
+NODE = Kind("", "Node", "nodes", telltale=("status", "nodeInfo"), is_watched=True)
+POOL = Kind(
+    MACHINE_CONFIGURATION,
+    "MachineConfigPool",
+    "machineconfigpools",
+    telltale=("spec", "machineConfigSelector"),
+)
+KUBELET_CONFIG = Kind(
+    MACHINE_CONFIGURATION,
+    "KubeletConfig",
+    "kubeletconfigs",
+    telltale=("spec", "kubeletConfig"),
+    hide_secrets=hide_static_pod_credentials,
+)

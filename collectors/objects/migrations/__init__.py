@@ -1,0 +1,1 @@
+"""These migrations make the tables of stored objects."""
