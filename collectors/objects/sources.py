@@ -74,7 +74,7 @@ def _watch(kind: Kind, poll: Poll, resource: Resource) -> None:
         if store.finish_list(kind, poll.cluster, namespace, began):
             poll.note_change()
 
-    Follower(poll, resource, store_changes, finish_list).follow()
+    Follower(poll, resource, store_changes, finish_list, notes_changes=False).follow()
 
 
 def _newest_time(item: Object) -> datetime | None:

@@ -22,7 +22,9 @@ def admit(config: KubeletConfig, pools: Sequence[Pool]) -> Admission:
     report, by_server = runner.check_decoding(), runner.apply(api_server.RULES, config)
     is_stored = not (by_server.findings or Report(config.outer.findings).has(Effect.REFUSED))
     report.extend(by_server)
-    report.extend(runner.apply((*selector.RULES, *operator.RULES), config))
+    if not any(found.field == selector.FIELD for found in by_server.findings):
+        report.extend(runner.apply(selector.RULES, config))
+    report.extend(runner.apply(operator.RULES, config))
     for pool in [pool for pool in pools if config.selector.matches(pool.labels)] or [NO_POOL]:
         report.extend(runner.apply(operator.POOL_RULES, operator.ConfigOnPool(config, pool)))
     if config.reported_failure and not report.has(Effect.REFUSED):

@@ -2,12 +2,13 @@
 
 import re
 
-from collectors.formats.decoding import dig
-from collectors.kubelet.config.openshift import KubeletConfig
+from collectors.formats.decoding import dig, objects_at
+from collectors.kubelet.config.openshift import SELECTOR, KubeletConfig
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.syntax.formatting import as_json
 from collectors.kubelet.syntax.labels import is_dns_name, is_label_key, is_label_value
 from collectors.kubelet.syntax.suggestions import LABEL_FIX, choose_from
+from collectors.manifests.manifest import dotted
 from collectors.manifests.report import Effect
 
 
@@ -56,6 +57,15 @@ def invalid_metadata(config: KubeletConfig) -> Faults:
             yield Fault(field, message, fix, (key,))
 
 
+def incomplete_requirement(config: KubeletConfig) -> Faults:
+    for item in objects_at(config.manifest.body, *SELECTOR, "matchExpressions"):
+        if absent := [key for key in ("key", "operator") if item.get(key) is None]:
+            yield Fault(dotted(SELECTOR), f"A requirement has no {absent[0]}.", "Add one.")
+        elif isinstance(values := item.get("values"), list) and None in values:
+            message = "A requirement has a value that is null."
+            yield Fault(dotted(SELECTOR), message, 'Write "" for an empty value.')
+
+
 def tls_profile(config: KubeletConfig) -> Faults:
     for name, allowed in {
         "spec.tlsSecurityProfile.type": ["Old", "Intermediate", "Modern", "Custom"],
@@ -68,5 +78,6 @@ def tls_profile(config: KubeletConfig) -> Faults:
 RULES = (
     Rule("invalid-name", invalid_name, Effect.REFUSED),
     Rule("invalid-metadata", invalid_metadata, Effect.REFUSED),
+    Rule("invalid-selector", incomplete_requirement, Effect.REFUSED),
     Rule("tls-profile", tls_profile, Effect.REFUSED),
 )
