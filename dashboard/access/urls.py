@@ -1,7 +1,10 @@
+"""These are the addresses for signing in and out, and for changing a password."""
+
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from dashboard.access import sso, views
+from dashboard.access import views
+from dashboard.access.sso import views as sso
 
 urlpatterns = [
     path("login/", views.SignIn.as_view(), name="login"),

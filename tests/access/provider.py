@@ -1,78 +1,86 @@
-"""An OpenID provider on loopback, which signs in whoever `claims` describes."""
+"""oidc-provider-mock on loopback, behind a relay that can replace its answers."""
 
-import base64
-import hashlib
+import fcntl
 import json
-import secrets
+import subprocess
+import sys
 import threading
-import time
-from urllib.parse import parse_qsl, urlencode
-from wsgiref.simple_server import WSGIRequestHandler, make_server
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
 
-from joserfc import jwt
-from joserfc.jwk import RSAKey
+import urllib3
 
-CLIENT, SECRET = "watchkeeper", "the-client-secret"
-KEY, OTHER_KEY = (RSAKey.generate_key(parameters={"kid": "one"}) for _ in range(2))
+from tests.lab.processes import Process, free_port
+from tests.lab.programs import SHELF
+
+# This is the mock's last release for Python 3.11. It doesn't work with the Authlib that
+# Watchkeeper needs, so it has a virtual environment of its own.
+REQUIREMENTS = ["oidc-provider-mock==0.3.4", "authlib==1.6.*"]
 
 
-class _Quiet(WSGIRequestHandler):
-    def log_message(self, *_):
-        pass
+def _installed_mock():
+    prefix = SHELF / REQUIREMENTS[0].replace("==", "-")
+    SHELF.mkdir(parents=True, exist_ok=True)
+    with (SHELF / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "installed").exists():
+            subprocess.run([sys.executable, "-m", "venv", "--clear", prefix], check=True)
+            subprocess.run([prefix / "bin/pip", "install", "--quiet", *REQUIREMENTS], check=True)
+            (prefix / "installed").touch()
+    return prefix / "bin/oidc-provider-mock"
 
 
 class Provider:
-    def __init__(self):
-        self.claims, self.userinfo, self.key, self.codes = {}, {}, KEY, {}
-        self.server = make_server("127.0.0.1", 0, self._answer, handler_class=_Quiet)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
+    def __init__(self, folder):
+        # `replaced` maps a path to the JSON, or the status, that an unusual provider would give.
+        self.replaced, self.received = {}, {}
+        port = free_port()
+        command = [_installed_mock(), "--host", "127.0.0.1", "--port", port]
+        command += ["--require-registration", "true", "--require-nonce", "true"]
+        self.process = Process(command, folder / "provider.log")
+        self.process.wait_until(lambda: "running on" in self.process.output)
+        self.mock = urllib3.HTTPConnectionPool("127.0.0.1", port, retries=False)
+        self.relay = ThreadingHTTPServer(("127.0.0.1", 0), _Relay)
+        self.relay.provider = self
+        self.url = f"http://127.0.0.1:{self.relay.server_port}"
+        threading.Thread(target=self.relay.serve_forever, args=[0.01], daemon=True).start()
+
+    def register(self, site):
+        """Return the id and the secret of a new client."""
+        body = {"redirect_uris": [f"{site}/login/sso/callback/"]}
+        client = urllib3.request("POST", f"{self.url}/oauth2/clients", json=body).json()
+        return client["client_id"], client["client_secret"]
+
+    def set_claims(self, subject, claims):
+        assert urllib3.request("PUT", f"{self.url}/users/{subject}", json=claims).status == 204
 
     def close(self):
-        self.server.shutdown()
-        self.server.server_close()
+        self.relay.shutdown()
+        self.relay.server_close()
+        self.process.stop()
 
-    def _answer(self, request, start):
-        path = request["PATH_INFO"]
-        if path == "/authorize":
-            start("302 Found", [("Location", self._authorize(request))])
-            return []
-        document = {
-            "/.well-known/openid-configuration": self._discovery,
-            "/keys": lambda _: {"keys": [KEY.as_dict(private=False)]},
-            "/token": self._token,
-            "/userinfo": lambda _: {"sub": self.claims["sub"], **self.userinfo},
-        }[path](request)
-        status = "400 Bad Request" if "error" in document else "200 OK"
-        start(status, [("Content-Type", "application/json")])
-        return [json.dumps(document).encode()]
 
-    def _discovery(self, _):
-        return {
-            "issuer": self.url,
-            "authorization_endpoint": f"{self.url}/authorize",
-            "token_endpoint": f"{self.url}/token",
-            "userinfo_endpoint": f"{self.url}/userinfo",
-            "jwks_uri": f"{self.url}/keys",
-            "id_token_signing_alg_values_supported": ["RS256"],
-        }
+class _Relay(BaseHTTPRequestHandler):
+    def relay(self):
+        provider, (path, _, query) = self.server.provider, self.path.partition("?")
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        provider.received[path] = dict(parse_qsl(query or body.decode()))
+        match provider.replaced.get(path):
+            case int(status):
+                self.send_error(status)
+            case dict(document):
+                self.answer(200, {}, json.dumps(document).encode())
+            case None:
+                headers = {**self.headers, "Connection": "close"}
+                real = provider.mock.urlopen(self.command, self.path, body, headers, redirect=False)
+                self.answer(real.status, real.headers, real.data)
 
-    def _authorize(self, request):
-        asked, code = dict(parse_qsl(request["QUERY_STRING"])), secrets.token_hex()
-        self.codes[code] = asked
-        return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
+    do_GET = do_POST = do_PUT = relay
 
-    def _token(self, request):
-        form = dict(parse_qsl(request["wsgi.input"].read(int(request["CONTENT_LENGTH"])).decode()))
-        asked = self.codes.pop(form["code"], {})
-        proof = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest())
-        login = base64.b64encode(f"{CLIENT}:{SECRET}".encode()).decode()
-        if request.get("HTTP_AUTHORIZATION") != f"Basic {login}":
-            return {"error": "invalid_client"}
-        if asked.get("code_challenge") != proof.decode().rstrip("="):
-            return {"error": "invalid_grant"}
-        now = int(time.time())
-        claims = {"iss": self.url, "aud": CLIENT, "iat": now, "exp": now + 300}
-        claims |= {"nonce": asked["nonce"], **self.claims}
-        id_token = jwt.encode({"alg": "RS256", "kid": "one"}, claims, self.key)
-        return {"access_token": "opaque", "token_type": "Bearer", "id_token": id_token}
+    def answer(self, status, headers, body):
+        self.send_response(status)
+        for name in ("Content-Type", "Location"):
+            if name in headers:
+                self.send_header(name, headers[name])
+        self.end_headers()
+        self.wfile.write(body)

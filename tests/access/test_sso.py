@@ -1,3 +1,6 @@
+import base64
+import hashlib
+import re
 from contextlib import closing
 
 import pytest
@@ -5,44 +8,123 @@ import urllib3
 from django.contrib.auth import get_user
 from django.contrib.auth.models import Group
 from django.test import Client
+from joserfc.jwk import RSAKey
 from playwright.sync_api import expect
 
 from collectors.clusters.models import Cluster
 from dashboard.access.models import Token, User
-from tests.access.provider import CLIENT, OTHER_KEY, SECRET, Provider
+from tests.access.provider import Provider
+from tests.lab.processes import free_port
+
+pytestmark = pytest.mark.slow
+
+VERA = {"preferred_username": "vera", "groups": []}
+# Each is the claims, and the provider's replaced answers, and what the user is told.
+GROUPS_UNKNOWN = {
+    "claim names": ({"_claim_names": {"groups": "src1"}}, {}, "app roles"),
+    "hasgroups": ({"hasgroups": True}, {}, "app roles"),
+    "userinfo fails": ({}, {"/userinfo": 500}, "Try again later"),
+}
 
 
-@pytest.fixture
-def provider(db, settings):
-    with closing(Provider()) as provider:
-        settings.OIDC_ISSUER = provider.url
-        settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = CLIENT, SECRET
-        provider.claims = {"sub": "u-1", "preferred_username": "vera", "groups": []}
+@pytest.fixture(scope="module")
+def running_provider(tmp_path_factory):
+    with closing(Provider(tmp_path_factory.mktemp("provider"))) as provider:
         yield provider
 
 
-def way_back(client, wanted="/"):
+@pytest.fixture
+def provider(running_provider, db, settings):
+    provider = running_provider
+    provider.replaced = {}
+    settings.OIDC_ISSUER = provider.url
+    settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = provider.register("http://testserver")
+    provider.set_claims("u-1", VERA)
+    return provider
+
+
+def way_back(client, wanted="/", **form):
     there = client.get("/login/sso/", {"next": wanted})["Location"]
-    return urllib3.request("GET", there, redirect=False).headers["Location"]
+    answer = urllib3.request("POST", there, fields={"sub": "u-1", **form}, redirect=False)
+    return answer.headers["Location"]
 
 
 def sign_on(provider, **claims):
-    provider.claims |= claims
+    provider.set_claims("u-1", VERA | claims)
     client = Client()
     client.get(way_back(client))
     return get_user(client)
 
 
-def test_a_browser_signs_on_and_sees_its_groups_clusters(provider, page):
+@pytest.fixture(params=GROUPS_UNKNOWN)
+def sign_on_without_groups(request, provider):
+    def attempt():
+        claims, provider.replaced, advice = GROUPS_UNKNOWN[request.param]
+        provider.set_claims("u-1", claims)
+        client = Client()
+        assert advice in client.get(way_back(client), follow=True).text
+        return get_user(client)
+
+    return attempt
+
+
+def test_a_browser_signs_on_and_sees_its_groups_clusters(provider, page, live_server, settings):
     for name in "east", "west":
         Cluster.objects.create(name=name).groups.add(Group.objects.create(name=f"{name}-team"))
-    provider.claims["groups"] = ["east-team"]
+    settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = provider.register(live_server.url)
+    provider.set_claims("u-1", {"groups": ["east-team"]})
+    page.route(re.compile("^https:"), lambda route: route.abort())  # the mock's stylesheet
     page.get_by_role("button", name="Sign out").click()
     page.goto("/?sort=cluster")
     page.get_by_role("link", name="Use single sign-on").click()
+    page.get_by_placeholder("sub").fill("u-1")
+    page.get_by_role("button", name="Authorize").click()
     expect(page.get_by_role("link", name="east", exact=True)).to_be_visible()
     expect(page.get_by_role("link", name="west", exact=True)).to_have_count(0)
     assert page.url.endswith("/?sort=cluster")
+
+
+def test_the_code_is_redeemed_with_the_proof_of_its_challenge(provider):
+    """The mock doesn't check PKCE itself."""
+    assert sign_on(provider).is_authenticated
+    proof = hashlib.sha256(provider.received["/oauth2/token"]["code_verifier"].encode()).digest()
+    challenge = provider.received["/oauth2/authorize"]["code_challenge"]
+    assert challenge == base64.urlsafe_b64encode(proof).decode().rstrip("=")
+
+
+def test_declining_at_the_provider_signs_nobody_in(provider, client):
+    assert "Single sign-on failed" in client.get(way_back(client, action="deny"), follow=True).text
+    assert not User.objects.exists()
+
+
+@pytest.mark.parametrize("decides", ["allowed", "admin", "cluster"])
+def test_unknown_groups_that_decide_access_refuse_and_change_nothing(
+    provider, settings, sign_on_without_groups, decides
+):
+    team = Group.objects.create(name="team")
+    if decides == "cluster":
+        Cluster.objects.create(name="east").groups.add(team)
+    else:
+        setattr(settings, f"OIDC_{decides.upper()}_GROUPS", ["team"])
+    token = Token.issue(sign_on(provider, groups=["team"]))
+    before = list(User.objects.values())
+    assert sign_on_without_groups().is_anonymous
+    assert list(User.objects.values()) == before
+    assert list(Token.owner_of(token).groups.all()) == [team]
+
+
+def test_unknown_groups_that_decide_nothing_keep_nobody_out(provider, sign_on_without_groups):
+    user = sign_on_without_groups()
+    user.groups.add(team := Group.objects.create(name="team"))
+    assert list(sign_on_without_groups().groups.all()) == [team]
+
+
+def test_too_many_groups_say_nothing_about_app_roles(provider, settings):
+    settings.OIDC_GROUPS_CLAIM, settings.OIDC_ADMIN_GROUPS = "roles", ["platform"]
+    overage = {"_claim_names": {"groups": "src1"}, "hasgroups": True}
+    assert sign_on(provider, roles=["platform"], **overage).is_superuser
+    user = sign_on(provider, **overage)
+    assert (user.is_authenticated, user.is_superuser) == (True, False)
 
 
 def test_groups_and_admin_rights_follow_the_claim_at_each_sign_in(provider, settings):
@@ -65,7 +147,8 @@ def test_groups_and_admin_rights_follow_the_claim_at_each_sign_in(provider, sett
     ],
 )
 def test_groups_are_read_as_providers_give_them(provider, settings, name, claims, userinfo):
-    settings.OIDC_GROUPS_CLAIM, provider.userinfo = name, userinfo
+    settings.OIDC_GROUPS_CLAIM = name
+    provider.replaced["/userinfo"] = {"sub": "u-1", **userinfo}
     team = Group.objects.create(name="team")
     assert list(sign_on(provider, **claims).groups.all()) == [team]
 
@@ -101,7 +184,9 @@ def test_a_token_not_made_for_this_sign_in_is_refused(provider, claims):
 
 
 def test_a_token_signed_with_another_key_is_refused(provider):
-    provider.key = OTHER_KEY
+    (key,) = urllib3.request("GET", f"{provider.url}/jwks").json()["keys"]
+    other = RSAKey.generate_key(parameters={"kid": key["kid"]})
+    provider.replaced["/jwks"] = {"keys": [other.as_dict(private=False)]}
     assert sign_on(provider).is_anonymous
 
 
@@ -122,8 +207,8 @@ def test_a_wrong_secret_is_named_in_the_log(provider, settings, caplog):
     assert "mistyped" not in caplog.text
 
 
-def test_passwords_still_work_while_the_provider_is_down(provider, client, admin_user):
-    provider.close()
+def test_passwords_still_work_while_the_provider_is_down(provider, client, admin_user, settings):
+    settings.OIDC_ISSUER = f"http://127.0.0.1:{free_port()}"
     assert "Single sign-on failed" in client.get("/login/sso/", follow=True).text
     assert client.post("/login/", {"username": "admin", "password": "password"}).status_code == 302
 

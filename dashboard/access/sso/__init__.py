@@ -1,0 +1,1 @@
+"""Single sign-on uses OpenID Connect's authorization code flow, with PKCE."""
