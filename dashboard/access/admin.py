@@ -12,6 +12,7 @@ from django.contrib.auth.models import Group, Permission
 from django.http import HttpRequest
 
 from collectors.clusters.models import Cluster
+from dashboard.access.last_admin import PasswordForm, UserForm, are_the_last_admins
 from dashboard.access.models import Token, User
 
 apps.get_app_config("axes").verbose_name = "Failed sign-ins"
@@ -21,6 +22,8 @@ admin.site.unregister(Group)
 
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin[User]):
+    form = UserForm
+    change_password_form = PasswordForm
     list_display = ["username", "email", "is_superuser", "is_active", "last_login"]
     list_filter = ["is_superuser", "is_active", "groups"]
     readonly_fields = ["last_login"]
@@ -28,6 +31,12 @@ class UserAdmin(auth_admin.UserAdmin[User]):
         (None, {"fields": ["username", "password", "email", "last_login"]}),
         ("Rights", {"fields": ["is_active", "is_superuser", "groups"]}),
     ]
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        listed, counts, needed, protected = super().get_deleted_objects(objs, request)
+        if are_the_last_admins(objs):
+            protected = [*protected, "The only admin who can sign in. Make another admin first."]
+        return listed, counts, needed, protected
 
 
 class GroupForm(forms.ModelForm[Group]):
@@ -60,7 +69,7 @@ class GroupAdmin(admin.ModelAdmin[Group]):
 
 @admin.register(Token)
 class TokenAdmin(admin.ModelAdmin[Token]):
-    """`watchkeeper token` makes them. Deleting one here revokes it."""
+    """Tokens are made by `watchkeeper token`. Deleting one here revokes it."""
 
     list_display = ["__str__", "user", "created_at", "expires_at", "last_used_at"]
     readonly_fields = ["user", "created_at", "last_used_at"]
