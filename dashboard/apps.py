@@ -1,3 +1,5 @@
+"""This is the dashboard's Django app, which holds the users and their API tokens."""
+
 import gc
 
 from django.apps import AppConfig
@@ -8,6 +10,7 @@ class DashboardConfig(AppConfig):
     verbose_name = "Access"
 
     def ready(self) -> None:
+        from collectors.clusters.models.connection_test import sweep_connection_tests
         from collectors.subjects import registry
         from dashboard.access.models import sweep_sessions
 
@@ -15,4 +18,4 @@ class DashboardConfig(AppConfig):
         # the default threshold, looking for cycles among them takes a fifth of the time.
         gc.set_threshold(50_000)
         gc.freeze()  # nor need it look through the modules, again and again
-        registry.sweepers.append(sweep_sessions)
+        registry.sweepers.extend([sweep_sessions, sweep_connection_tests])

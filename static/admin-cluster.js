@@ -1,5 +1,7 @@
-// Shows only the fields that the chosen kind of credentials uses.
+// This script hides the fields that the chosen credentials don't use, and clears an outdated test.
 "use strict";
+
+document.addEventListener("input", () => document.getElementById("test-result")?.remove());
 
 document.addEventListener("DOMContentLoaded", () => {
   const kind = document.getElementById("id_access");

@@ -1,45 +1,42 @@
+"""The admin lists, adds, edits, pauses and deletes clusters with this class."""
+
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.utils import flatten_fieldsets
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.html import format_html
+from django.template.loader import render_to_string
+from django.urls import URLPattern, path
 
-from collectors.clusters.models import Cluster
-from collectors.clusters.trust import with_sources
-from collectors.findings.validity import mark_outdated
-from collectors.sources.judge import collection_summary
-from dashboard.clusters.forms import TYPED_KINDS, ClusterForm
-from dashboard.clusters.queries import server_contexts
-
-_CREDENTIALS = [
-    *("access", "url", "token", "kubeconfig", "context", "ca_certificate", "verify_tls"),
-    *("proxy_url", "proxy_login"),
-]
+from collectors.clusters.models import Cluster, ConnectionTest
+from dashboard.clusters import connection_tests
+from dashboard.clusters.admin_list import ClusterListAdmin
+from dashboard.clusters.forms import CONNECTION_FIELDS, TYPED_KINDS, ClusterForm
+from dashboard.clusters.views import panel
 
 
 @admin.register(Cluster)
-class ClusterAdmin(admin.ModelAdmin[Cluster]):
+class ClusterAdmin(ClusterListAdmin):
     form = ClusterForm
-    list_display = ["name", "address", "label_list", "status", "poll_interval"]
-    list_filter = ["paused", "access"]
-    search_fields = ["name", "url"]
     filter_horizontal = ["groups"]
-    actions = ["poll_now", "pause", "resume"]
+    autocomplete_fields = ["hub"]
 
     class Media:
         js = ["admin-cluster.js"]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Cluster]:
-        return Cluster.objects.visible_to(request.user)
-
-    def get_changelist_instance(self, request: HttpRequest) -> Any:
-        changelist = super().get_changelist_instance(request)
-        with_sources(changelist.result_list)
-        return changelist
+    def get_urls(self) -> list[URLPattern]:
+        guarded = self.admin_site.admin_view
+        return [
+            path("test/", guarded(connection_tests.start), name="clusters_cluster_test"),
+            path(
+                "test/<int:pk>/",
+                guarded(connection_tests.result),
+                name="clusters_cluster_test_result",
+            ),
+            *super().get_urls(),
+        ]
 
     def get_fieldsets(self, request: HttpRequest, obj: Cluster | None = None) -> Any:
         named = (None, {"fields": ["name", "labels"]})
@@ -50,16 +47,17 @@ class ClusterAdmin(admin.ModelAdmin[Cluster]):
         if obj and obj.is_snapshot:
             return [named, shared]
         typed = obj is None or obj.access in TYPED_KINDS
+        connection = CONNECTION_FIELDS if typed else ["reference"]
         polling = ["paused", "poll_interval", "retention_days", "namespaces", "read_helm_releases"]
         return [
             named,
-            ("Connection", {"fields": _CREDENTIALS if typed else ["reference"]}),
+            ("Connection", {"fields": [*connection, "test_button"]}),
             ("Polling", {"fields": polling}),
             shared,
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Cluster | None = None) -> list[str]:
-        return ["name", "reference"] if obj else []
+        return ["name", "reference", "test_button"] if obj else ["test_button"]
 
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
@@ -75,10 +73,19 @@ class ClusterAdmin(admin.ModelAdmin[Cluster]):
         return super().formfield_for_choice_field(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Cluster, form: Any, change: bool) -> None:
-        # Not the versions: a poll may have written them since this row was read.
+        # Only the form's fields are written, as a poll may have changed others since the read.
         edited = [field.name for field in obj._meta.concrete_fields if field.name in form.fields]
         obj.save(update_fields=[*edited, "sealed_secrets"] if change else None)
+        ConnectionTest.objects.filter(cluster=obj).delete()
         obj.poll_soon()
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        """The sources are left out after a refused save, so that its errors come first."""
+        if context["original"] and not context["errors"]:
+            context |= panel(context["original"])
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def response_add(
         self, request: HttpRequest, obj: Cluster, post_url_continue: Any = None
@@ -88,9 +95,6 @@ class ClusterAdmin(admin.ModelAdmin[Cluster]):
         if "_save" in request.POST and "_popup" not in request.POST:
             return redirect("admin:clusters_cluster_change", obj.pk)
         return response
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"server_contexts": server_contexts(request.user)})
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load and list every one of the cluster's rows."""
@@ -108,34 +112,6 @@ class ClusterAdmin(admin.ModelAdmin[Cluster]):
     def reference(self, cluster: Cluster) -> str:
         return f"Context {cluster.context} in {cluster.kubeconfig_path}"
 
-    @admin.display(description="API server", ordering="url")
-    def address(self, cluster: Cluster) -> str:
-        return cluster.url or cluster.get_access_display()
-
-    @admin.display(description="Labels")
-    def label_list(self, cluster: Cluster) -> str:
-        return ", ".join(cluster.label_list)
-
-    def status(self, cluster: Cluster) -> str:
-        status = collection_summary(cluster)
-        return format_html('<a href="{}">{}</a>', cluster.get_absolute_url(), status.text)
-
-    @admin.action(description="Poll now", permissions=["change"])
-    def poll_now(self, request: HttpRequest, clusters: QuerySet[Cluster]) -> None:
-        for cluster in clusters:
-            cluster.poll_soon()
-        self.message_user(request, "Those that aren't paused will be polled in a moment.")
-
-    @admin.action(description="Pause polling", permissions=["change"])
-    def pause(self, request: HttpRequest, clusters: QuerySet[Cluster]) -> None:
-        self.message_user(request, f"Paused: {_set_paused(clusters, True)}.")
-
-    @admin.action(description="Resume polling", permissions=["change"])
-    def resume(self, request: HttpRequest, clusters: QuerySet[Cluster]) -> None:
-        self.message_user(request, f"Resumed: {_set_paused(clusters, False)}.")
-
-
-@transaction.atomic
-def _set_paused(clusters: QuerySet[Cluster], paused: bool) -> int:
-    mark_outdated(clusters)
-    return clusters.update(paused=paused)
+    @admin.display(description="Test")
+    def test_button(self, cluster: Cluster) -> str:
+        return render_to_string("admin/clusters/cluster/_test_button.html", {"cluster": cluster})

@@ -1,3 +1,5 @@
+"""This is the admin's form for a cluster. It encrypts the secrets, and never shows them."""
+
 import json
 from typing import Any
 
@@ -6,11 +8,16 @@ from django import forms
 from collectors.clusters import vault
 from collectors.clusters.kubeconfig import Kubeconfig, KubeconfigError
 from collectors.clusters.models import Cluster
+from collectors.clusters.names import new_name
 from dashboard.clusters import fields
 
 Access = Cluster.Access
 
 TYPED_KINDS = (Access.TOKEN, Access.PASTED, Access.IN_CLUSTER)
+CONNECTION_FIELDS = [
+    *("access", "url", "token", "kubeconfig", "context", "ca_certificate", "verify_tls"),
+    *("proxy_url", "proxy_login"),
+]
 _SECRET_OF = {Access.TOKEN: "token", Access.PASTED: "kubeconfig"}
 # Whoever could change one of these alone could have the stored secret sent to themselves.
 _DESTINATION = {"access", "url", "context", "ca_certificate", "verify_tls", "proxy_url"}
@@ -47,6 +54,17 @@ class ClusterForm(forms.ModelForm[Cluster]):
         help_text="Only for credentials that can't read the whole cluster. Empty means all.",
     )
 
+    def cleared_secrets(self) -> list[forms.BoundField]:
+        """Return the valid secrets of a refused form. Left empty, they would keep the old ones."""
+        names = [*_SECRET_OF.values(), "proxy_login"]
+        return [self[name] for name in names if self.cleaned_data.get(name)]
+
+    def clean_name(self) -> str:
+        try:
+            return new_name(self.cleaned_data["name"])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
     def clean(self) -> dict[str, Any]:
         super().clean()
         data = self.cleaned_data
@@ -58,10 +76,10 @@ class ClusterForm(forms.ModelForm[Cluster]):
             data.update(url="", context="", ca_certificate="", verify_tls=True, proxy_url="")
             self.instance.sealed_secrets = ""
         else:
-            self.clean_secret(_SECRET_OF[data["access"]])
+            self.seal_secret(_SECRET_OF[data["access"]])
         return data
 
-    def clean_secret(self, name: str) -> None:
+    def seal_secret(self, name: str) -> None:
         data = self.cleaned_data
         if name == "token" and not data["url"]:
             self.add_error("url", "Give the API server's URL.")
@@ -81,7 +99,7 @@ class ClusterForm(forms.ModelForm[Cluster]):
             self.add_error(name, str(error))
 
     def chosen_context(self) -> str:
-        """The other contexts' credentials aren't needed, so they aren't kept."""
+        """Return a kubeconfig with only the chosen context, so that no other secret is kept."""
         data = self.cleaned_data
         kubeconfig = Kubeconfig.pasted(data["kubeconfig"])
         name = kubeconfig.choose(data["context"])

@@ -1,10 +1,9 @@
-"""The buttons only write a row. A worker does the rest, and the panel polls for the result."""
+"""The views behind a cluster's buttons only write a row, and a worker does the rest."""
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from collectors.clusters.kubeconfig import KubeconfigError, server_paths
@@ -16,12 +15,16 @@ from dashboard.web.pages import cluster_or_404
 
 
 def sources(request: HttpRequest, name: str) -> HttpResponse:
-    return render(request, "clusters/_sources.html", panel(cluster_or_404(request, name)))
+    """Return the panel alone, which the cluster's admin page refreshes from."""
+    return render(request, "clusters/_admin_panel.html", panel(cluster_or_404(request, name)))
 
 
 def panel(cluster: Cluster) -> dict[str, object]:
+    """Return the context for `clusters/_sources.html`."""
     rows = cluster.sources_in_order()
     test = ConnectionTest.objects.filter(cluster=cluster).first()
+    if test and not test.is_current(rows):
+        test = None
     polling = not cluster.paused and any(source.is_busy for source in rows)
     busy = polling or (test is not None and test.is_busy)
     return {"cluster": cluster, "sources": rows, "test": test, "busy": busy}
@@ -32,7 +35,7 @@ def panel(cluster: Cluster) -> dict[str, object]:
 def poll(request: HttpRequest, name: str) -> HttpResponse:
     cluster = cluster_or_404(request, name)
     cluster.poll_soon()
-    return _answer(request, cluster)
+    return redirect("cluster-sources", name) if "in_admin" in request.GET else redirect(cluster)
 
 
 @require_POST
@@ -41,12 +44,8 @@ def test(request: HttpRequest, name: str) -> HttpResponse:
     cluster = cluster_or_404(request, name)
     if cluster.is_snapshot:
         raise Http404
-    ConnectionTest.objects.update_or_create(cluster=cluster, defaults={"due_at": timezone.now()})
-    return _answer(request, cluster)
-
-
-def _answer(request: HttpRequest, cluster: Cluster) -> HttpResponse:
-    return sources(request, cluster.name) if "HX-Request" in request.headers else redirect(cluster)
+    ConnectionTest.request(cluster)
+    return redirect(cluster)
 
 
 @require_POST

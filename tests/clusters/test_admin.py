@@ -7,6 +7,7 @@ from django.contrib.admin.models import LogEntry
 from collectors.api.credentials import context_of
 from collectors.clusters import vault
 from collectors.clusters.models import Cluster, Source
+from collectors.clusters.names import stored_name
 from tests.lab.certificates import self_signed
 
 LIST = "/admin/clusters/cluster/"
@@ -163,3 +164,15 @@ def test_pausing_resuming_and_deleting(cluster, admin_client):
     admin_client.post(f"{LIST}{cluster.pk}/delete/", {"post": "yes"})
     assert not Cluster.objects.exists()
     assert Cluster._base_manager.get().sealed_secrets == ""
+
+
+def test_a_name_that_differs_only_in_case_is_taken(cluster, save):
+    assert save(name="PROD", token=SECRET) == {"name": ["Another cluster is already named “prod”."]}
+
+
+def test_older_clusters_that_differ_only_in_case_each_still_work(cluster, save, admin_client):
+    twin = Cluster.objects.create(name="Prod", url=cluster.url)
+    assert not save(twin, labels="a=b")
+    for each in cluster, twin:
+        assert stored_name(each.name) == each.name
+        assert admin_client.get(each.get_absolute_url()).context["cluster"] == each

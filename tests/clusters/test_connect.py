@@ -41,6 +41,15 @@ def test_names_come_from_contexts_and_repeating_adds_nothing(file):
     assert Cluster.objects.count() == len(CONTEXTS)
 
 
+def test_letter_case_makes_no_second_cluster(file):
+    Cluster.objects.create(name="PROD")
+    assert connect("--kubeconfig", file, "--name", "Main") == connect(
+        "--kubeconfig", file, "--name", "main"
+    )
+    names = set(connect("--kubeconfig", file, "--all").values())
+    assert names == {"PROD", "prod-2", "prod-3", "ocp-example-com", "Main"}
+
+
 def test_paths_hold_from_any_working_folder(file, monkeypatch):
     monkeypatch.chdir(file.parent)
     monkeypatch.setenv("KUBECONFIG", f"absent{os.pathsep}config")
@@ -57,6 +66,7 @@ def test_paths_hold_from_any_working_folder(file, monkeypatch):
         (["--context", "typo"], "no context “typo”. Its contexts: arn:", 1),
         (["--name", "a b"], "can't be a name", 1),
         (["--name", "taken"], "already named", 1),
+        (["--name", "Taken"], "already named “taken”", 1),
         (["--all", "--name", "x"], "can't go with --all", 2),
         (["--kubeconfig", "absent"], "There is no kubeconfig at", 1),
     ],

@@ -1,10 +1,11 @@
 """This package holds the models of clusters and their sources."""
 
 from collectors.clusters.models.cluster import Cluster, ClusterQuerySet, Gap, Upgrade
+from collectors.clusters.models.connection_test import ConnectionTest
 from collectors.clusters.models.incomplete_read import IncompleteRead
-from collectors.clusters.models.jobs import ConnectionTest, Upkeep
 from collectors.clusters.models.source import Source
 from collectors.clusters.models.status import SourceStatus, State
+from collectors.clusters.models.upkeep import Upkeep
 from collectors.jobs.heartbeat import Heartbeat
 
 __all__ = [

@@ -11,10 +11,11 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from collectors.clusters.labels import having_labels
+from collectors.clusters.models.connection_test import ConnectionTest
 from collectors.clusters.models.incomplete_read import IncompleteRead
-from collectors.clusters.models.jobs import ConnectionTest, Upkeep
 from collectors.clusters.models.source import Source
 from collectors.clusters.models.status import SourceStatus
+from collectors.clusters.models.upkeep import Upkeep
 from collectors.clusters.signals import cluster_retired
 from collectors.clusters.source_kinds import SOURCE_KINDS
 from collectors.fields import MomentField, NameSlugField

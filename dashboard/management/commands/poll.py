@@ -8,6 +8,7 @@ from django.db import connection
 
 from collectors.api.polling import poll_now
 from collectors.clusters.models import Cluster, Source, State
+from collectors.clusters.names import stored_name
 from collectors.storage.database import share_connections
 from dashboard.config.terminal import printable
 from dashboard.management.base import DataCommand
@@ -38,7 +39,7 @@ class Command(DataCommand):
     def choose(self, name: str | None) -> list[Cluster]:
         if name is None:
             return list(Cluster.objects.live().filter(paused=False))
-        cluster = Cluster.objects.filter(name=name).first()
+        cluster = Cluster.objects.filter(name=stored_name(name)).first()
         if cluster is None:
             raise CommandError(printable(f"There is no cluster named “{name}”."))
         if cluster.is_snapshot:
