@@ -1,4 +1,4 @@
-// The upload form: refuses too much before sending it, and shows how far the sending is.
+// This refuses an upload that is too large before it is sent, and shows the progress of sending.
 "use strict";
 
 document.addEventListener("change", ({ target }) => {

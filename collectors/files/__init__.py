@@ -1,1 +1,1 @@
-"""Archives and dumps, routed by kind to the subjects."""
+"""This package reads archives and dumps, and hands their objects to the subjects by kind."""

@@ -31,6 +31,8 @@ class ReadInProgress:
         ended = [row.pk for row in rows if row.pk in self.unfinished_ids or self._remedies(row)]
         rows.filter(pk__in=ended).delete()
         mark_outdated([self.cluster])
+        standing = rows.all() if self.cluster.is_snapshot else rows.filter(until__gt=timezone.now())
+        self.scan.summary.earlier_doubts = [row.reason for row in standing.order_by("pk")]
 
     def _remedies(self, row: IncompleteRead) -> bool:
         return msgspec.convert(row.remedy, Remedy).is_met_by(self.scan.files, self.scan.captures)

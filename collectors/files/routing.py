@@ -17,6 +17,10 @@ class Unwanted(Exception):
     """No subject wants the object. The message says why."""
 
 
+class Mistaken(Unwanted):
+    """The object was probably saved in place of those that were meant."""
+
+
 class Router:
     def __init__(self, kinds: Iterable[FileKind]) -> None:
         self.kinds = list(kinds)
@@ -32,9 +36,9 @@ class Router:
         if (group, name) == ("", "Secret"):
             raise Unwanted("Secrets are never stored")
         if (group, name) == ("", "Status"):
-            raise Unwanted(f"an error from the API server ({text_at(item, 'reason')})")
+            raise Mistaken(f"an error from the API server ({text_at(item, 'reason')})")
         if (group, name) == ("meta.k8s.io", "Table"):
-            raise Unwanted("a table, which leaves out most fields; save it with -o json")
+            raise Mistaken("a table, which leaves out most fields; save it with -o json")
         namespace = text_at(item, "metadata", "namespace")
         claims = self.claims.get((group, name), ()) + self.claims.get((group, ANY_KIND), ())
         route = tuple(

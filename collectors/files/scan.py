@@ -17,8 +17,13 @@ from collectors.files.identity import Identities
 from collectors.files.inputs import Input
 from collectors.files.limits import Broken, Meter, NotAnObject
 from collectors.files.pod_logs import without_pod_logs
-from collectors.files.routing import Router, Unwanted
-from collectors.files.sniffing import NOT_OBJECTS, has_object_keys, reason_not_to_parse
+from collectors.files.routing import Mistaken, Router, Unwanted
+from collectors.files.sniffing import (
+    NOT_OBJECTS,
+    ROUTINE_REASONS,
+    has_object_keys,
+    reason_not_to_parse,
+)
 from collectors.files.spool import LogSpool, ObjectSpool
 from collectors.files.streams import Stream
 from collectors.files.summary import Summary
@@ -107,7 +112,7 @@ class Scan:
         elif layout.resource_path(name):
             self._report(self._new_file(name), Broken(reason))
         else:
-            self.summary.skip_file(name, reason)
+            self.summary.skip_file(name, reason, is_routine=reason in ROUTINE_REASONS)
 
     def _read_log(self, file: Contents, kind: LogKind, stream: Stream) -> None:
         log = self.logs.add(kind, file.origin, stream.ending_at_damage())
@@ -147,7 +152,7 @@ class Scan:
         try:
             route = self._router.route(item)
         except Unwanted as unwanted:
-            self.summary.skip_object(str(unwanted))
+            self.summary.skip_object(str(unwanted), is_routine=not isinstance(unwanted, Mistaken))
             file.has_unwanted_objects = True
             route = ()
         self.identities.note(item)

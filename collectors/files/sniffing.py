@@ -5,6 +5,9 @@ import re
 from collectors.files.streams import HEAD
 
 NOT_OBJECTS = "not Kubernetes objects (as from kubectl get -o json) or an audit log"
+_EMPTY, _POD_LOG = "empty", "pods and their logs aren't used"
+# Any must-gather has such files. The other reasons tell the user what to do differently.
+ROUTINE_REASONS = (NOT_OBJECTS, _EMPTY, _POD_LOG)
 
 # A terminal or `2>&1` puts such lines among the output: a prompt, a warning, a client's log line.
 _TERMINAL_LINES = re.compile(rb"(?:(?:\$ |Warning: |[IWE]\d{4} ).*\n)*")
@@ -14,7 +17,7 @@ _JSON_ITEMS = re.compile(rb'"items"\s*:\s*\[')
 _YAML = re.compile(rb"(?:[ \t\r]*(?:#.*)?\n)*+ *(?:---|%YAML|[{\[]|(?:- +)?[\w\"']+:\s)")
 _YAML_KEY = re.compile(rb"^[ {\"'-]{0,20}(?:apiVersion|kind|items)[\"']? ?:", re.MULTILINE)
 _OTHER_FORMATS = {
-    re.compile(rb"\s*\Z"): "empty",
+    re.compile(rb"\s*\Z"): _EMPTY,
     re.compile(rb"\s*(?:NAMESPACE|NAME|LAST ?SEEN)(?: {2,}|\t)[A-Z]"): (
         "kubectl's table output, which leaves out most fields; save it with -o json"
     ),
@@ -23,7 +26,7 @@ _OTHER_FORMATS = {
     re.compile(rb"\s*(?:No resources found|error: |Error from server)"): (
         "a message from kubectl, and no objects"
     ),
-    re.compile(rb"==== START logs for "): "pods and their logs aren't used",
+    re.compile(rb"==== START logs for "): _POD_LOG,
 }
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 

@@ -100,7 +100,8 @@ class Storer:
             self.summary.count(title, tally, tally.known if self.target.created else repeats)
             mark_changed(cluster)
         else:
-            self.summary.skip_object(f"{title} is polled, and a poll outranks a file", len(objects))
+            reason = f"{title} is polled, and a poll outranks a file"
+            self.summary.skip_object(reason, len(objects), is_routine=False)
         self.done += len(objects)
 
     def _store_logs(self) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -26,10 +27,14 @@ class Summary:
     tallies: dict[str, Tally] = field(default_factory=dict)
     skipped_files: dict[str, SkippedFiles] = field(default_factory=dict)
     skipped_objects: Counter[str] = field(default_factory=Counter)
+    # Any sound input has such reasons for skipping, so they needn't be listed at first sight.
+    routine_reasons: set[str] = field(default_factory=set)
     has_usable_objects: bool = False
     problems: list[str] = field(default_factory=list)
     more_problems: int = 0
     warnings: list[str] = field(default_factory=list)
+    # These are the reasons of earlier reads in part, which this one didn't make up for.
+    earlier_doubts: list[str] = field(default_factory=list)
     captured_at: datetime | None = None
     dated_by: str = ""
 
@@ -40,15 +45,19 @@ class Summary:
         total.add(tally)
         if repeats := min(repeats, tally.known):
             total.known -= repeats
-            total.skipped[f"nothing new beyond the rest of the input ({title})"] += repeats
+            self.skip_object(f"adds nothing to the rest of the input ({title})", repeats)
 
-    def skip_file(self, name: str, reason: str) -> None:
+    def skip_file(self, name: str, reason: str, *, is_routine: bool = True) -> None:
+        if is_routine:
+            self.routine_reasons.add(reason)
         self.skipped_files.setdefault(reason, SkippedFiles(0, storable(name))).count += 1
 
-    def skip_object(self, reason: str, count: int = 1) -> None:
+    def skip_object(self, reason: str, count: int = 1, *, is_routine: bool = True) -> None:
         reason = storable(reason)
         if reason not in self.skipped_objects and len(self.skipped_objects) >= MAX_REASONS:
             reason = "other kinds that aren't used"
+        if is_routine:
+            self.routine_reasons.add(reason)
         self.skipped_objects[reason] += count
 
     def report(self, name: str, broken: Broken) -> str:
@@ -76,21 +85,22 @@ class Summary:
     @property
     def skips(self) -> list[str]:
         """Return a line for each reason why something was left out on purpose."""
-        files = [
-            f"{skipped.first_name if skipped.count == 1 else counted(skipped.count, 'file')}: {why}"
-            for why, skipped in self.skipped_files.items()
+        return [f"{what}: {why}" for what, why in self._skipped()]
+
+    @property
+    def notable_skips(self) -> list[str]:
+        return [
+            f"{what}: {why}" for what, why in self._skipped() if why not in self.routine_reasons
         ]
-        objects = [
-            f"{counted(count, 'object')}: {why}"
-            for why, count in self.skipped_objects.most_common()
-        ]
-        records = [
-            f"{counted(count, 'record')}: {storable(why)}"
-            for tally in self.tallies.values()
-            for why, count in tally.skipped.items()
-            if count
-        ]
-        return files + objects + records
+
+    def _skipped(self) -> Iterator[tuple[str, str]]:
+        for why, files in self.skipped_files.items():
+            yield files.first_name if files.count == 1 else counted(files.count, "file"), why
+        for why, count in self.skipped_objects.most_common():
+            yield counted(count, "object"), why
+        for tally in self.tallies.values():
+            for why, count in (+tally.skipped).items():
+                yield counted(count, "record"), storable(why)
 
     @property
     def skip_totals(self) -> str:

@@ -1,4 +1,4 @@
-"""The worker's side of an upload: read it, record the result, and delete it."""
+"""The worker reads each upload, records the result, and deletes the files."""
 
 import logging
 import shutil
@@ -26,6 +26,16 @@ log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 3
 KEEP_REPORTS = timedelta(days=7)
 NAME_UNAVAILABLE = "That name isn't available. Choose another."
+_REPORTED = (
+    "capture",
+    "rows",
+    "faults",
+    "warnings",
+    "earlier_doubts",
+    "skip_totals",
+    "notable_skips",
+    "skips",
+)
 
 
 def may_upload_to(name: str, user: object) -> bool:
@@ -59,14 +69,16 @@ def _read(upload: Upload) -> dict[str, Any]:
         raise Refused(
             "The worker can't see the files. It must share WATCHKEEPER_UPLOADS with serve."
         )
-    target = Target(upload.cluster_name, upload.version, upload.is_sample, upload.labels)
+    target = Target(
+        upload.cluster_name, upload.version, upload.is_sample, upload.labels, upload.group_ids
+    )
     inputs = [Input(name, upload.path(number)) for number, name in enumerate(upload.file_names)]
-    summary = ingest(target, inputs, upload.captured_at, _recording(upload))
-    report = {part: getattr(summary, part) for part in ("capture", "rows", "skips", "faults")}
+    summary = ingest(target, inputs, upload.captured_at, _progress_recorder(upload))
+    report = {part: getattr(summary, part) for part in _REPORTED}
     return {"cluster": target.cluster, "report": report}
 
 
-def _recording(upload: Upload) -> Progress:
+def _progress_recorder(upload: Upload) -> Progress:
     last = 0.0
 
     def record(stage: str, done: int, total: int) -> None:
@@ -79,7 +91,7 @@ def _recording(upload: Upload) -> Progress:
 
 
 def sweep() -> Iterator[None]:
-    """Deletes old reports, and the files that a crash or a deleted user left behind."""
+    """Delete old reports, and the files that a crash or a deleted user left behind."""
     while delete_batch(Upload.objects.filter(finished_at__lt=timezone.now() - KEEP_REPORTS)):
         yield
     waiting = {upload.folder for upload in Upload.objects.filter(finished_at=None)}

@@ -1,9 +1,11 @@
 """YAML or JSON text into manifests: several documents, Lists, and `helm template` output."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from collectors.formats import safeyaml
 from collectors.formats.decoding import Object, decode_json, text_at
@@ -33,14 +35,19 @@ def read_manifests(data: bytes, file: str) -> Iterator[Manifest]:
     """Every mapping in a file, with or without a kind. Raises `Unreadable` where it breaks."""
     if len(data) > MAX_BYTES:
         raise Unreadable(file, None, f"larger than {MAX_BYTES >> 20} MiB; split it")
-    # PowerShell's `>` writes UTF-16.
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    # One emoji makes a str take four bytes for each character, so only bytes are kept meanwhile.
+    as_yaml = _json_as_yaml(_decoded(data)).encode()
     try:
-        for node in safeyaml.compose_all(_json_as_yaml(text)):
+        for node in safeyaml.compose_all(as_yaml):
             yield from _objects(safeyaml.value_of(node), node, file, {})
     except safeyaml.YAMLError as error:
-        raise _explain(error, text, file) from None
+        raise _explain(error, as_yaml, file) from None
+
+
+def _decoded(data: bytes) -> str:
+    """PowerShell's `>` writes UTF-16."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
 
 
 def _objects(value: object, node: Node, file: str, implied: Object) -> Iterator[Manifest]:
@@ -76,11 +83,11 @@ def _json_as_yaml(text: str) -> str:
     return _SURROGATES.sub(lambda it: it[1] or decode_json(f'"{it[0]}"'.encode()), joined)
 
 
-def _explain(error: safeyaml.YAMLError, text: str, file: str) -> Unreadable:
+def _explain(error: safeyaml.YAMLError, data: bytes, file: str) -> Unreadable:
     """The parser may stumble a few lines after the cause."""
-    lines = list(enumerate(text.split("\n", error.line), start=1))
-    for number, line in reversed(lines[max(0, error.line - 4) : error.line]):
-        bare = _COMMENT_OR_QUOTED.sub("", line[:1000])
+    lines = islice(enumerate(io.BytesIO(data), start=1), max(0, error.line - 4), error.line)
+    for number, line in reversed(list(lines)):
+        bare = _COMMENT_OR_QUOTED.sub("", line[:1000].decode(errors="replace"))
         for pattern, problem in _CAUSES.items():
             if match := pattern.search(bare):
                 return Unreadable(file, number, problem.format(match[0]))

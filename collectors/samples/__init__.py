@@ -1,1 +1,1 @@
-"""A generated fleet to look around in. It is written as files, and read by `ingest`."""
+"""This package generates a fleet to look around in, as files that `ingest` then reads."""

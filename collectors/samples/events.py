@@ -1,4 +1,4 @@
-"""A day of routine rollouts, and on one cluster a release that went wrong 50 minutes ago."""
+"""This generates a day of rollouts' events, and a release that went wrong on one cluster."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ APPS = ("shop/catalog", "shop/cart", "shop/search", "payments/ledger", "monitori
 SCHEDULER = "default-scheduler"
 
 
-def story(sample: Sample, now: datetime) -> dict[str, list[Object]]:
+def files_for(sample: Sample, now: datetime) -> dict[str, list[Object]]:
     day = _Day(Random(sample.name), now)
     events: list[Object] = []
     for _ in range(40):
@@ -27,7 +27,7 @@ def story(sample: Sample, now: datetime) -> dict[str, list[Object]]:
 
 @dataclass
 class _Day:
-    """Times are minutes before the capture."""
+    """This generates the events of one day. Each time is in minutes before the capture."""
 
     chance: Random
     now: datetime
@@ -102,7 +102,7 @@ class _Day:
 
 
 def _new_style(event: Object) -> Object:
-    """As the scheduler reports: with no `lastTimestamp`, which kubectl can't put in order."""
+    """Return the event as the scheduler reports it, with no `lastTimestamp`."""
     first, last, count = (event.pop(key) for key in ("firstTimestamp", "lastTimestamp", "count"))
     series = {"count": count, "lastObservedTime": last} if count > 1 else None
     reporter = {"source": {}, "reportingComponent": SCHEDULER}

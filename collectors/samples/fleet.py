@@ -1,4 +1,4 @@
-"""The sample clusters, which every subject's story is told about."""
+"""These are the sample clusters, for which each subject generates its files."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,18 +18,18 @@ class Sample:
         return self.version.startswith("4.")
 
 
-# Each story's trouble is on PROD_EAST. PROD_WEST is its healthy twin, so there is a contrast.
+# Most of the trouble is on PROD_EAST. PROD_WEST is its healthy twin, so there is a contrast.
 PROD_EAST = Sample("sample-prod-east", "4.12.45", {"env": "prod", "region": "east"})
 PROD_WEST = Sample("sample-prod-west", "4.12.45", {"env": "prod", "region": "west"})
 HUB = Sample("sample-hub", "4.14.10", {"env": "prod", "role": "hub"})
 STAGING = Sample("sample-staging", "1.25.16", {"env": "staging"})
 FLEET = (PROD_EAST, PROD_WEST, HUB, STAGING)
 
-# Given a cluster and the time of its capture: file names, each with the objects (or audit
-# records) to write in it as JSON lines. A story with nothing to say about a cluster returns {}.
-Story = Callable[[Sample, datetime], dict[str, list[Object]]]
+# A generator gets a cluster and its capture time. It returns file names, each with the objects or
+# audit records to write in that file as JSON lines.
+Generator = Callable[[Sample, datetime], dict[str, list[Object]]]
 
 
 def stamp(time: datetime) -> str:
-    """A time as Kubernetes writes it."""
+    """Return the time as Kubernetes writes it."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,4 +1,4 @@
-"""On one cluster, a misspelt field, a hidden config, and a quantity that is stopping a rollout."""
+"""This generates pools, nodes and KubeletConfigs, with three mistakes on one cluster."""
 
 from datetime import datetime, timedelta
 
@@ -7,10 +7,10 @@ from collectors.samples.fleet import PROD_EAST, PROD_WEST, Sample, stamp
 
 API = "machineconfiguration.openshift.io/v1"
 POOL_LABEL = "pools.operator.machineconfiguration.openshift.io"
-# Each pool's node count, and the cpu and memory of each node.
+# Each pool has a number of nodes, and each node's cpu and memory.
 POOLS = {"master": (3, "8", "32Gi"), "worker": (6, "16", "64Gi"), "infra": (2, "4", "16Gi")}
 
-# Name, pool and settings, oldest first.
+# Each config has a name, a pool and settings. The oldest comes first.
 CONFIGS: dict[str, list[tuple[str, str, Object]]] = {
     PROD_EAST.name: [
         ("dense-workers", "worker", {"maxPods": 500, "imageGCHighThresholdPercent": 90}),
@@ -28,7 +28,7 @@ CONFIGS: dict[str, list[tuple[str, str, Object]]] = {
 }
 
 
-def story(sample: Sample, now: datetime) -> dict[str, list[Object]]:
+def files_for(sample: Sample, now: datetime) -> dict[str, list[Object]]:
     if not sample.is_openshift:
         return {}
     configs = CONFIGS.get(sample.name, [])

@@ -1,4 +1,4 @@
-"""A hub's policies: mostly quiet, with one example of each kind of churn."""
+"""This generates a hub's policies, which are quiet but for one example of each kind of churn."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -15,25 +15,25 @@ NO_CRD = (
     "please check if you have CRD deployed"
 )
 
-# Minutes before the capture, and the message; oldest first.
+# Each entry has its minutes before the capture, and its message. The oldest comes first.
 History = list[tuple[float, str]]
 
 
-def story(sample: Sample, now: datetime) -> dict[str, list[Object]]:
+def files_for(sample: Sample, now: datetime) -> dict[str, list[Object]]:
     if sample is not HUB:
         return {}
     chance = Random(sample.name)
-    # Partway through the flood the catalog gains a version: the one event that means something.
+    # Partway through the flood the catalog gains a version, which is the one real change.
     flood = [(40 - step / 10, _conflict(chance, 4 + (step > 250))) for step in range(400)]
     stamped = [_expiry(400 - step / 6, now) for step in range(150)]
     no_crd: History = [(4300, NO_CRD)]
     ingress, banner = "ingresscontrollers [default]", "consolenotifications [banner]"
-    # By policy: its severity, the object that it wants, and its trouble on each cluster.
+    # Each policy has a severity, the object that it wants, and its trouble on each cluster.
     policies: dict[str, tuple[str, str, dict[str, History]]] = {
         "ops.gatekeeper-operator": ("high", "subscriptions [gatekeeper]", {EAST: flood}),
-        "ops.ingress-replicas": ("medium", ingress, {EAST: _fight(ingress, 300)}),
-        "ops.banner": ("low", banner, {EDGE: _fight(banner, 90)}),
-        "edge.banner": ("low", banner, {EDGE: _fight(banner, 87)}),
+        "ops.ingress-replicas": ("medium", ingress, {EAST: _flapping(ingress, 300)}),
+        "ops.banner": ("low", banner, {EDGE: _flapping(banner, 90)}),
+        "edge.banner": ("low", banner, {EDGE: _flapping(banner, 87)}),
         "edge.ptp": ("medium", "ptpconfigs [follower]", {EDGE: no_crd, SILENT: no_crd}),
         "security.certificates": ("high", "certificates [router]", {EDGE: stamped}),
         "security.etcd-encryption": ("critical", "apiservers [cluster]", {}),
@@ -47,7 +47,7 @@ def story(sample: Sample, now: datetime) -> dict[str, list[Object]]:
     return {"policies.jsonl": statuses, "managedclusters.jsonl": clusters}
 
 
-def _fight(wanted: str, began: int) -> History:
+def _flapping(wanted: str, began: int) -> History:
     broken = f"NonCompliant; violation - {wanted} found but not as specified"
     mended = f"Compliant; notification - {wanted} was updated successfully"
     return [each for at in range(began, 0, -7) for each in ((at, broken), (at - 0.5, mended))]
@@ -78,7 +78,7 @@ def _conflict(chance: Random, versions: int) -> str:
 def _statuses(
     name: str, cluster: str, severity: str, history: History, now: datetime
 ) -> Iterator[Object]:
-    """The replica as it would be read just often enough to miss none of its history."""
+    """Yield the replica as it would be read just often enough to miss none of its history."""
     entries = [
         {"lastTimestamp": stamp(now - timedelta(minutes=minutes)), "message": text}
         for minutes, text in history

@@ -1,4 +1,4 @@
-"""An exporter that blocks two upgrades, and has been quiet for a day where it was updated."""
+"""This generates calls to removed APIs, such as those of an exporter that blocks two upgrades."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -13,8 +13,8 @@ GATE = "ack-4.12-kube-1.26-api-removals-in-4.13"
 LOGGED_HOURS = 48
 
 
-class Habit(NamedTuple):
-    """A service account's requests in each of some hours, counted back from the capture."""
+class Caller(NamedTuple):
+    """A service account that makes `requests` calls in each of these hours before the capture."""
 
     api: str
     account: str
@@ -24,33 +24,33 @@ class Habit(NamedTuple):
     name: str = ""
 
 
-EXPORTER = Habit(SCALERS, "monitoring:kube-state-metrics", "watch", 8)
+EXPORTER = Caller(SCALERS, "monitoring:kube-state-metrics", "watch", 8)
 EVERYWHERE = [
-    Habit("configmaps.v1", "shop:catalog", "list", 2),
-    Habit(FLOWS, "kube-system:generic-garbage-collector", "list", 1),
+    Caller("configmaps.v1", "shop:catalog", "list", 2),
+    Caller(FLOWS, "kube-system:generic-garbage-collector", "list", 1),
 ]
-HABITS = {
+CALLERS = {
     PROD_EAST.name: [
         EXPORTER,
-        Habit(FLOWS, "backup:velero", "list", 3, range(4, LOGGED_HOURS, 6)),
-        Habit(FLOWS, "mesh:traffic-operator", "get", 5, name="mesh-control-plane"),
-        Habit("csistoragecapacities.v1beta1.storage.k8s.io", "storage:provisioner", "watch", 2),
+        Caller(FLOWS, "backup:velero", "list", 3, range(4, LOGGED_HOURS, 6)),
+        Caller(FLOWS, "mesh:traffic-operator", "get", 5, name="mesh-control-plane"),
+        Caller("csistoragecapacities.v1beta1.storage.k8s.io", "storage:provisioner", "watch", 2),
     ],
     PROD_WEST.name: [EXPORTER._replace(hours_ago=range(27, LOGGED_HOURS))],
     STAGING.name: [EXPORTER],
     HUB.name: [
-        Habit(FLOWS.replace("beta1", "beta2"), "openshift-cluster-version:default", "get", 6)
+        Caller(FLOWS.replace("beta1", "beta2"), "openshift-cluster-version:default", "get", 6)
     ],
 }
 
 
-def story(sample: Sample, now: datetime) -> dict[str, list[Object]]:
-    habits = [*EVERYWHERE[: 1 if sample is HUB else None], *HABITS[sample.name]]
-    records = (record for habit in habits for record in _audit(habit, now))
+def files_for(sample: Sample, now: datetime) -> dict[str, list[Object]]:
+    callers = [*EVERYWHERE[: 1 if sample is HUB else None], *CALLERS[sample.name]]
+    records = (record for caller in callers for record in _audit(caller, now))
     files = {"audit.log": sorted(records, key=lambda record: record["stageTimestamp"])}
     if sample.is_openshift:
-        apis = sorted({habit.api for habit in habits})
-        files["apirequestcounts.jsonl"] = [_request_count(api, habits, now) for api in apis]
+        apis = sorted({caller.api for caller in callers})
+        files["apirequestcounts.jsonl"] = [_request_count(api, callers, now) for api in apis]
     if sample in (PROD_EAST, PROD_WEST):
         gate = {GATE: "Kubernetes 1.26 removes APIs. Check that nothing still calls them."}
         acks = {GATE: "true"} if sample is PROD_WEST else {}
@@ -61,51 +61,51 @@ def story(sample: Sample, now: datetime) -> dict[str, list[Object]]:
     return files
 
 
-def _times(habit: Habit, now: datetime) -> Iterator[datetime]:
-    for hours in habit.hours_ago:
-        yield from (now - timedelta(hours=hours, minutes=7 * n) for n in range(habit.requests))
+def _times(caller: Caller, now: datetime) -> Iterator[datetime]:
+    for hours in caller.hours_ago:
+        yield from (now - timedelta(hours=hours, minutes=7 * n) for n in range(caller.requests))
 
 
-def _audit(habit: Habit, now: datetime) -> Iterator[Object]:
-    resource, version, group = [*habit.api.split(".", 2), ""][:3]
+def _audit(caller: Caller, now: datetime) -> Iterator[Object]:
+    resource, version, group = [*caller.api.split(".", 2), ""][:3]
     path = "/".join(filter(None, ["/apis" if group else "/api", group, version, resource]))
-    for number, at in enumerate(_times(habit, now)):
-        query = f"?resourceVersion={90_000 - number}&watch=true" * (habit.verb == "watch")
+    for number, at in enumerate(_times(caller, now)):
+        query = f"?resourceVersion={90_000 - number}&watch=true" * (caller.verb == "watch")
         yield {
             "kind": "Event",
             "apiVersion": "audit.k8s.io/v1",
-            "auditID": f"{habit.account}-{number}",
+            "auditID": f"{caller.account}-{number}",
             "stage": "ResponseComplete",
-            "requestURI": f"{path}/{habit.name}" if habit.name else path + query,
-            "verb": habit.verb,
-            "user": {"username": f"system:serviceaccount:{habit.account}"},
-            "userAgent": _agent(habit),
+            "requestURI": f"{path}/{caller.name}" if caller.name else path + query,
+            "verb": caller.verb,
+            "user": {"username": f"system:serviceaccount:{caller.account}"},
+            "userAgent": _agent(caller),
             "objectRef": {
                 "resource": resource,
                 "apiGroup": group,
                 "apiVersion": version,
-                "name": habit.name,
+                "name": caller.name,
             },
             "requestReceivedTimestamp": stamp(at),
             "stageTimestamp": stamp(at),
         }
 
 
-def _request_count(api: str, habits: list[Habit], now: datetime) -> Object:
+def _request_count(api: str, callers: list[Caller], now: datetime) -> Object:
     day: list[Object] = [{} for _ in range(24)]
     for hours in range(23):
         hour = (now - timedelta(hours=hours)).replace(minute=0, second=0, microsecond=0)
         users = [
             {
-                "username": f"system:serviceaccount:{habit.account}",
-                "userAgent": _agent(habit),
-                "byVerb": [{"verb": habit.verb, "requestCount": requests}],
+                "username": f"system:serviceaccount:{caller.account}",
+                "userAgent": _agent(caller),
+                "byVerb": [{"verb": caller.verb, "requestCount": requests}],
             }
-            for habit in habits
-            if habit.api == api
+            for caller in callers
+            if caller.api == api
             and (
                 requests := sum(
-                    0 <= (at - hour).total_seconds() < 3600 for at in _times(habit, now)
+                    0 <= (at - hour).total_seconds() < 3600 for at in _times(caller, now)
                 )
             )
         ]
@@ -118,9 +118,9 @@ def _request_count(api: str, habits: list[Habit], now: datetime) -> Object:
     }
 
 
-def _agent(habit: Habit) -> str:
+def _agent(caller: Caller) -> str:
     return (
-        f"{habit.account.partition(':')[2].replace('default', 'cluster-version-operator')}/v1.4.2"
+        f"{caller.account.partition(':')[2].replace('default', 'cluster-version-operator')}/v1.4.2"
     )
 
 

@@ -1,1 +1,1 @@
-"""The upload page, and the buttons of the sample fleet."""
+"""This package has the upload page, and the buttons that load and remove the sample fleet."""

@@ -1,8 +1,11 @@
+"""The upload form checks what it can at once, and leaves the files for a worker."""
+
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django import forms
+from django.contrib.auth.models import Group
 from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import TemporaryUploadedFile
 
@@ -40,7 +43,7 @@ class UploadForm(forms.Form):
     cluster = forms.CharField(
         widget=forms.TextInput(
             attrs={
-                "list": "clusters",
+                "list": "cluster-names",
                 "autocomplete": "off",
                 "pattern": names.NAME_PATTERN,
                 "title": names.NAME_RULE,
@@ -56,10 +59,22 @@ class UploadForm(forms.Form):
         required=False,
         help_text="Such as 2024-03-05 14:00, in UTC, if the files don't say.",
     )
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.none(),
+        label="Visible only to",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="For a new snapshot. With none ticked, everyone who can sign in sees it.",
+    )
 
     def __init__(self, user: Any, **kwargs: Any) -> None:
         super().__init__(label_suffix="", **kwargs)
         self.user = user
+        # Others choose among their own groups, so that they can't hide a snapshot from themselves.
+        groups = Group.objects.all() if user.is_superuser else user.groups.all()
+        cast("forms.ModelChoiceField[Group]", self.fields["groups"]).queryset = groups.order_by(
+            "name"
+        )
 
     def clean_files(self) -> list[TemporaryUploadedFile]:
         files: list[TemporaryUploadedFile] = self.cleaned_data["files"]
@@ -71,7 +86,7 @@ class UploadForm(forms.Form):
         name = self._checked("cluster", names.valid_name)
         if not may_upload_to(name, self.user):
             raise forms.ValidationError(NAME_UNAVAILABLE)
-        return name
+        return names.stored_name(name)
 
     def clean_version(self) -> str:
         return self._checked("version", options.cluster_version)
@@ -79,10 +94,14 @@ class UploadForm(forms.Form):
     def clean_at(self) -> datetime | None:
         return self._checked("at", options.capture_time) if self.cleaned_data["at"] else None
 
+    def clean_groups(self) -> list[int]:
+        return [group.pk for group in self.cleaned_data["groups"]]
+
     def clean(self) -> None:
         if not self.errors:
+            given = self.cleaned_data
             try:
-                Target(self.cleaned_data["cluster"], self.cleaned_data["version"]).check()
+                Target(given["cluster"], given["version"], group_ids=given["groups"]).check()
             except Refused as refused:
                 self.add_error("cluster", str(refused))
 
@@ -94,6 +113,7 @@ class UploadForm(forms.Form):
             cluster_name=given["cluster"],
             version=given["version"],
             captured_at=given["at"],
+            group_ids=given["groups"],
         )
         upload.folder.mkdir(mode=0o700, parents=True)
         for number, file in enumerate(given["files"]):

@@ -1,3 +1,5 @@
+"""These are the addresses of the upload page and of the sample fleet's buttons."""
+
 from django.urls import path
 
 from dashboard.files import views

@@ -1,4 +1,4 @@
-"""These only write files and a row. A worker reads them, and the page asks how far it is."""
+"""These views only write files and a row. A worker reads them, and the page shows its progress."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,14 +7,13 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from collectors.clusters.models import Cluster
-from collectors.files.models import Upload
 from collectors.samples import loading
 from dashboard.access.guards import operator_required
 from dashboard.files.forms import UploadForm
 from dashboard.files.queries import uploads_of
 from dashboard.web.pages import render_page
 
-LISTED = 10
+UPLOADS_SHOWN = 10
 
 
 @operator_required
@@ -30,12 +29,13 @@ def upload(request: HttpRequest) -> HttpResponse:
                 return _go_to(request, request.path)
     else:
         form = UploadForm(request.user, initial={"cluster": request.GET.get("cluster")})
-    uploads = list(uploads_of(request.user).filter(is_sample=False)[:LISTED])
+    uploads = list(uploads_of(request.user).filter(is_sample=False)[:UPLOADS_SHOWN])
     clusters = Cluster.objects.visible_to(request.user).filter(is_sample=False)
     context = {
         "form": form,
         "errors": form.errors,
         "names": clusters.values_list("name", flat=True),
+        "group_boxes": list(form["groups"]),
         "uploads": uploads,
         "busy": any(not each.finished_at for each in uploads),
     }
@@ -45,7 +45,6 @@ def upload(request: HttpRequest) -> HttpResponse:
 @operator_required
 def samples(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
-        Upload.objects.filter(is_sample=True).exclude(finished_at=None).delete()
         loading.upload(request.user)
         return redirect("samples")
     uploads = list(uploads_of(request.user).filter(is_sample=True).reverse())

@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Source
-from collectors.samples import loading, stories
+from collectors.samples import archive, loading
 from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST
 from dashboard.access.models import User
 from dashboard.events.filters import FIELDS
@@ -73,8 +73,8 @@ def with_markup(value, key=None):
 @pytest.fixture
 def fleet(db, monkeypatch):
     """The sample fleet with markup in its texts, partly live, and with the clock stopped."""
-    told = [lambda *it, story=story: with_markup(story(*it)) for story in stories.STORIES]
-    monkeypatch.setattr(stories, "STORIES", told)
+    told = [lambda *it, story=story: with_markup(story(*it)) for story in archive.GENERATORS]
+    monkeypatch.setattr(archive, "GENERATORS", told)
     with mock.patch("django.utils.timezone.now", return_value=timezone.now()):
         loading.load()
         for cluster in Cluster.objects.filter(name__in=[PROD_EAST.name, PROD_WEST.name]):

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from collectors.clusters.models import Cluster
 from collectors.samples.fleet import HUB
-from collectors.samples.stories import write_archive
+from collectors.samples.archive import write_archive
 from tests.lab.programs import sample
 from tests.policies.test_store import stored
 

@@ -1,3 +1,5 @@
+"""The `ingest` command reads files into a cluster, and prints a summary."""
+
 import signal
 import sys
 from argparse import ArgumentParser
@@ -8,13 +10,18 @@ from django.db import OperationalError
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
+from collectors.clusters.models import Cluster
 from collectors.clusters.names import valid_name
+from collectors.clusters.trust import with_sources
 from collectors.files import options as checks
 from collectors.files.ingest import ingest
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.summary import Summary
 from collectors.files.target import Target
+from collectors.findings.answers import answers_for
+from collectors.subjects.registry import subjects
+from collectors.subjects.summary import Tone
 from dashboard.config.terminal import printable
 from dashboard.management.arguments import explaining
 from dashboard.management.base import DataCommand
@@ -65,13 +72,15 @@ class Command(DataCommand):
         except OperationalError as error:
             raise CommandError(f"The database can't be written: {error}") from None
         except KeyboardInterrupt:
-            raise CommandError("Stopped. The same command can safely be run again.") from None
-        for line in _describe(target, summary):
+            raise CommandError(
+                "Stopped before the end. Run the same command again to read it all."
+            ) from None
+        for line in _describe(target, summary, in_full=options["verbosity"] > 1):
             self.stdout.write(printable(line))
 
 
 class _Bars(Progress):
-    """On standard error, and only in a terminal."""
+    """The progress bars are drawn on standard error, and only in a terminal."""
 
     def __init__(self) -> None:
         console = Console(stderr=True)
@@ -84,17 +93,45 @@ class _Bars(Progress):
         self.update(self.stages[stage], completed=done)
 
 
-def _describe(target: Target, summary: Summary) -> list[str]:
-    cluster = target.cluster
-    about = ["a new snapshot" if target.created else "a snapshot"] if cluster.is_snapshot else []
+def _describe(target: Target, summary: Summary, *, in_full: bool) -> list[str]:
+    """Lead with what the cluster's data now shows, and end with what was left out."""
+    (cluster,) = with_sources([target.cluster])
+    sections = [
+        [_headline(cluster, is_new=target.created), summary.capture, *_answers(cluster)],
+        _table(summary.rows),
+        summary.warnings,
+        _indented("Couldn't be read:", summary.faults),
+        _indented("Still read in part:", summary.earlier_doubts),
+    ]
+    if totals := summary.skip_totals:
+        listed = summary.skips if in_full else summary.notable_skips
+        hint = "" if listed == summary.skips else " (-v 2 lists them all)"
+        sections.append([f"Skipped: {totals}{hint}", *(f"  {line}" for line in listed)])
+    return [line for section in sections if section for line in ("", *section)][1:]
+
+
+def _headline(cluster: Cluster, *, is_new: bool) -> str:
+    about = ["a new snapshot" if is_new else "a snapshot"] if cluster.is_snapshot else []
     if cluster.openshift_version:
         about.append(f"OpenShift {cluster.openshift_version}")
     about.append(f"Kubernetes {cluster.minor or 'version unknown (see --cluster-version)'}")
-    lines = [f"{cluster.name}: {', '.join(about)}", summary.capture, ""]
-    width = max(len(title) for title, _, _ in summary.rows)
-    lines.append(f"{'':{width}}  {'Stored':>10}  Already there")
-    lines += [f"{title:{width}}  {new:10,}  {known:13,}" for title, new, known in summary.rows]
-    for heading, entries in ("Skipped:", summary.skips), ("Couldn't be read:", summary.faults):
-        if entries:
-            lines += ["", heading, *(f"  {entry}" for entry in entries)]
-    return lines
+    return f"{cluster.name}: {', '.join(about)}"
+
+
+def _answers(cluster: Cluster) -> list[str]:
+    summaries = {name: it.summary for name, it in answers_for([cluster])[cluster.pk].items()}
+    return [
+        f"  {subjects[name].column}: {it.text}{f' ({it.detail})' if it.detail else ''}"
+        for name, it in sorted(summaries.items(), key=lambda pair: -pair[1].tone)
+        if it.tone != Tone.NONE
+    ]
+
+
+def _table(rows: list[tuple[str, int, int]]) -> list[str]:
+    width = max(len(title) for title, _, _ in rows)
+    heading = f"{'':{width}}  {'Stored':>10}  Already there"
+    return [heading, *(f"{title:{width}}  {new:10,}  {known:13,}" for title, new, known in rows)]
+
+
+def _indented(heading: str, lines: list[str]) -> list[str]:
+    return [heading, *(f"  {line}" for line in lines)] if lines else []

@@ -1,4 +1,4 @@
-"""Writes a sample cluster as an archive, with every subject's story in it."""
+"""This writes a sample cluster as an archive, with each subject's files in it."""
 
 import zipfile
 from datetime import datetime, timedelta
@@ -8,7 +8,7 @@ import msgspec
 
 from collectors.formats.decoding import Object
 from collectors.samples import events, kubelet, policies, removals
-from collectors.samples.fleet import Sample, Story, stamp
+from collectors.samples.fleet import Generator, Sample, stamp
 
 
 def _version(sample: Sample, now: datetime) -> dict[str, list[Object]]:
@@ -25,17 +25,17 @@ def _version(sample: Sample, now: datetime) -> dict[str, list[Object]]:
     return {"clusterversion.jsonl": [cluster_version]}
 
 
-STORIES: list[Story] = [
+GENERATORS: list[Generator] = [
     _version,
-    events.story,
-    removals.story,
-    kubelet.story,
-    policies.story,
+    events.files_for,
+    removals.files_for,
+    kubelet.files_for,
+    policies.files_for,
 ]
 
 
 def write_archive(sample: Sample, now: datetime, path: Path) -> None:
     with zipfile.ZipFile(path, "w") as archive:
-        for story in STORIES:
-            for name, objects in story(sample, now).items():
+        for generate in GENERATORS:
+            for name, objects in generate(sample, now).items():
                 archive.writestr(name, msgspec.json.Encoder().encode_lines(objects))
