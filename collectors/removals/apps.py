@@ -19,7 +19,7 @@ class RemovalsConfig(AppConfig):
                 also_reads=["version"],
                 settings=["LOOK_BACK", "MIN_COVERAGE"],
                 file_kinds=sources.FILE_KINDS,
-                log_kinds=[sources.AUDIT_LOG],
+                log_kinds=sources.LOG_KINDS,
                 pruners=prune.PRUNERS,
             )
         )

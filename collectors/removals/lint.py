@@ -40,4 +40,6 @@ def _finding(manifest: Manifest, removal: Removal, release: Minor) -> ManifestFi
 
 def _dates(removal: Removal, gone: Minor) -> str:
     openshift = openshift_with(removal.openshift_removed_in or gone)
+    if removal.removed_in is None:
+        return f"OpenShift {openshift}"
     return f"Kubernetes {removal.removed_in}" + (f" (OpenShift {openshift})" if openshift else "")

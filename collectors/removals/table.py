@@ -59,7 +59,9 @@ _rows = csv.DictReader(Path(__file__).with_name("removals.csv").read_text().spli
 REMOVALS = {removal.api: removal for removal in map(_removal, _rows)}
 BY_KIND = {(removal.api.api_version, removal.kind): removal for removal in REMOVALS.values()}
 # The rest are busy and have no date, so they are followed only where a server deprecates them.
-REMOVED_APIS = frozenset(api for api, removal in REMOVALS.items() if removal.removed_in)
+REMOVED_APIS = frozenset(
+    api for api, it in REMOVALS.items() if it.removed_in or it.openshift_removed_in
+)
 GROUPS = frozenset(api.group for api in REMOVALS)
 
 

@@ -7,6 +7,8 @@ from collectors.removals.target import parse_target
 from dashboard.removals.api import readiness_item
 from dashboard.removals.queries import assessed
 from tests.files.conftest import read, upload_dir, work  # noqa: F401
+from tests.removals.fleet import snapshot
+from tests.removals.made import SCALERS, audit_event
 
 
 @pytest.fixture
@@ -30,3 +32,15 @@ def live(db):
     cluster = Cluster.objects.create(name="live", kubernetes_version="v1.25.3")
     cluster.sources.update(outcome="ok", last_success=datetime.now(UTC))
     return cluster
+
+
+@pytest.fixture
+def east(db):
+    reads = [audit_event(name="exempt", query=f"?resourceVersion={n}") for n in range(3)]
+    return snapshot("east", *reads, audit_event(SCALERS))
+
+
+@pytest.fixture
+def viewer(client, django_user_model):
+    client.force_login(user := django_user_model.objects.create_user("kim"))
+    return user

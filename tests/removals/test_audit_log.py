@@ -3,6 +3,7 @@ import json
 from collections import Counter
 
 import pytest
+import yaml
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from msgspec.structs import astuple
@@ -73,6 +74,7 @@ SHAPES = {
     "aks table from az": indented([aks_row(event, json.dumps) for event in EVENTS]),
     "gke sink": lines(map(gke_entry, EVENTS)),
     "gke read": indented([gke_entry(event) for event in EVENTS]),
+    "gke yaml": yaml.safe_dump_all(map(gke_entry, EVENTS), explicit_start=True).encode(),
 }
 
 
@@ -113,6 +115,24 @@ def test_a_last_record_cut_short_costs_only_itself(shape):
 def test_a_broken_line_is_reported_by_number():
     calls, log = read(lines(EVENTS) + lines([audit_event()])[:-30] + b"\n" + lines([audit_event()]))
     assert (len(calls), log.damage.lines) == (3, [4])
+
+
+@pytest.mark.parametrize("api", [FLOWS, PODS])
+@pytest.mark.parametrize("place", [0, 2, 3])
+def test_a_line_that_is_too_long_loses_only_itself(api, place):
+    huge = audit_event(api, responseObject={"data": "x" * (9 << 20)})
+    data = lines([*EVENTS[:place], huge, *EVENTS[place:]]) + lines([audit_event()])[:-30] + b"\n"
+    calls, log = read(data)
+    assert is_audit_log(data[:65_536])
+    assert ([it.object for it in calls], log.damage.lines) == (
+        ["catch-all", "exempt"],
+        [place + 1, 5],
+    )
+
+
+def test_a_broken_yaml_entry_loses_only_itself():
+    calls, log = read(b"insertId: [\n" + SHAPES["gke yaml"])
+    assert (len(calls), log.damage.lines) == (2, [1])
 
 
 def test_a_record_that_follows_half_of_another_on_its_line_is_kept():

@@ -44,5 +44,5 @@ def test_openshift_labels_its_harmless_clients(client, left):
 
 @pytest.mark.parametrize("page", [b"", b"<html>Sign in</html>", metrics_page(NOW)[:-8]])
 def test_a_page_that_is_cut_short_or_is_not_metrics_proves_no_silence(page):
-    with pytest.raises(ValueError, match="lacks"):
-        parse_metrics(page)
+    assert parse_metrics(metrics_page(NOW)).is_whole
+    assert not parse_metrics(page).is_whole

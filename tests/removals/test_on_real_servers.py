@@ -1,4 +1,4 @@
-"""Kubernetes 1.25, polled with exactly the role in deploy/rbac.yaml. The tests run in order."""
+"""These poll Kubernetes 1.25, with exactly the role in deploy/rbac.yaml."""
 
 import json
 import re
@@ -19,9 +19,9 @@ from collectors.removals.parse.hints import WRITTEN_KINDS
 from collectors.removals.readiness.api_use import deprecated_apis_in_use
 from collectors.removals.sources import SOURCES
 from collectors.removals.table import REMOVALS, REMOVED_APIS
-from collectors.removals.usage import Usage
+from collectors.removals.usage import Usage, hour_of
 from dashboard.removals.queries import assessed
-from tests.lab.kubernetes import ADMIN_TOKEN, OLD, ROLE, Kubernetes
+from tests.lab.kubernetes import ADMIN_TOKEN, OLD, ROLE
 from tests.lab.processes import wait_for
 from tests.lab.product import Product
 from tests.lab.programs import program, sample
@@ -29,6 +29,7 @@ from tests.removals.made import (
     APP,
     FLOWS,
     FLOWS_2,
+    HOUR,
     SCALERS,
     cluster_version,
     helm_secret,
@@ -36,7 +37,6 @@ from tests.removals.made import (
     slot,
 )
 
-# All alike, or pytest-django would reorder them.
 pytestmark = pytest.mark.django_db
 
 RBAC = "rbac.authorization.k8s.io"
@@ -48,10 +48,9 @@ SCALER = {
 }
 
 
-@pytest.fixture(scope="module")
-def kube(tmp_path_factory):
-    with Kubernetes(tmp_path_factory.mktemp("kube"), OLD, audited=True) as server:
-        yield server
+@pytest.fixture
+def kube(old_kube):
+    return old_kube
 
 
 @pytest.fixture
@@ -158,7 +157,7 @@ def test_metrics_block_and_the_audit_log_then_names_both_callers(kube, tmp_path)
     assert [finding["unnamed_requests"] for finding in named] == [0, 0]
 
 
-def test_stored_objects_are_hints_and_a_deployed_helm_release_blocks(
+def test_stored_objects_are_hints_and_the_revision_that_helm_would_upgrade_blocks(
     kube, connect, poll, poll_all, readiness, admin_client
 ):
     cluster = connect(kube, token=admin_account(kube, "helm-reader"))
@@ -167,7 +166,11 @@ def test_stored_objects_are_hints_and_a_deployed_helm_release_blocks(
         helm_secret("web", yaml.safe_dump(SCALER)),
         helm_secret("fixed", yaml.safe_dump(SCALER), version=9),
         helm_secret("fixed", "", version=10),
-        helm_secret("gone", yaml.safe_dump(SCALER), status="superseded"),
+        helm_secret("fixed", yaml.safe_dump(SCALER), version=11, status="failed"),
+        helm_secret("never-worked", yaml.safe_dump(SCALER), status="failed"),
+        helm_secret("replaced", yaml.safe_dump(SCALER), status="superseded"),
+        helm_secret("gone", yaml.safe_dump(SCALER), version=9, status="superseded"),
+        helm_secret("gone", yaml.safe_dump(SCALER), version=10, status="uninstalled"),
     )
     assert poll_all(cluster)["helmreleases"] == "not_installed"
     finding = readiness(cluster)["findings"][str(SCALERS)]
@@ -177,7 +180,8 @@ def test_stored_objects_are_hints_and_a_deployed_helm_release_blocks(
     cluster.save()
     assert "Helm releases are to be checked" in readiness(cluster)["why"]
     poll(cluster, "helmreleases")
-    assert readiness(cluster)["findings"][str(SCALERS)]["helm_releases"] == ["shop/web"]
+    releases = readiness(cluster)["findings"][str(SCALERS)]["helm_releases"]
+    assert releases == ["shop/never-worked", "shop/replaced", "shop/web"]
     page = admin_client.get(f"/removals/clusters/lab/apis/{SCALERS}/").text
     assert all(words in page for words in ("managedFields", "shop/web", "unnamed callers"))
     assert "Helm release shop/web" in admin_client.get("/removals/callers/").text
@@ -255,7 +259,57 @@ def test_openshifts_counts_and_gates_are_polled(kube, connect, poll_all, read, r
     assert polled == dumped
 
 
-def test_watchkeeper_called_no_api_in_its_own_table(kube):
+def test_request_counts_that_roll_over_their_hours_are_counted_once(
+    kube, connect, poll, readiness, monkeypatch
+):
+    kube.apply(yaml.safe_load(sample("crds/apirequestcounts.yaml").read_text()))
+    cluster, made = connect(kube), Counter()
+    start = timezone.now().replace(minute=0, second=0, microsecond=0) - 30 * HOUR
+
+    def poll_at(hour, minute):
+        with monkeypatch.context() as clock:
+            clock.setattr(timezone, "now", lambda: start + timedelta(hours=hour, minutes=minute))
+            assert poll(cluster, "apirequestcounts").outcome == "ok"
+
+    def flush(hour, requests):
+        """Write the object as the server does: a slot for each hour of the day, reused daily."""
+        made[hour] += requests
+        slots = {hour - it: slot({APP: count}) for it, count in made.items() if hour - it < 23}
+        kube.apply(request_count(FLOWS, slots, start + hour * HOUR))
+
+    # The slots of hours 0 and 1 are used again for hours 24 and 25, with smaller counts.
+    for hour, requests in [(0, 9), (1, 8), (12, 5), (23, 1), (24, 2), (25, 3)]:
+        flush(hour, requests)
+        poll_at(hour, 20)
+        flush(hour, 1)
+        poll_at(hour + 1, 2)  # The hour has turned, but the server has yet to flush.
+    stored = Traffic.objects.filter(user=APP).values_list("first", "requests")
+    assert {at // 3600 - hour_of(start): requests for at, requests in stored} == made
+    finding = readiness(cluster, "1.26")["findings"][str(FLOWS)]
+    assert (finding["by_user"], finding["unnamed_requests"]) == ({APP: made.total()}, 0)
+    assert not cluster.gaps.exists()
+    flush(55, 1)
+    poll_at(55, 20)
+    assert cluster.gaps.get().end == start + (55 - 22) * HOUR
+
+
+def test_a_poll_that_finds_the_same_facts_causes_no_new_judgement(kube, connect, poll, poll_all):
+    kube.apply(yaml.safe_load(sample("crds/clusterversions.yaml").read_text()))
+    kube.apply(cluster_version("4.12.9"))
+    poll_all(cluster := connect(kube))
+    assessed_at = cluster.assessments.filter(subject="removals").values_list("assessed_at")
+    before = assessed_at.get()
+    for name in ("discovery", "clusterversion", "admingates"):
+        poll(cluster, name)
+    assert assessed_at.get() == before
+    refusal = {"type": "Upgradeable", "status": "False", "message": "Not yet"}
+    kube.apply(cluster_version("4.12.9", refusal))
+    poll(cluster, "clusterversion")
+    assert cluster.findings.get(check_name="not-upgradeable").message == "Not yet"
+
+
+def test_watchkeeper_calls_no_api_in_its_own_table(kube, connect, poll_all):
+    poll_all(connect(kube))
     events = kube.audited()
     targets = [
         it.get("objectRef", {}) for it in events if "watchkeeper/" in it.get("userAgent", "")
@@ -269,31 +323,31 @@ def test_watchkeeper_called_no_api_in_its_own_table(kube):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("version", [OLD, "1.34.3"])
-def test_the_table_agrees_with_discovery_and_the_warning_headers(version, tmp_path, connect, poll):
+def test_the_table_agrees_with_discovery_and_the_warning_headers(version, own_kube, connect, poll):
     running, checked = minor_of(version), set()
     flags = ["--runtime-config=api/all=true"]
     flags += ["--feature-gates=MutatingAdmissionPolicy=true"] * (version != OLD)
-    with Kubernetes(tmp_path, version, flags) as kube:
-        groups = kube.call("GET", "/apis")["groups"]
-        for name in (each["groupVersion"] for group in groups for each in group["versions"]):
-            for resource in kube.call("GET", f"/apis/{name}")["resources"]:
-                api = Api.of(resource["name"], name)
-                if "/" in api.resource or "list" not in resource["verbs"]:
-                    continue
-                warning = kube.request("GET", path_to(api)).headers.get("Warning", "")
-                said = re.search(r"deprecated in v([\d.]+)\+, unavailable in v([\d.]+)\+", warning)
-                removal = REMOVALS[api] if api in REMOVED_APIS else None
-                if said:
-                    assert (removal.deprecated_in, removal.removed_in) == tuple(
-                        map(minor_of, said.groups())
-                    )
-                elif removal:
-                    assert removal.deprecated_in is None or removal.deprecated_in > running, api
-                if removal:
-                    assert (removal.kind, removal.removed_in > running) == (resource["kind"], True)
-                    checked.add(str(api))
-        cluster = connect(kube)
-        assert [poll(cluster, name).state for name in ("discovery", "storedobjects")] == ["ok"] * 2
+    kube = own_kube(version=version, flags=flags)
+    groups = kube.call("GET", "/apis")["groups"]
+    for name in (each["groupVersion"] for group in groups for each in group["versions"]):
+        for resource in kube.call("GET", f"/apis/{name}")["resources"]:
+            api = Api.of(resource["name"], name)
+            if "/" in api.resource or "list" not in resource["verbs"]:
+                continue
+            warning = kube.request("GET", path_to(api)).headers.get("Warning", "")
+            said = re.search(r"deprecated in v([\d.]+)\+, unavailable in v([\d.]+)\+", warning)
+            removal = REMOVALS[api] if api in REMOVED_APIS else None
+            if said:
+                assert (removal.deprecated_in, removal.removed_in) == tuple(
+                    map(minor_of, said.groups())
+                )
+            elif removal:
+                assert removal.deprecated_in is None or removal.deprecated_in > running, api
+            if removal:
+                assert (removal.kind, removal.removed_in > running) == (resource["kind"], True)
+                checked.add(str(api))
+    cluster = connect(kube)
+    assert [poll(cluster, name).state for name in ("discovery", "storedobjects")] == ["ok"] * 2
     assert len(checked) > 5
     assert set(Fact.objects.get(name="discovery").value["served"]) == checked
 

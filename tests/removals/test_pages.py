@@ -1,66 +1,32 @@
-import csv
-import io
+import html
 import json
+import re
 from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import Group, Permission
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from collectors.clusters.models import Cluster
 from collectors.removals.models import Waiver
+from collectors.removals.store.request_counts import store_request_counts
 from tests.answers import assess
+from tests.removals.fleet import rows_of, run_readiness, snapshot, text_of
 from tests.removals.made import (
     APP,
     FLOWS,
     HOUR,
     NOW,
-    PODS,
     SCALERS,
     audit_event,
-    lines,
-    store_audit_log,
+    request_count,
+    slot,
 )
 
 FINDING = f"/removals/clusters/east/apis/{FLOWS}/"
 FLEET_URLS = ["/removals/", "/removals/callers/", "/removals/waivers/", "/api/v1/readiness"]
 WAIVE = "/removals/clusters/east/waive/"
-
-
-def snapshot(name, *events, hours=24):
-    cluster = Cluster.objects.create(
-        name=name, access="snapshot", kubernetes_version="1.25", captured_at=NOW
-    )
-    day = [audit_event(PODS, at=NOW - n * HOUR) for n in range(hours)]
-    store_audit_log(cluster, io.BytesIO(lines([*day, *events])))
-    return cluster
-
-
-@pytest.fixture
-def east(db):
-    reads = [audit_event(name="exempt", query=f"?resourceVersion={n}") for n in range(3)]
-    return snapshot("east", *reads, audit_event(SCALERS))
-
-
-@pytest.fixture
-def viewer(client, django_user_model):
-    client.force_login(user := django_user_model.objects.create_user("kim"))
-    return user
-
-
-def text_of(response):
-    return " ".join(response.getvalue().decode().split())
-
-
-def rows_of(response):
-    return list(csv.DictReader(io.StringIO(response.getvalue().decode())))
-
-
-def waiver(**fields):
-    tomorrow = timezone.now().date() + timedelta(days=1)
-    return {"user": APP, "reason": "retired", "last_day": tomorrow} | fields
 
 
 def test_the_matrix_says_who_calls_what_and_puts_the_worst_first(admin_client, east):
@@ -70,13 +36,6 @@ def test_the_matrix_says_who_calls_what_and_puts_the_worst_first(admin_client, e
         assert words in page
     assert page.index("Blocked for 1.26") < page.index("Ready for 1.26")
     assert "Blocked for 1.26" in text_of(admin_client.get("/"))
-
-
-def test_the_worklist_counts_clusters_by_caller(admin_client, east):
-    snapshot("west", audit_event(), audit_event(user="system:apiserver"))
-    assert "Fixing shop/scaler frees 2 clusters" in text_of(admin_client.get("/removals/callers/"))
-    [row] = rows_of(admin_client.get("/removals/callers/?format=csv"))
-    assert (row["caller"], row["blocks"], row["requests"]) == (APP, "east west", "5")
 
 
 @pytest.mark.parametrize(("sort", "first"), [("requests", SCALERS), ("-requests", FLOWS)])
@@ -97,6 +56,51 @@ def test_requests_are_grouped_by_masked_uri_down_to_the_object(admin_client, eas
 def test_a_finding_can_be_zoomed_to_any_time(admin_client, east, edge, time):
     uris = admin_client.get(FINDING, {edge: time}).context["uris"]
     assert bool(uris) == ((time == "9999-12-31") == (edge == "until"))
+
+
+def test_every_number_on_a_zoomed_page_is_of_the_same_hours(admin_client):
+    snapshot("east", *(audit_event(at=NOW - n * HOUR) for n in range(24)))
+    zoom = {"since": "2024-03-10T10:00Z", "until": "2024-03-10T13:00Z"}
+    for until, expected in [(zoom["until"], 3), ("2024-03-10T13:10Z", 4)]:
+        shown = admin_client.get(FINDING, zoom | {"until": until}).context
+        numbers = [shown["requests"], shown["callers"][0].requests, shown["uris"][0].requests]
+        assert [*numbers, shown["chart"].series[0].total] == [expected] * 4
+
+
+def test_the_link_of_unnamed_callers_opens_them_alone(admin_client, east):
+    store_request_counts(east, [request_count(FLOWS, {0: slot({APP: 3}, unnamed=5)})], NOW)
+    page = admin_client.get("/removals/clusters/east/").text
+    [link] = re.findall(r'href="([^"]+)">5</a>', page)
+    shown = admin_client.get(html.unescape(link)).context
+    assert ([it.name for it in shown["callers"]], shown["uris"]) == (["unnamed callers"], [])
+    assert "Audit logs hold 3 of these 8 requests" in admin_client.get(FINDING).text
+
+
+@pytest.mark.parametrize(
+    "url", [*FLEET_URLS[:3], "/removals/clusters/east/", FINDING, WAIVE], ids=str
+)
+def test_every_link_and_form_keeps_the_target(admin_client, east, url):
+    east.waivers.create(user="kim", expires_at=timezone.now() + HOUR)
+    page = admin_client.get(url, {"target": "4.16"}, headers={"HX-Target": "results"}).text
+    main = page.partition('class="tabs"')[2]
+    links = re.findall(r'(?:href|action)="((?:/removals/|\?)[^"]*)"', main)
+    assert len(links) > 3
+    later_releases = re.compile(r"target=(4\.16|1\.30|1\.31)")
+    assert [link for link in links if not later_releases.search(link)] == []
+
+
+def test_a_target_behind_the_cluster_is_not_ready_and_holds_up_no_other(admin_client):
+    snapshot("ahead", kubernetes_version="", openshift_version="4.9.3")
+    for url in ("/removals/", "/removals/clusters/ahead/"):
+        page = admin_client.get(url, {"target": "4.5"}).text
+        assert ("Already past 4.5" in page, "Ready for" in page, "is ready" in page) == (
+            True,
+            False,
+            False,
+        )
+    assert run_readiness("--target", "4.5")[0] == 4
+    snapshot("behind", kubernetes_version="1.17")
+    assert run_readiness("--target", "4.5")[0] == 0
 
 
 def test_the_downloads_and_the_api_agree(admin_client, east):
@@ -156,36 +160,6 @@ def test_pages_make_a_fixed_number_of_queries(
         assert admin_client.get(url).status_code == 200
 
 
-def test_a_waiver_has_an_author_and_holds_until_it_is_revoked(admin_client, east, readiness):
-    admin_client.post(WAIVE, waiver())
-    assert readiness(east)["verdict"] == "ready"
-    assert "waived by admin until" in readiness(east)["findings"][str(FLOWS)]["callers"][0]["why"]
-    admin_client.post(f"/removals/clusters/east/waivers/{Waiver.objects.get().pk}/revoke/")
-    assert readiness(east)["verdict"] == "blocked"
-    assert "Revoked by admin" in text_of(admin_client.get("/removals/waivers/"))
-
-
-@pytest.mark.parametrize(
-    "fault", [{"reason": " "}, {"last_day": "2020-01-01"}, {"last_day": "9999-12-31"}]
-)
-def test_a_waiver_needs_a_reason_and_an_expiry_within_a_year(admin_client, east, fault):
-    assert admin_client.post(WAIVE, waiver(**fault)).status_code == 422
-    assert not Waiver.objects.exists()
-
-
-def test_a_viewer_cannot_waive(client, viewer, east):
-    assert client.post(WAIVE, waiver()).status_code == 403
-
-
-def run_readiness(*arguments):
-    output = io.StringIO()
-    try:
-        call_command("readiness", *arguments, stdout=output)
-    except SystemExit as stop:
-        return stop.code, output.getvalue()
-    return 0, output.getvalue()
-
-
 def test_the_commands_exit_code_is_that_of_the_worst_cluster(admin_client):
     assert run_readiness()[0] == 4
     snapshot("calm")
@@ -228,3 +202,15 @@ def test_an_operator_goes_from_the_matrix_to_a_waiver(page):
     page.get_by_role("button", name="Waive").click()
     expect(page.get_by_role("heading", name="Ready for 1.29 with 1 waived caller")).to_be_visible()
     assert Waiver.objects.get().expires_at > timezone.now() + timedelta(days=29)
+
+
+def test_no_page_is_cramped_on_a_phone(page):
+    east = snapshot("east", audit_event(name="exempt"), audit_event(SCALERS, user="kim"))
+    east.waivers.create(user="kim", reason="It retires first", expires_at=timezone.now() + HOUR)
+    page.set_viewport_size({"width": 390, "height": 800})
+    for url in (*FLEET_URLS[:3], "/removals/clusters/east/", FINDING):
+        page.goto(url)
+        cells = page.locator("tbody > tr > :visible")
+        assert min(cells.evaluate_all("cells => cells.map(it => it.offsetWidth)")) > 140, url
+        boxes = page.locator("html, table")
+        assert max(boxes.evaluate_all("all => all.map(it => it.scrollWidth - it.clientWidth)")) == 0

@@ -1,8 +1,11 @@
+import re
+
 from markdown_it import MarkdownIt
 
 from collectors.removals.parse.gates import Gate
 from collectors.removals.readiness.verdict import assess
 from dashboard.removals.report import markdown_report
+from tests.removals.made import FLOWS, SCALERS
 from tests.removals.test_verdict import calls, cluster
 
 
@@ -22,3 +25,22 @@ def test_text_from_a_cluster_stays_text():
     html = rendered(cluster("4.12", activities=calls(user, 0), not_upgradeable=user))
     assert "<td>a|b # [x](http://example.com) &lt;img src=x&gt; `c` *d*</td>" in html
     assert not any(tag in html for tag in ("<a ", "<img", "<code", "<em"))
+
+
+def test_the_report_totals_each_api_and_all_of_them():
+    html = rendered(cluster(activities=calls("kim", 0, 1) | calls("kim", 0, api=SCALERS)))
+    totals = re.findall(r"<td[^>]*>(.*)</td>", html.partition("</table>")[0])
+    assert totals == [
+        str(FLOWS),
+        "1",
+        "1",
+        "4",
+        str(SCALERS),
+        "1",
+        "1",
+        "2",
+        "Total",
+        "1",
+        "1",
+        "6",
+    ]

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from collectors.removals import models
 from collectors.removals.parse.metrics import parse_metrics
-from collectors.removals.store.audit import store_audit_log
 from collectors.removals.store.metrics import SCRAPES_TO_MEET_ALL, store_scrape
 from collectors.removals.store.request_counts import store_request_counts
 from collectors.subjects.upkeep import prune
@@ -22,6 +21,7 @@ from tests.removals.made import (
     metrics_page,
     request_count,
     slot,
+    store_audit_log,
 )
 
 DAY = timedelta(days=1)

@@ -93,3 +93,11 @@ def test_lint_does_not_vouch_for_a_release_beyond_the_table():
     manifests = list(read_manifests(b"apiVersion: v1\nkind: Pod\n", "pod.yaml"))
     assert check_apis(manifests, Minor(1, 50)).not_checked
     assert not check_apis(manifests, None).not_checked
+
+
+@pytest.mark.parametrize(("release", "errors"), [("4.10", 0), ("4.11", 1), ("1.24", 0)])
+def test_lint_knows_what_only_openshift_removes(release, errors):
+    text = b"apiVersion: snapshot.storage.k8s.io/v1beta1\nkind: VolumeSnapshot\n"
+    findings = check_apis(list(read_manifests(text, "-")), parse_release(release)).findings
+    said = [(it.message.endswith("removed in OpenShift 4.11."), it.fix) for it in findings]
+    assert said == [(True, "Use snapshot.storage.k8s.io/v1.")] * errors

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from collectors.clusters.trust import Doubt, Level, Trust
-from collectors.formats.releases import Minor, parse_release
+from collectors.formats.releases import Minor, minor_of, parse_release
 from collectors.removals.apis import Api
 from collectors.removals.parse.gates import Gate
 from collectors.removals.readiness.activity import merge
@@ -192,3 +192,32 @@ def test_a_target_beyond_the_table_or_a_cluster_with_no_version_is_unknown():
 
 def test_a_target_that_is_already_reached_is_ready():
     says(cluster("4.13", not_upgradeable="no"), "ready", "already runs 4.13", "1.26")
+
+
+def on_openshift(version, **known):
+    return replace(
+        cluster("4.22", served=set(), **known),
+        version=parse_release(version),
+        openshift=minor_of(version),
+    )
+
+
+@pytest.mark.parametrize(
+    ("running", "target", "headline", "text"),
+    [
+        ("4.22", "5.0", "ready for 5.0", "from 4.22.17"),
+        ("4.22", "4.23", "ready for 4.23", "4.23 removes nothing"),
+        ("4.23", "5.0", "unknown for 5.0", "No path from 4.23"),
+        ("5.0", "5.0", "ready for 5.0", "already runs 5.0"),
+        ("5.0", "1.36", "ready for 4.23", "already runs 5.0"),
+        ("5.0", "4.23", "already past 4.23", "downgrade"),
+        ("4.9", "4.5", "already past 4.5", "already runs 4.9"),
+    ],
+)
+def test_openshift_is_judged_by_its_own_numbers(running, target, headline, text):
+    verdict = "ready" if headline.startswith("ready") else "unknown"
+    assert says(on_openshift(running), verdict, text, target).headline == headline
+
+
+def test_4_23_is_not_already_at_5_0():
+    says(on_openshift("4.23", not_upgradeable="Not yet"), "blocked", "Not yet", "5.0")

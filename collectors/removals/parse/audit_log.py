@@ -12,6 +12,7 @@ import stringzilla
 from collectors.formats.decoding import decode_json
 from collectors.formats.jsonstream import CutShort, JSONError, Reader, TooLarge
 from collectors.removals.parse.audit_records import Call, calls_in
+from collectors.removals.parse.gcloud_yaml import is_gcloud_yaml, yaml_entries
 from collectors.removals.spans import Span, joined
 from collectors.removals.table import GROUPS, REMOVED_APIS
 
@@ -25,7 +26,7 @@ LONGEST_SILENCE = timedelta(hours=1)
 # A key of each schema, in plain or quoted JSON.
 _MARKER = re.compile(rb'"(?:auditID|AuditId|protoPayload)\\*"\s*:')
 # How the API server starts a line. With bodies, one line can be longer than the head.
-_OPENING = re.compile(rb'(?:\S+ )?\{"kind":"Event","apiVersion":"audit\.k8s\.io/')
+_OPENING = re.compile(rb'(?:\S+ )?\{"kind": ?"Event", ?"apiVersion": ?"audit\.k8s\.io/')
 # Some exporters escape a slash, and quoting the record escapes the escape.
 _SLASHES = ("/", "\\/", "\\\\\\/")
 _TABLED = tuple(f"{group}{slash}v".encode() for group in GROUPS - {""} for slash in _SLASHES)
@@ -50,6 +51,8 @@ class Damage:
 
 def is_audit_log(head: bytes) -> bool:
     """Whether a file starts with audit records, and not with something that mentions one."""
+    if is_gcloud_yaml(head):
+        return True
     if not _MARKER.search(head):
         return False
     if _OPENING.match(head) or _is_by_line(head):
@@ -74,8 +77,14 @@ class AuditLog:
     def __iter__(self) -> Iterator[Call]:
         chunks = self._chunks()
         first = next(chunks, b"")
-        read = self._lines if _is_by_line(first) else self._documents
-        return (call for call in read(chain([first], chunks)) if call.matters)
+        chunks = chain([first], chunks)
+        if is_gcloud_yaml(first):
+            calls = self._calls_in(yaml_entries(chunks, LONGEST_RECORD, self.damage.add))
+        elif _is_by_line(first) or _is_one_long_record(first):
+            calls = self._lines(chunks)
+        else:
+            calls = self._calls_in(_objects_in(chunks, self.damage))
+        return (call for call in calls if call.matters)
 
     def _chunks(self) -> Iterator[bytes]:
         """Whole lines, always in the same buffer: a new one costs more than searching it."""
@@ -88,19 +97,30 @@ class AuditLog:
     def _lines(self, chunks: Iterator[bytes]) -> Iterator[Call]:
         lines_before = 0
         for chunk in chunks:
-            self._survey(chunk)
+            last_start = chunk.rfind(b"\n") + 1
+            if is_too_long := len(chunk) - last_start >= LONGEST_RECORD:
+                chunk = chunk[:last_start]
+            self._note_times(chunk)
             for start, end in _candidates(chunk):
                 calls, is_whole = _salvaged(chunk[start:end])
                 yield from calls
                 if is_whole:
                     continue
-                if end == len(chunk) and end - start < LONGEST_RECORD:
+                if end == len(chunk):
                     self.damage.cut_short = True
                 else:
                     self.damage.add(lines_before + stringzilla.count(chunk, b"\n", 0, start) + 1)
             lines_before += stringzilla.count(chunk, b"\n")
+            if is_too_long:
+                lines_before += 1
+                self.damage.add(lines_before)
+                self._skip_rest_of_line()
 
-    def _survey(self, chunk: bytes) -> None:
+    def _skip_rest_of_line(self) -> None:
+        while (part := self._stream.readline(CHUNK)) and not part.endswith(b"\n"):
+            pass
+
+    def _note_times(self, chunk: bytes) -> None:
         """Learn the time that a chunk covers. In a busy log, its last line is enough."""
         before, self._last = self._last, _calls_on(chunk[chunk.rfind(b"\n", 0, -1) + 1 :]) or []
         ends = [*before[-1:], *self._last[-1:]]
@@ -119,8 +139,8 @@ class AuditLog:
             if call.api not in REMOVED_APIS and not call.deprecated
         )
 
-    def _documents(self, chunks: Iterator[bytes]) -> Iterator[Call]:
-        calls = (call for value in _objects_in(chunks, self.damage) for call in calls_in(value))
+    def _calls_in(self, values: Iterable[Any]) -> Iterator[Call]:
+        calls = (call for value in values for call in calls_in(value))
         while batch := list(islice(calls, 1000)):
             self._note(batch)
             yield from batch
@@ -145,6 +165,12 @@ def _objects_in(chunks: Iterable[bytes], damage: Damage) -> Iterator[Any]:
 def _is_by_line(head: bytes) -> bool:
     """The first line may have lost its start to `tail`, and warnings from `oc` may come first."""
     return any(map(_calls_on, [*head.split(b"\n", 5)[:5], *head.rsplit(b"\n", 2)[-2:-1]]))
+
+
+def _is_one_long_record(head: bytes) -> bool:
+    """A whole export may be on one line too, but it then holds many records."""
+    is_unbroken = len(head) >= LONGEST_RECORD and b"\n" not in head
+    return is_unbroken and len(list(islice(_MARKER.finditer(head), 2))) < 2
 
 
 def _candidates(chunk: bytes) -> list[tuple[int, int]]:

@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from typing import BinaryIO
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -26,6 +28,11 @@ _WANTED = re.compile(
     rb"\n(apiserver_(?:request_total|requested_deprecated_apis|longrunning_(?:requests|gauge))"
     rb"|process_start_time_seconds)([{ ].*)(?=\n)"
 )
+# A whole page is in alphabetical order, so it starts with one of these families.
+_SAVED = re.compile(
+    rb"(?:# (?:HELP|TYPE) (?:aggregator|apiextensions|apiserver)_\w+ |apiserver_\w+\{)"
+)
+_LONGEST_LINE = 1 << 16
 
 
 @dataclass
@@ -33,25 +40,36 @@ class Scrape:
     """`counters` is keyed by `<api> <verb>`, so that it can be stored as it is."""
 
     started: float = 0
+    # The start time comes after the counters, so a page that was cut short lacks it.
+    is_whole: bool = False
     deprecated: dict[Api, Minor | None] = field(default_factory=dict)
     counters: Counter[str] = field(default_factory=Counter)
     open_watches: dict[Api, int] = field(default_factory=dict)
     agents: str = ""  # `OTHER_AGENTS` where the counters leave out the control plane
 
 
+def is_saved_metrics(head: bytes) -> bool:
+    """Say whether a file starts like an API server's /metrics, or like lines picked from it."""
+    return bool(_SAVED.match(head.lstrip()))
+
+
+def wanted_lines(stream: BinaryIO) -> bytes:
+    """Return those lines of a saved page that `parse_metrics` reads."""
+    lines = (line.rstrip() for line in iter(partial(stream.readline, _LONGEST_LINE), b""))
+    return b"".join(line + b"\n" for line in lines if _WANTED.match(b"\n" + line + b"\n"))
+
+
 def parse_metrics(page: bytes, also: Collection[Api] = ()) -> Scrape:
     """Keep the APIs that the table, the server or `also` calls deprecated.
 
-    Raises `ValueError` for a page that can't vouch for silence. The start time comes after the
-    counters, so a page that was cut short lacks it.
+    This raises `ValueError` for a line that is broken.
     """
     lines: dict[str, list[str]] = defaultdict(list)
     for name, rest in _WANTED.findall(b"\n" + page):
         lines[name.decode()].append((name + rest).decode(errors="replace").replace("\0", ""))
     started = [value for *_, value in _samples(lines["process_start_time_seconds"])]
-    if not started or not lines["apiserver_request_total"]:
-        raise ValueError("the reply lacks apiserver_request_total or process_start_time_seconds")
-    scrape = Scrape(started[-1])
+    scrape = Scrape(started[-1] if started else 0)
+    scrape.is_whole = bool(started and lines["apiserver_request_total"])
 
     for api, labels, _ in _samples(lines["apiserver_requested_deprecated_apis"]):
         scrape.deprecated[api] = reported_release(labels.get("removed_release", ""))

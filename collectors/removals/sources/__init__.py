@@ -6,11 +6,13 @@ from collectors.api.polling import Collector
 from collectors.removals.parse.audit_log import is_audit_log
 from collectors.removals.parse.gates import GATE_MAPS
 from collectors.removals.parse.hints import WRITTEN_KINDS
+from collectors.removals.parse.metrics import is_saved_metrics
 from collectors.removals.parse.request_counts import last_written
 from collectors.removals.sources import manifests, openshift, server
 from collectors.removals.store.audit import scan_audit_log
 from collectors.removals.store.facts import store_crds, store_gates, store_upgradeable
 from collectors.removals.store.hints import store_objects
+from collectors.removals.store.metrics import scan_saved_metrics
 from collectors.removals.store.request_counts import store_request_counts
 from collectors.removals.table import REMOVALS
 from collectors.subjects.file_kinds import FileKind, LogKind
@@ -93,4 +95,7 @@ FILE_KINDS = [
     *(_state("storedobjects", *names, store_objects) for names in sorted(_WRITTEN)),
 ]
 
-AUDIT_LOG = LogKind("Audit requests", is_audit_log, scan_audit_log)
+LOG_KINDS = [
+    LogKind("Audit requests", is_audit_log, scan_audit_log),
+    LogKind("Pages of /metrics", is_saved_metrics, scan_saved_metrics, needs_date=True),
+]

@@ -1,11 +1,12 @@
 """Evidence about writers: stored objects, CRDs and Helm releases."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from collectors.api.errors import Forbidden, NotInstalled, PollError
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
-from collectors.formats.decoding import text_at
+from collectors.formats.decoding import Object, text_at
 from collectors.removals.apis import Api
 from collectors.removals.parse.gates import deprecated_versions
 from collectors.removals.parse.hints import (
@@ -48,31 +49,58 @@ def collect_objects(poll: Poll) -> None:
 
 
 def collect_releases(poll: Poll) -> None:
-    """Only each release's newest deployed revision: `helm upgrade` starts from that one."""
+    """A release that can't be read fails the source, but the other releases are kept."""
     if not poll.cluster.read_helm_releases:
         raise NotInstalled("Off. Switch on “Read Helm releases” in the cluster's settings.")
-    newest: dict[str, tuple[int, list[Hint] | ValueError]] = {}
+    hints: list[Hint] = []
+    unreadable = None
     for namespace in poll.namespaces:
-        for secret in poll.client.objects(
-            SECRETS,
-            namespace,
-            labelSelector="owner=helm,status=deployed",
-            limit=_LARGE_OBJECTS_A_PAGE,
-        ):
-            label = text_at(secret, "metadata", "labels", "version")
-            name, revision = release_name(secret), int(label) if label.isdecimal() else 0
-            if name not in newest or revision > newest[name][0]:
-                try:
-                    newest[name] = revision, release_hints(secret)
-                except ValueError as error:
-                    newest[name] = revision, error
-    results = [result for _, result in newest.values()]
-    hints = [hint for result in results if isinstance(result, list) for hint in result]
+        for revision in _revisions_to_upgrade(poll, namespace):
+            hints += revision.hints
+            unreadable = unreadable or revision.error
     with poll.commit():
         replace_hints(poll.cluster, [Trace.HELM], hints, poll.started)
-    for result in results:
-        if isinstance(result, ValueError):
-            raise PollError(f"{result}.")
+    if unreadable:
+        raise PollError(f"{unreadable}.")
+
+
+class _Revision(NamedTuple):
+    number: int
+    hints: Sequence[Hint] = ()
+    error: str = ""
+
+
+def _revisions_to_upgrade(poll: Poll, namespace: str) -> Iterable[_Revision]:
+    """Return the revision of each release that `helm upgrade` would start from.
+
+    That is the newest deployed one. With none, it is the last, if that failed or was superseded.
+    """
+    deployed = _newest_revisions(poll, namespace, "status=deployed", skipping=())
+    others = _newest_revisions(poll, namespace, "status!=deployed", skipping=deployed)
+    return (others | deployed).values()
+
+
+def _newest_revisions(
+    poll: Poll, namespace: str, selector: str, skipping: Container[str]
+) -> dict[str, _Revision]:
+    newest: dict[str, _Revision] = {}
+    for secret in poll.client.objects(
+        SECRETS, namespace, labelSelector=f"owner=helm,{selector}", limit=_LARGE_OBJECTS_A_PAGE
+    ):
+        label = text_at(secret, "metadata", "labels", "version")
+        name, number = release_name(secret), int(label) if label.isdecimal() else 0
+        if name not in skipping and (name not in newest or number > newest[name].number):
+            newest[name] = _revision(secret, number)
+    return newest
+
+
+def _revision(secret: Object, number: int) -> _Revision:
+    if text_at(secret, "metadata", "labels", "status") not in ("deployed", "failed", "superseded"):
+        return _Revision(number)
+    try:
+        return _Revision(number, release_hints(secret))
+    except ValueError as error:
+        return _Revision(number, error=str(error))
 
 
 def _affected(poll: Poll) -> Iterator[Resource]:

@@ -10,7 +10,7 @@ from collectors.formats.decoding import text_at
 from collectors.formats.releases import minor_of
 from collectors.removals.apis import Api
 from collectors.removals.models import Fact
-from collectors.removals.parse.metrics import parse_metrics
+from collectors.removals.parse.metrics import Scrape, parse_metrics
 from collectors.removals.store.facts import deprecated_apis, put_fact
 from collectors.removals.store.metrics import store_scrape
 from collectors.removals.table import REMOVED_APIS
@@ -19,12 +19,13 @@ from collectors.removals.usage import moment_at
 
 def collect_metrics(poll: Poll) -> None:
     page, now = poll.client.body("/metrics"), timezone.now()
-    try:
+    scrape = Scrape()
+    with suppress(ValueError):
         scrape = parse_metrics(page, also=deprecated_apis(poll.cluster))
-    except ValueError:
+    if not scrape.is_whole:
         raise PollError(
             "GET /metrics gave no request counters and start time. Is a proxy in between?"
-        ) from None
+        )
     began = poll.source.cursor.get("began", now.timestamp())
     scrapes = poll.source.cursor.get("scrapes", 0) + 1
     with poll.commit(began=began, scrapes=scrapes):

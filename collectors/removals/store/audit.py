@@ -44,7 +44,7 @@ def scan_audit_log(stream: BinaryIO, keep: Callable[[Call], None]) -> ScannedLog
         partial(_store_calls, spans if log.has_reads else [], newest, dict(_losses(log))),
         oldest=min((span.start for span in spans), default=None),
         newest=newest,
-        broken_lines=dict.fromkeys(log.damage.lines, "not valid JSON, or over 8 MiB"),
+        broken_lines=dict.fromkeys(log.damage.lines, "a record that is broken, or over 8 MiB"),
     )
 
 
@@ -125,7 +125,7 @@ class _Import:
 
 
 def _losses(log: AuditLog) -> Iterable[tuple[str, int]]:
-    yield "audit records that aren't valid JSON", log.damage.records
+    yield "audit records that are broken or too long", log.damage.records
     yield "the last audit record is cut short", int(log.damage.cut_short)
     yield "the rest of an audit log that is too broken to read", int(log.damage.gave_up)
 

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
-from django.utils import timezone
-
 from collectors.clusters.models import Cluster
 from collectors.formats.decoding import Object, text_at
 from collectors.formats.releases import Minor
@@ -22,8 +20,6 @@ from collectors.subjects.file_kinds import Tally
 
 
 def put_fact(cluster: Cluster, name: str, value: object, read_at: datetime) -> Tally:
-    if not cluster.is_snapshot:  # A file that is dated ahead must not outlast the next poll.
-        read_at = min(read_at, timezone.now())
     fact = Fact.objects.filter(cluster=cluster, name=name).first()
     if fact and fact.read_at > read_at:
         return Tally(known=1)

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from collectors.clusters.models import Cluster
+from collectors.clusters.models import Cluster, State
 from collectors.formats.decoding import Object
 from collectors.removals.apis import Api
 from collectors.removals.parse.request_counts import RequestCount, parse_request_count
@@ -23,6 +23,9 @@ def store_request_counts(
     is `whole`.
     """
     tally, counts = Tally(), []
+    if not whole and _lacks_request_counts(cluster):
+        tally.skipped["this cluster has no APIRequestCounts, so these are another's"] = len(objects)
+        return tally
     for item in objects:
         try:
             counts.append(parse_request_count(item, read_at))
@@ -31,7 +34,11 @@ def store_request_counts(
     reported = {count.api: count.removed_in for count in counts if count.removed_in}
     note_reported(cluster, reported, read_at)
     deprecated = {*REMOVED_APIS, *deprecated_apis(cluster)}
-    kept = [count for count in counts if count.api in deprecated or _may_be(cluster, count.api)]
+    kept = [
+        count
+        for count in counts
+        if count.api in deprecated or _may_be_deprecated(cluster, count.api)
+    ]
 
     changed = add_usage(cluster, (row for count in kept for row in count.usage))
     refresh_callers(cluster, changed)
@@ -50,7 +57,13 @@ def store_request_counts(
     return tally
 
 
-def _may_be(cluster: Cluster, api: Api) -> bool:
+def _lacks_request_counts(cluster: Cluster) -> bool:
+    """Say whether a poll has found that the cluster doesn't serve them."""
+    source = TrafficSource.REQUEST_COUNTS
+    return cluster.sources.filter(name=source, outcome=State.NOT_INSTALLED).exists()
+
+
+def _may_be_deprecated(cluster: Cluster, api: Api) -> bool:
     """A snapshot's CRDs may be read after its counts, and no later poll would make up for it."""
     return cluster.is_snapshot and not api.is_stable
 
