@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import socket
+import sqlite3
 import stat
 import subprocess
 from contextlib import closing
@@ -11,8 +12,11 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
+from django.utils import timezone
 
+from collectors.fields import to_micros
 from collectors.files.limits import MAX_UPLOAD
+from collectors.subjects.registry import subjects
 from dashboard.server.body_limit import MAX_ANONYMOUS_BODY
 from tests.events.fixtures import event
 from tests.lab.processes import wait_for
@@ -68,10 +72,14 @@ def test_no_worker_outlives_it(tmp_path, number):
 
 
 def test_only_someone_signed_in_may_send_a_large_body(tmp_path):
-    def status(headers, body=None):
+    def send(headers, body=None):
         with closing(HTTPConnection(product.url.removeprefix("http://"), timeout=30)) as server:
             server.request("POST", "/upload/", body, headers)
-            return server.getresponse().status
+            response = server.getresponse()
+            return response.status, response.read().decode()
+
+    def status(*request):
+        return send(*request)[0]
 
     product, large = Product(tmp_path), bytes(2 * MAX_ANONYMOUS_BODY)
     with product.serving("--no-worker"):
@@ -80,6 +88,7 @@ def test_only_someone_signed_in_may_send_a_large_body(tmp_path):
         for headers in ({}, {"Cookie": "sessionid=made-up-session"}):
             assert status({**headers, "Content-Length": len(large)}) == 413
         assert status({**admin, "Content-Length": 2 * MAX_UPLOAD}) == 413
+        assert "Sign in first" in send({"Content-Length": len(large)})[1]
         # These reach Django, which wants a CSRF token.
         assert status(admin, large) == status(admin, iter([large])) == 403
 
@@ -101,3 +110,17 @@ def test_importing_the_settings_writes_nothing(tmp_path):
     python = product.program.with_name("python")
     subprocess.run([python, "-c", "import dashboard.wsgi"], env=product.environment, check=True)
     assert not (tmp_path / "data").exists()
+
+
+def test_poll_assesses_before_it_exits(kube, tmp_path):
+    product = Product(tmp_path)
+    product.run("connect", "--kubeconfig", kube.kubeconfig())
+    product.run("poll")
+    # The rows are read directly, as a page or a route would assess what is outdated.
+    with closing(sqlite3.connect(tmp_path / "data" / "watchkeeper.sqlite3")) as database:
+        rows = database.execute("SELECT subject, text, valid_until FROM findings_assessment")
+        answers = {subject: (text, valid_until) for subject, text, valid_until in rows}
+    assert answers.keys() == subjects.keys()
+    assert answers["sources"][0] == "Up to date"
+    now = to_micros(timezone.now())
+    assert [name for name, (_, until) in answers.items() if until <= now] == []

@@ -1,3 +1,5 @@
+"""This is the /api/v1/clusters route."""
+
 from datetime import datetime
 
 from django.http import HttpRequest
@@ -6,7 +8,7 @@ from pydantic import BaseModel
 
 from collectors.clusters.models import Cluster, State
 from collectors.clusters.trust import with_sources
-from dashboard.web.paging import ListParams, Page, page_of
+from dashboard.web.paging import ListParams, Page, rows_after
 
 router = Router(tags=["clusters"])
 
@@ -31,9 +33,9 @@ class ClusterItem(BaseModel):
 
 @router.get("", response=Page[ClusterItem])
 def list_clusters(request: HttpRequest, params: Query[ListParams]) -> Page[ClusterItem]:
-    """The clusters, by name, and how each of their sources is doing."""
-    clusters = with_sources(Cluster.objects.visible_to(request.user))
-    return page_of(map(_item, clusters), params, key=lambda item: (item.name,))
+    """List the clusters by name, with the state of each of their sources."""
+    clusters, cursor = rows_after(Cluster.objects.visible_to(request.user), params, {"name": str})
+    return Page(items=[_item(cluster) for cluster in with_sources(clusters)], next=cursor)
 
 
 def _item(cluster: Cluster) -> ClusterItem:

@@ -16,6 +16,7 @@ from collectors.samples import archive, loading
 from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST
 from dashboard.access.models import User
 from dashboard.events.filters import FIELDS
+from dashboard.server.request_kinds import Request, kind_of
 from tests.access.walking import body_of, crawl, path_for, route_of, routes
 
 OPEN = {"login/", "login/sso/", "login/sso/callback/", "admin/login/"}
@@ -121,6 +122,11 @@ def test_hidden_clusters_might_as_well_not_exist_and_their_text_stays_text(fleet
         assert "<x-markup" not in body, url
         assert not re.search(r"<[^>]*\s(style|on[a-z]+)=|<style|<script>", body), url
     assert "markup" not in found["/metrics"][2]
+    # A download that `serve` didn't know for one could hold a page's thread.
+    for url, (_, kind, _) in found.items():
+        if kind.startswith(("text/csv", "text/markdown", "application/jsonl")):
+            path, _, query = url.partition("?")
+            assert kind_of(Request("GET", path, query, 0)).name == "downloads", url
 
     secret, ours = Group.objects.create(name="secret"), Group.objects.create(name="ours")
     secret.clusters.set(Cluster.objects.filter(name__in=HIDDEN))

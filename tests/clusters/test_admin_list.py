@@ -35,3 +35,12 @@ def test_no_page_or_action_grows_with_the_fleet(admin_client, django_assert_num_
     with django_assert_num_queries(15, exact=False):
         admin_client.post(LIST, everything)
     assert not Source.objects.filter(due_at=None).exists()
+
+
+def test_the_api_reads_only_one_page_of_clusters(admin_client, django_assert_num_queries):
+    Cluster.objects.bulk_create(Cluster(name=name) for name in ("b", "C", "a"))
+    with django_assert_num_queries(5) as queries:
+        first = admin_client.get("/api/v1/clusters", {"limit": 2}).json()
+    assert any("LIMIT 3" in query["sql"] for query in queries)
+    rest = admin_client.get("/api/v1/clusters", {"cursor": first["next"]}).json()
+    assert [item["name"] for item in first["items"] + rest["items"]] == ["C", "a", "b"]
