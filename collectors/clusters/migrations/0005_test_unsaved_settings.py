@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("clusters", "0003_cluster_identity"),
+        ("clusters", "0004_scheduling_indexes"),
     ]
 
     operations = [
