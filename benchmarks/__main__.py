@@ -6,18 +6,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import files, fleet, pages, polling, ticks
+from benchmarks import files, fleet, lists, pages, polling, ticks
 from benchmarks.measure import Yardstick
 
 AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
     "pages": pages.on_sqlite,
     "postgresql": pages.on_postgresql,
     "policies": files.policy_flood,
+    "lists": lists.on_sqlite,
+    "lists-postgresql": lists.on_postgresql,
     "fleet": fleet.many_clusters,
     "ticks": ticks.due_jobs,
 }
 BY_THEMSELVES = {"audit": files.audit_log, "ingest": files.many_events}
-FILLED = ("pages", "postgresql")
+FILLED = ("pages", "postgresql", "lists", "lists-postgresql")
 
 
 def main() -> None:

@@ -1,1 +1,1 @@
-"""Brings data in from clusters and files, and owns the models. Knows nothing about pages."""
+"""This package brings data in, stores it and judges it. It knows nothing about pages."""

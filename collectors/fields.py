@@ -1,4 +1,4 @@
-"""Columns that are compact, and that sort alike on SQLite and PostgreSQL."""
+"""These model fields are compact, and sort alike on SQLite and PostgreSQL."""
 
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
@@ -13,7 +13,7 @@ _Set = TypeVar("_Set", contravariant=True)
 _Get = TypeVar("_Get", covariant=True)
 
 if TYPE_CHECKING:
-    # Generic, so that django-stubs can add None to the types of a nullable column.
+    # These are generic, so that django-stubs can add None to the types of a nullable column.
     _TimeField = models.DateTimeField
     _TextField = models.TextField[str, str]
     _SlugField = models.SlugField[str, str]
@@ -32,7 +32,7 @@ def from_micros(micros: int) -> datetime:
 
 
 def digest(*parts: object) -> int:
-    """A 64-bit stand-in for values that are too long to index."""
+    """Return a 64-bit stand-in for values that are too long to index."""
     joined = "\0".join(map(str, parts)).encode()
     return int.from_bytes(blake2b(joined, digest_size=8).digest(), signed=True)
 
@@ -51,7 +51,7 @@ class MomentField(_TimeField[_Set, _Get]):
 
 
 class _SortedByCodePoint:
-    """As on SQLite, whatever PostgreSQL's locale is."""
+    """Text sorts as it does on SQLite, whatever PostgreSQL's locale is."""
 
     def db_parameters(self, connection: BaseDatabaseWrapper) -> Any:
         parameters = super().db_parameters(connection)  # type: ignore[misc]

@@ -1,1 +1,1 @@
-"""What people see: settings, URLs, pages, the JSON API, the admin and the commands."""
+"""This package is what people see: pages, the JSON API, the admin and the commands."""

@@ -16,7 +16,7 @@ from django.utils.functional import cached_property
 from collectors.api import backoff
 from collectors.api.outcome import outcome_of
 from collectors.clusters.models import Cluster, Source, State
-from collectors.clusters.signals import poll_finished, source_changed
+from collectors.clusters.signals import poll_finished, source_data_changed, source_state_changed
 from collectors.clusters.source_kinds import SourceKind
 from collectors.storage.database import release_connection
 
@@ -68,7 +68,7 @@ class Poll:
 
     def note_change(self) -> None:
         """Say that the source's data changed. Call it inside `commit()`."""
-        source_changed.send(self.cluster, source=self.source.name)
+        source_data_changed.send(self.cluster, source=self.source.name)
 
     def record_gap(self, start: datetime, end: datetime, reason: str) -> None:
         """Record a time for which this source's data is missing. Call it inside `commit()`."""
@@ -107,8 +107,7 @@ def poll_source(source: Source) -> None:
         # The source may also have turned stale while it was being polled.
         was_overdue = before.overdue_at is not None and before.overdue_at <= timezone.now()
         if was_overdue or (before.state, before.explanation) != (source.state, source.explanation):
-            source.cluster.lock()
-            poll.note_change()
+            source_state_changed.send(source.cluster, source=source.name)
     if before.outcome.is_failure and not failures:
         # One repair usually mends them all, and any answer shows that the cluster lets us in.
         backoff.end(source.cluster, {before.outcome, State.UNREACHABLE, State.UNAUTHORIZED})

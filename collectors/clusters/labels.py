@@ -1,4 +1,4 @@
-"""Filters clusters by their labels, in the database."""
+"""This filters clusters by their labels, in the database."""
 
 from collections import defaultdict
 from collections.abc import Iterable

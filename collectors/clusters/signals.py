@@ -1,12 +1,13 @@
-"""Signals that tell the stored assessments when they are out of date.
+"""These signals tell the stored assessments when they are out of date.
 
 The sender of each is the cluster that it is about.
 """
 
 from django.dispatch import Signal
 
-# A source's data or state changed. This is sent inside the transaction, with the `source`'s name.
-source_changed = Signal()
+# These two are sent inside the transaction that made the change, with the `source`'s name.
+source_data_changed = Signal()
+source_state_changed = Signal()
 # A poll ended, and no transaction is open.
 poll_finished = Signal()
 # The cluster was deleted. Upkeep removes the bulk of its rows later.

@@ -1,4 +1,4 @@
-"""The one rule for how far an answer about a cluster can be trusted.
+"""This is the one rule for how far an answer about a cluster can be trusted.
 
 Bad news stands on any evidence. Good news needs evidence that is complete.
 """

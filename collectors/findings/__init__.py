@@ -1,1 +1,1 @@
-"""Stored answers: an assessment for each cluster and subject, and a finding for each problem."""
+"""This package stores the answers: each cluster's assessments, and a finding for each problem."""

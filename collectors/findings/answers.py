@@ -1,4 +1,4 @@
-"""Reads the stored answers for pages, routes and metrics, with trust applied as of now."""
+"""Pages, routes and metrics read the stored answers here, with trust applied as of now."""
 
 import logging
 from collections.abc import Iterable, Sequence

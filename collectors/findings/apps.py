@@ -1,3 +1,5 @@
+"""This app registers the job that assesses clusters, and the retention of findings."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""Runs the subjects' judges over the clusters whose assessments are missing or due."""
+"""This runs the subjects' judges over the clusters whose assessments are missing or due."""
 
 import logging
 import time
@@ -91,7 +91,8 @@ def _revisions(ids: set[int]) -> dict[str, dict[int, int]]:
     rows = Assessment.objects.filter(cluster__in=ids, subject__in=subjects)
     if rows.count() < len(ids) * len(subjects):
         with transaction.atomic():
-            blanks = [Assessment(cluster_id=pk, subject=it) for pk in _lock(ids) for it in subjects]
+            existing = Cluster.objects.filter(pk__in=ids).lock()
+            blanks = [Assessment(cluster_id=pk, subject=it) for pk in existing for it in subjects]
             Assessment.objects.bulk_create(blanks, ignore_conflicts=True)
     revisions: dict[str, dict[int, int]] = defaultdict(dict)
     for subject, cluster, revision in rows.values_list("subject", "cluster", "revision"):
@@ -123,11 +124,11 @@ def _store(
     started: datetime,
 ) -> None:
     by_id, rules = {cluster.pk: cluster for cluster in clusters}, rules_of(subject)
-    mine = {"subject": subject.name, "cluster__in": _lock(by_id)}
+    mine = {"subject": subject.name, "cluster__in": Cluster.objects.filter(pk__in=by_id).lock()}
     opened = defaultdict(list)
     for finding in Finding.objects.filter(until=None, **mine):
         opened[finding.cluster_id].append(finding)
-    for row in Assessment.objects.select_for_update().filter(**mine).order_by("pk"):
+    for row in Assessment.objects.filter(**mine):
         if started < row.assessed_at <= timezone.now():
             continue  # Another process has stored a later judgement.
         row.cluster, judgement = by_id[row.cluster_id], judgements[row.cluster_id]
@@ -139,9 +140,3 @@ def _store(
         row.sources = fields["sources"]
         store_findings(row, judgement, opened[row.cluster_id])
         judgement.store()
-
-
-def _lock(ids: Iterable[int]) -> list[int]:
-    """Lock the clusters, in one order for all writers, and return the ids of those that exist."""
-    clusters = Cluster.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True)
-    return list(clusters.values_list("pk", flat=True))

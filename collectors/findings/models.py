@@ -1,4 +1,4 @@
-"""The stored answers. Only `store.py` writes what they say."""
+"""These models hold the stored answers, and the job that keeps them up to date."""
 
 from datetime import timedelta
 

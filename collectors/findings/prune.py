@@ -1,4 +1,4 @@
-"""Retention for findings. One that is open is kept, however old it is."""
+"""Retention deletes closed findings. One that is open is kept, however old it is."""
 
 from datetime import datetime
 

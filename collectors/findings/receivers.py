@@ -1,4 +1,4 @@
-"""Keeps the assessments in step with what happens to their clusters."""
+"""These signal receivers keep the assessments in step with what happens to their clusters."""
 
 from typing import Any
 
@@ -8,12 +8,18 @@ from django.dispatch import receiver
 from collectors.clusters import signals
 from collectors.clusters.models import Cluster
 from collectors.findings.assessing import assess_cluster
-from collectors.findings.validity import mark_changed, mark_outdated
+from collectors.findings.validity import mark_changed, mark_outdated, subjects_reading
 
 
-@receiver(signals.source_changed)
-def _on_source_changed(sender: Cluster, source: str, **_: Any) -> None:
+@receiver(signals.source_data_changed)
+def _on_data_changed(sender: Cluster, source: str, **_: Any) -> None:
     mark_changed(sender, source)
+
+
+@receiver(signals.source_state_changed)
+def _on_state_changed(sender: Cluster, source: str, **_: Any) -> None:
+    """Lists count and sort by the stored trust, so that may not lag at all."""
+    mark_outdated([sender], *subjects_reading(source))
 
 
 @receiver(signals.poll_finished)

@@ -1,4 +1,4 @@
-"""Stores a judgement: it updates the assessment, and opens, updates and closes the findings."""
+"""This stores a judgement: it opens, updates and closes the cluster's findings."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime

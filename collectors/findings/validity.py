@@ -1,4 +1,4 @@
-"""Which assessments are current, and how they are marked as due."""
+"""These functions tell which assessments are current, and mark others as due."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -7,6 +7,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import F, Q, Value
 from django.db.models.functions import Least
 from django.utils import timezone
@@ -15,6 +16,7 @@ import collectors
 from collectors.clusters.models import Cluster
 from collectors.fields import MomentField, digest
 from collectors.findings.models import GRACE, LONG_AGO, Assessment
+from collectors.storage.bulk import ids_in
 from collectors.subjects.registry import Subject, subjects
 
 
@@ -34,22 +36,24 @@ def current(chosen: Iterable[Subject] | None = None) -> Q:
     return valid_at(timezone.now() - GRACE, chosen or subjects.values())
 
 
-def mark_changed(cluster: Cluster, source: str | None = None) -> None:
-    """Note that a source's data, or any data, changed. Call it in the transaction that did so.
+def subjects_reading(source: str) -> list[str]:
+    return [name for name, it in subjects.items() if source in (*it.sources, *it.also_reads)]
 
-    The worker then judges the cluster again within seconds.
+
+def mark_changed(cluster: Cluster, source: str | None = None) -> None:
+    """Note that a source's data, or any data, changed. The cluster is judged again in seconds.
+
+    Call it in the transaction that made the change, with the cluster locked.
     """
-    names = [
-        name
-        for name, subject in subjects.items()
-        if source is None or source in subject.sources or source in subject.also_reads
-    ]
+    names = subjects_reading(source) if source else subjects
     _expire(Q(cluster=cluster, subject__in=names), timezone.now())
 
 
+@transaction.atomic
 def mark_outdated(clusters: Iterable[Cluster], *subject_names: str) -> None:
-    """Note a person's action, so that the very next page judges these subjects, or all, again."""
-    _expire(Q(cluster__in=clusters, subject__in=subject_names or subjects), LONG_AGO)
+    """Make the very next page judge these subjects, or all, again, as after a person's action."""
+    ids = Cluster.objects.filter(pk__in=ids_in([cluster.pk for cluster in clusters])).lock()
+    _expire(Q(cluster__in=ids_in(ids), subject__in=subject_names or subjects), LONG_AGO)
 
 
 def _expire(rows: Q, time: datetime) -> None:

@@ -1,1 +1,1 @@
-"""Decoders for JSON, YAML, times and version numbers, and formatters for sentences."""
+"""This package decodes JSON, YAML, times and versions, and formats counts and durations."""

@@ -1,1 +1,1 @@
-"""The subject that watches collection itself: each cluster's version, and its failing sources."""
+"""This subject watches collection itself: each cluster's version, and its failing sources."""

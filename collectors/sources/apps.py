@@ -1,3 +1,5 @@
+"""This app registers the `sources` subject, and the jobs that poll and tidy clusters."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""Judges how collection is going on each cluster. A source that is failing is a finding."""
+"""This judges how collection is going on each cluster. A failing source is a finding."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

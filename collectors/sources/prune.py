@@ -1,4 +1,4 @@
-"""Retention for a cluster's gaps and upgrades."""
+"""Retention deletes a cluster's old gaps and upgrades."""
 
 from datetime import datetime
 

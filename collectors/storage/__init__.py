@@ -1,1 +1,1 @@
-"""Database plumbing: bulk SQL, batched deletes and shared connections."""
+"""This package holds the database plumbing: bulk SQL, batched deletes and connections."""

@@ -1,4 +1,4 @@
-"""Writing and finding many rows at once, for SQLite and PostgreSQL alike.
+"""These functions write and find many rows at once, on SQLite and PostgreSQL alike.
 
 `bulk_create` and `__in` prepare every value by itself, which costs more than the database's work.
 """
@@ -18,7 +18,8 @@ T = TypeVar("T")
 M = TypeVar("M", bound=models.Model)
 Row = Sequence[Any]
 
-_NARROW = 5  # columns; SQLite is slow to pick more than that out of JSON
+# SQLite is slow to pick more than this many columns out of JSON.
+_NARROW = 5
 
 
 def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
@@ -26,9 +27,10 @@ def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
 
 
 def save(model: type[M], rows: Iterable[M], unique: Sequence[str] = ("id",)) -> None:
-    """Add these rows, or overwrite those with the same `unique` fields. Of twins, the last stands.
+    """Add these rows, or overwrite those with the same `unique` fields.
 
-    For columns of text, numbers, booleans and `MomentField`s. Automatic keys are not read back.
+    If two rows share a key, the last one wins. The columns may be text, numbers, booleans and
+    `MomentField`s. Automatic keys are not read back.
     """
     fields = [each for each in model._meta.concrete_fields if each is not model._meta.auto_field]
     columns = [each.attname for each in fields]
@@ -43,7 +45,7 @@ def save(model: type[M], rows: Iterable[M], unique: Sequence[str] = ("id",)) -> 
 
 
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str = "") -> list[Any]:
-    """In the way that is quickest for each database. Gives what the `ending` returns."""
+    """Insert rows in the way that is quickest on this database, and return what `ending` asks."""
     if not rows:
         return []
     names = _quoted(columns)
@@ -54,12 +56,13 @@ def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str 
         records = _json([dict(zip(columns, row, strict=True)) for row in rows])
         source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"
         return run(f"{start} {source} {ending}", [records])
-    if len(columns) <= _NARROW:  # in one statement, as the text index writes after each
+    if len(columns) <= _NARROW:
+        # One statement is best, as the text index is written to disk after each.
         picked = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(len(columns)))
         return run(f"{start} SELECT {picked} FROM json_each(%s) WHERE true {ending}", [_json(rows)])
     returned, values = [], f"({', '.join('?' * len(columns))})"
     connection.ensure_connection()
-    # Past Django's cursor, which would rewrite every placeholder each time.
+    # This bypasses Django's cursor, which would rewrite every placeholder each time.
     with connection.wrap_database_errors:
         for batch in _in_set_sizes(rows):
             statement = f"{start} VALUES {', '.join([values] * len(batch))} {ending}"
@@ -68,19 +71,19 @@ def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str 
 
 
 def _in_set_sizes(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
-    """Few sizes, so that each statement is compiled once.
+    """Yield batches of only a few sizes, so that each statement is compiled once.
 
-    Not `executemany`: after each row, it would wait for Python's other threads.
+    `executemany` is slower, as it waits for Python's other threads after each row.
     """
     done = 0
-    for size in (1024, 128, 16, 4, 1):  # SQLite takes 32,766 parameters
+    for size in (1024, 128, 16, 4, 1):  # SQLite takes up to 32,766 parameters.
         while len(rows) - done >= size:
             yield rows[done : done + size]
             done += size
 
 
 def overwriting(columns: Sequence[str], key: Sequence[str]) -> str:
-    """The ending for an `insert` that replaces the rows with the same key."""
+    """Return the ending for an `insert` that replaces the rows with the same key."""
     changes = (f'"{column}" = excluded."{column}"' for column in columns if column not in key)
     return f"ON CONFLICT ({_quoted(key)}) DO UPDATE SET {', '.join(changes)}"
 
@@ -88,7 +91,7 @@ def overwriting(columns: Sequence[str], key: Sequence[str]) -> str:
 def one_of(
     values: Collection[int] | Collection[str], *, by_index: bool = True
 ) -> tuple[str, list[Any]]:
-    """What follows a column to test it for any number of values, and its one parameter.
+    """Return the SQL that tests a column for any number of values, and its one parameter.
 
     PostgreSQL takes an array that it can't see to be short, and uses the column's index. Without
     `by_index`, it tests many rows against a hash of the values. psycopg is slow to pass a list.
@@ -110,9 +113,9 @@ def ids_in(ids: Collection[int]) -> RawSQL:
 
 
 def select(columns: str, source: str, values: Collection[int] | Collection[str]) -> list[Any]:
-    """Rows as lists. `source` goes from FROM to the column that has one of the values.
+    """Return rows as lists. `source` is the SQL from after FROM up to the column to be tested.
 
-    They come as one JSON value: between two rows, SQLite would wait for Python's other threads.
+    They are fetched as one JSON value, as SQLite waits for Python's other threads after each row.
     """
     if not values:
         return []

@@ -1,4 +1,4 @@
-"""Sharing the database among a process's dozens of polling threads.
+"""These functions share the database among a process's dozens of polling threads.
 
 PostgreSQL allows 100 connections by default, so they share a few, and give theirs back while they
 wait for a cluster. SQLite has one writer at a time, so a long job pauses for the others.
@@ -13,7 +13,7 @@ POOL = {"min_size": 1, "max_size": 10, "timeout": 30, "reconnect_timeout": 30}
 
 
 def share_connections() -> None:
-    """Call before starting the threads. The web server's few threads keep one each instead."""
+    """Pool the connections. Call it before starting threads; the web server's keep one each."""
     if connection.vendor == "postgresql":
         connection.close()
         # The pool's own health checks wait longer after each dead connection: see `reconnect`.
@@ -22,13 +22,13 @@ def share_connections() -> None:
 
 
 def release_connection() -> None:
-    """Call before a long wait. The next query takes a connection again."""
+    """Give the connection back before a long wait. The next query takes one again."""
     if _pool() and not connection.in_atomic_block:
         connection.close()
 
 
 def reconnect() -> None:
-    """Call after a failure. A restart of the server broke the idle connections too."""
+    """Drop the connections after a failure, as a restart of the server breaks idle ones too."""
     connection.close()
     if pool := _pool():
         pool.check()
@@ -47,7 +47,10 @@ def bytes_in_use() -> int:
 
 
 class Pause:
-    """SQLite has no queue for its lock: a waiting poll tries again every 0.1 s, and needs a gap."""
+    """A pause lets other writers in between a long job's transactions.
+
+    SQLite has no queue for its lock. A waiting writer tries again every 0.1 s, so it needs a gap.
+    """
 
     def __init__(self) -> None:
         self.last = time.monotonic()

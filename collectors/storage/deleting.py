@@ -1,4 +1,4 @@
-"""Deletes rows in small batches, so that no transaction holds up the polls."""
+"""This deletes rows in small batches, so that no transaction holds up the polls."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""What a subject is, the registry of all subjects, and their retention."""
+"""This package defines what a subject is, keeps the registry of them, and runs their retention."""

@@ -1,4 +1,4 @@
-"""What a subject's judge returns for one cluster: a one-line answer, and the problems behind it."""
+"""A subject's judge returns these records: a one-line answer, and the problems behind it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field

@@ -1,4 +1,4 @@
-"""The registry of subjects. Each subject's `apps.py` registers one `Subject` here.
+"""This is the registry of subjects. Each subject's `apps.py` registers one `Subject` here.
 
 The scheduler, `ingest`, the assessments and the pages read the registry, and import no subject.
 """

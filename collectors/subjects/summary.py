@@ -1,4 +1,4 @@
-"""A subject's one-line answer for a cluster, as the fleet page and the cluster's page show it."""
+"""A summary is a subject's one-line answer for a cluster, as the fleet page shows it."""
 
 from dataclasses import dataclass, replace
 from enum import IntEnum

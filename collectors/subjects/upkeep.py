@@ -1,4 +1,4 @@
-"""Applies retention and removes deleted clusters' rows, in batches that don't hold up polls."""
+"""Upkeep applies retention and removes deleted clusters' rows, in small batches."""
 
 import logging
 from collections.abc import Callable, Iterator

@@ -1,1 +1,1 @@
-"""The list of what needs attention, across all clusters and subjects."""
+"""This package lists what needs attention, across all clusters and subjects."""

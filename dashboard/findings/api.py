@@ -1,4 +1,4 @@
-"""The API route that lists findings."""
+"""This API route lists findings."""
 
 from django.http import HttpRequest
 from ninja import Query, Router

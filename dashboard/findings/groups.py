@@ -1,4 +1,4 @@
-"""Folds the findings of one problem, on any number of clusters, into one row."""
+"""This folds the findings of one problem, on any number of clusters, into one row."""
 
 from collections import defaultdict
 from collections.abc import Iterable

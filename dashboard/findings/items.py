@@ -1,4 +1,4 @@
-"""A finding as the API and the CSV give it."""
+"""This is a finding as the API and the CSV give it."""
 
 from datetime import datetime
 from typing import Self

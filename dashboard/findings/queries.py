@@ -1,4 +1,4 @@
-"""The filters for findings. The page, its CSV and the API route share them."""
+"""These filters choose findings. The page, its CSV and the API route share them."""
 
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal

@@ -1,4 +1,4 @@
-"""The address of the findings page."""
+"""This is the address of the findings page."""
 
 from django.urls import path
 

@@ -1,4 +1,4 @@
-"""The findings page, and its CSV."""
+"""This view serves the findings page and its CSV."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

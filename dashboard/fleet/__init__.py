@@ -1,1 +1,1 @@
-"""The overview and the page of each cluster, across subjects."""
+"""This package shows the fleet and each cluster, across all subjects."""

@@ -1,4 +1,4 @@
-"""Filters, ranks and counts the fleet in the database, from the stored assessments."""
+"""These queries filter, rank and count the fleet, from the stored assessments."""
 
 from collections import defaultdict
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Loads what the fleet page shows for each cluster of one page."""
+"""This loads what the fleet page shows for each cluster of one page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,3 +1,5 @@
+"""These are the addresses of the fleet page and of each cluster's page."""
+
 from django.urls import path
 
 from dashboard.fleet import views

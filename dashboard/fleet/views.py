@@ -1,4 +1,4 @@
-"""The fleet page, and the page of one cluster."""
+"""These views serve the fleet page, and the page of one cluster."""
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse

@@ -1,1 +1,1 @@
-"""How Watchkeeper and the fleet are doing: probes, metrics and the banner."""
+"""This package tells how Watchkeeper is doing, through a probe, metrics and a banner."""

@@ -1,4 +1,4 @@
-"""/healthz, the one route that needs no login."""
+"""This answers /healthz, the one route that needs no login."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def healthz(get_response: Handler) -> Handler:
-    """Middleware, and the first: a probe calls a pod's address, which isn't an allowed host."""
+    """This is the first middleware, as a probe calls a pod's address, which isn't allowed."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path != "/healthz":

@@ -1,4 +1,4 @@
-"""/metrics, read from the database at each scrape, so that every web process gives the same.
+"""This serves /metrics from the database, so that every web process gives the same figures.
 
 A label's value is a cluster's name, which is a slug, or a word of ours: never a cluster's text.
 Snapshots are left out, as nothing about them can change or be mended.

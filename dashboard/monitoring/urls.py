@@ -1,3 +1,5 @@
+"""These are the addresses of the metrics and the banner."""
+
 from django.urls import path
 from django.views.generic import TemplateView
 

@@ -1,1 +1,1 @@
-"""The metrics about each cluster's sources."""
+"""This package reports each cluster's sources to Prometheus."""

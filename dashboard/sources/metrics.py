@@ -1,4 +1,4 @@
-"""The metrics about each cluster's sources."""
+"""These metrics give each source's state, its last success and how long its poll took."""
 
 from collections.abc import Iterator
 

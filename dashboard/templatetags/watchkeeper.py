@@ -1,4 +1,4 @@
-"""Tags and filters that every template has."""
+"""Every template has these tags and filters, for times, links, tones and sort headers."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -23,7 +23,7 @@ _SEVERITY_TONES = {Severity.ERROR: Tone.BAD, Severity.WARNING: Tone.WARN, Severi
 
 @register.filter
 def duration(span: timedelta) -> str:
-    """In the largest unit of which there are at least two. static/app.js does the same."""
+    """Give a span in the largest unit of which there are two or more, as static/app.js does."""
     seconds = abs(span.total_seconds())
     unit, size = next((each for each in _UNITS if seconds >= 2 * each[1]), _UNITS[-1])
     return f"{int(seconds // size)} {unit}"
@@ -33,24 +33,24 @@ def duration(span: timedelta) -> str:
 def exact(time: datetime | None) -> str:
     if time is None:
         return "never"
-    moment, shown = _spelt(time)
+    moment, shown = _formats(time)
     return mark_safe(f'<time datetime="{moment}">{shown}</time>')
 
 
-def _spelt(time: datetime) -> tuple[str, str]:
-    """For machines and for people. Quicker than strftime, and with nothing to escape."""
+def _formats(time: datetime) -> tuple[str, str]:
+    """Return a time as machines and as people read it. Neither needs escaping."""
     moment = time.isoformat()
     return moment, f"{moment[:10]} {moment[11:19]} UTC"
 
 
 @register.filter
 def ago(time: datetime | None, cluster: Cluster | None = None) -> str:
-    """Relative, and exact on hover. In a snapshot it is exact, as "5 years ago" tells nothing."""
+    """Give a relative time. In a snapshot it is exact, as "5 years ago" tells nothing."""
     if time is None or (cluster and cluster.is_snapshot):
         return exact(time)
     age = timezone.now() - time
     words = f"in {duration(age)}" if age < timedelta(seconds=-5) else f"{duration(age)} ago"
-    moment, shown = _spelt(time)
+    moment, shown = _formats(time)
     return mark_safe(f'<time datetime="{moment}" data-relative title="{shown}">{words}</time>')
 
 
@@ -81,7 +81,7 @@ def subject_links(context: Context) -> str:
 
 @register.simple_tag
 def show_summary(summary: Summary) -> str:
-    """By hand, as the fleet page has a thousand: with includes they'd be a third of its time."""
+    """Draw a summary. The fleet page has hundreds, and an included template is slower."""
     text, style = escape(summary.text), f'class="state {summary.tone}"'
     link = f'<a {style} href="{escape(summary.url)}">{text}</a>'
     detail = f'<div class="detail">{escape(summary.detail)}</div>' if summary.detail else ""
@@ -90,7 +90,7 @@ def show_summary(summary: Summary) -> str:
 
 @register.simple_tag
 def cluster_link(cluster: Cluster, url: str = "") -> str:
-    """A cluster's name, marked if it is a snapshot or a sample."""
+    """Link a cluster's name, and mark it if it is a snapshot or a sample."""
     link = format_html('<a href="{}">{}</a>', url or cluster.get_absolute_url(), cluster.name)
     if not cluster.is_snapshot:
         return link
@@ -105,7 +105,7 @@ def cluster_link(cluster: Cluster, url: str = "") -> str:
 def sort_header(
     context: Context, key: str, title: str, first: str = "", css: str = "", span: int = 1
 ) -> str:
-    """A column's `<th>`, given the page's `sort`. `first="-"` sorts it downwards first."""
+    """Draw a column's `<th>`, given the page's `sort`. `first="-"` sorts it downwards first."""
     order = {key: "ascending", f"-{key}": "descending"}.get(context["sort"], "none")
     query = context["request"].GET.copy()
     query["sort"] = {"ascending": f"-{key}", "descending": key}.get(order, first + key)

@@ -1,1 +1,1 @@
-"""What all pages and API routes share: parameters, paging, fragments, charts and downloads."""
+"""This package holds what all pages and routes share, such as parameters, paging and charts."""

@@ -1,4 +1,4 @@
-"""Checks a parameter against choices that are only known at run time, such as the subjects."""
+"""This checks a parameter against choices that are only known at run time."""
 
 from collections.abc import Collection
 

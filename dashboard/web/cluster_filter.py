@@ -1,4 +1,4 @@
-"""The parameters that narrow a list to some clusters, and the names that their box suggests."""
+"""These parameters narrow a list to some clusters, and a view suggests their names."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Finds each subject's pages, routes and metrics, so that no list of them has to be kept."""
+"""This finds each subject's pages, routes and metrics, so that nobody keeps a list of them."""
 
 from functools import cache
 from importlib import import_module

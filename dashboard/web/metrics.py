@@ -1,4 +1,4 @@
-"""Makes a metric. What isn't known gets no sample, so that a zero always means none."""
+"""Each subject makes its metrics with this. What isn't known gets no sample, never a zero."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Cuts lists into pages: by cursor for the API, and by number for people."""
+"""This cuts lists into pages: by cursor for the API, and by number for people."""
 
 import base64
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -44,7 +44,7 @@ def encode_cursor(values: Sequence[Any]) -> str:
 
 
 def decode_cursor(cursor: str, shape: Any) -> Any:
-    """`shape` is the tuple type that was encoded, such as `tuple[str, int]`."""
+    """Return a cursor's values. `shape` is the type that was encoded, as in `tuple[str, int]`."""
     try:
         data = base64.b64decode(cursor + "=" * (-len(cursor) % 4), altchars="-_", validate=True)
         if b"\\u0000" not in data:

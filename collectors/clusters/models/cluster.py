@@ -1,4 +1,4 @@
-"""A cluster, who may see it, and the gaps and upgrades in its history."""
+"""These models hold a cluster, who may see it, and the gaps and upgrades in its history."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -35,6 +35,14 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
     def live(self) -> Self:
         return self.exclude(access=Cluster.Access.SNAPSHOT)
 
+    def lock(self) -> list[int]:
+        """Lock these clusters until the transaction ends, and return the ids of those that exist.
+
+        Every writer takes the locks in the same order, so that two never wait for each other.
+        """
+        locked = self.order_by("pk").select_for_update(no_key=True)
+        return list(locked.values_list("pk", flat=True))
+
     def labelled(self, labels: Iterable[str]) -> Self:
         return self.filter(having_labels(labels))
 
@@ -53,6 +61,9 @@ class ClusterManager(models.Manager["Cluster"]):
 
     def visible_to(self, user: Any) -> ClusterQuerySet:
         return self.get_queryset().visible_to(user)
+
+    def filter(self, *args: Any, **kwargs: Any) -> ClusterQuerySet:
+        return self.get_queryset().filter(*args, **kwargs)
 
     def all(self) -> ClusterQuerySet:
         return self.get_queryset()
@@ -211,7 +222,6 @@ class Cluster(models.Model):
     @transaction.atomic
     def retire(self) -> None:
         """Delete the cluster: it vanishes at once, and upkeep removes its rows in batches."""
-        self.lock()
         self.sources.all().delete()
         ConnectionTest.objects.filter(cluster=self).delete()
         Cluster.objects.filter(hub=self).update(hub=None)

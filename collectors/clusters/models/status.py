@@ -1,4 +1,4 @@
-"""A source's state, which follows from its last poll and the time that has passed since."""
+"""This works out a source's state, from its last poll and the time that has passed since."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
