@@ -1,4 +1,4 @@
-"""Counts, lengths of time and lists, as they read in a sentence."""
+"""Words counts, lengths of time and lists as they read in a sentence."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -9,7 +9,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def duration(length: timedelta) -> str:
-    """Rounded down, so that 19.9 hours of coverage never reads as the 20 that are needed."""
+    """This rounds down, so that 19.9 hours of coverage never reads as the 20 that are needed."""
     minutes = int(length.total_seconds()) // 60
     if minutes < 60:
         return counted(minutes, "minute")

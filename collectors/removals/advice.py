@@ -1,4 +1,4 @@
-"""What to use in place of an API that is going."""
+"""Advises what to use in place of an API that is going."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -7,8 +7,8 @@ from collectors.formats.releases import Minor, openshift_with
 from collectors.removals.apis import Api
 from collectors.removals.table import REMOVALS, Successor, removed_in
 
-# Resources whose job passes to something of another kind.
-_INSTEAD = {
+# The job of each of these resources passes to something of another kind.
+_OTHER_KINDS = {
     "podsecuritypolicies": "Use Pod Security Admission.",
     "endpoints": "Use EndpointSlice, in discovery.k8s.io/v1.",
     "deploymentconfigs": "Use Deployment, in apps/v1.",
@@ -24,14 +24,14 @@ class Advice(NamedTuple):
 
 
 def release_name(release: Minor, *, openshift: bool) -> str:
-    """A release in the numbers that the cluster's own operator uses."""
+    """Name a release in the numbers that the cluster's own operator uses."""
     return str((openshift and openshift_with(release)) or release)
 
 
 def successors_today(
     api: Api, current: Minor, served: Collection[Api] | None, *, openshift: bool
 ) -> list[Successor]:
-    """`served` is what discovery lists, where it was read: a beta may be switched off."""
+    """Return the successors that work now. `served` is from discovery, as a beta may be off."""
     return [
         successor
         for successor in (REMOVALS[api].successors if api in REMOVALS else ())
@@ -52,8 +52,8 @@ def advise(
     today = successors_today(api, current, served, openshift=openshift)
     if direct := [successor for successor in today if _lasts(successor, target, openshift)]:
         return Advice(direct[-1].api.api_version, f"Use {direct[-1].api.api_version}.")
-    if api.resource in _INSTEAD:
-        return Advice(None, _INSTEAD[api.resource])
+    if api.resource in _OTHER_KINDS:
+        return Advice(None, _OTHER_KINDS[api.resource])
     if api not in REMOVALS:
         return Advice(None, "Its maker's release notes say what replaces it.")
     lasting = [each for each in REMOVALS[api].successors if _lasts(each, target, openshift)]

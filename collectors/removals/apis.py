@@ -1,4 +1,4 @@
-"""The name of one version of one resource."""
+"""An `Api` names one version of one resource."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,7 +10,7 @@ class Api(NamedTuple):
     group: str = ""
 
     def __str__(self) -> str:
-        """As APIRequestCount spells it: `cronjobs.v1beta1.batch`, or `pods.v1` in the core."""
+        """Spell it as APIRequestCount does: `cronjobs.v1beta1.batch`, or `pods.v1` in the core."""
         return ".".join(filter(None, self))
 
     @classmethod

@@ -1,3 +1,5 @@
+"""Registers the removals subject, with its sources, files, judge and retention."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""The `lint` check for manifests that use a removed or deprecated API."""
+"""This check of `lint` finds manifests that use a removed or deprecated API."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Retention. What the look-back window needs is kept, however short a cluster's retention is."""
+"""Applies retention, but keeps what the look-back window needs, however short that is."""
 
 from datetime import datetime
 from functools import partial
@@ -26,7 +26,7 @@ from collectors.subjects.registry import Pruner
 
 
 def prune_traffic(cluster: Cluster, cutoff: datetime) -> int:
-    """By whole hours, so that an hour's count never disagrees with its requests."""
+    """Delete by whole hours, so that an hour's count never disagrees with its requests."""
     start = hour_of(_kept_from(cutoff)) * 3600
     for api in Callers.objects.filter(cluster=cluster).values_list("api", flat=True):
         old = Traffic.objects.filter(cluster=cluster, api=api, last__lt=start)

@@ -1,4 +1,4 @@
-"""Stretches of time, such as those during which a source was watching."""
+"""Joins and measures stretches of time, such as those during which a source was watching."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -11,7 +11,7 @@ class Span(NamedTuple):
 
 
 def joined(spans: Iterable[Span], across: timedelta = timedelta(0)) -> list[Span]:
-    """In order, with those that overlap, or lie at most `across` apart, made one."""
+    """Sort the spans, and merge those that overlap or lie at most `across` apart."""
     result: list[Span] = []
     for span in sorted(spans):
         if result and span.start - result[-1].end <= across:
@@ -22,6 +22,6 @@ def joined(spans: Iterable[Span], across: timedelta = timedelta(0)) -> list[Span
 
 
 def length_since(spans: Iterable[Span], since: datetime) -> timedelta:
-    """How much of the time after `since` they cover. Overlaps count once."""
+    """Return how much of the time after `since` the spans cover. Overlaps count once."""
     parts = (span.end - max(span.start, since) for span in joined(spans) if span.end > since)
     return sum(parts, timedelta(0))

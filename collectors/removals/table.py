@@ -1,4 +1,4 @@
-"""Which release removes which API, and what succeeds it. The facts are in `removals.csv`."""
+"""Says which release removes which API, and what succeeds it, from `removals.csv`."""
 
 import csv
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Removal:
 
 @lru_cache(maxsize=64)
 def reported_release(text: str) -> Minor | None:
-    """The Kubernetes minor in a server's own removal date.
+    """Return the Kubernetes minor that a server's own removal date means.
 
     OpenShift dates its own APIs in its own numbers, and writes 4.10000 or 6.0 for "not yet".
     """
@@ -58,7 +58,7 @@ def _removal(row: dict[str, str]) -> Removal:
 _rows = csv.DictReader(Path(__file__).with_name("removals.csv").read_text().splitlines())
 REMOVALS = {removal.api: removal for removal in map(_removal, _rows)}
 BY_KIND = {(removal.api.api_version, removal.kind): removal for removal in REMOVALS.values()}
-# The rest are busy and have no date, so they are followed only where a server deprecates them.
+# The table's other APIs are busy and have no date, so they count only where a server says so.
 REMOVED_APIS = frozenset(
     api for api, it in REMOVALS.items() if it.removed_in or it.openshift_removed_in
 )
@@ -66,7 +66,7 @@ GROUPS = frozenset(api.group for api in REMOVALS)
 
 
 def removed_in(api: Api, *, openshift: bool, reported: Minor | None = None) -> Minor | None:
-    """When the API goes, if ever.
+    """Return the release that removes the API, if any does.
 
     The table outranks a server on what has already shipped, because old servers report dates
     that later moved. A server outranks it on everything else.

@@ -1,4 +1,4 @@
-"""Requests by the hour: the one record to which every source of traffic is reduced."""
+"""Every source of traffic is reduced to `Usage`, which counts requests by the hour."""
 
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from collectors.removals.apis import Api
 
-# In place of a user: a source's count of every request, whoever made it.
+# This stands in for the user in a source's count of every request, whoever made it.
 ANYONE = ""
-# In place of a verb: watches that were open at a scrape, which no counter holds yet.
+# This stands in for the verb of watches that were open at a scrape, which no counter holds yet.
 OPEN_WATCH = "open watch"
 # These programs call every API. OpenShift's /metrics tells their requests apart by user agent.
 CONTROL_PLANE = frozenset(
     {"kube-apiserver", "kube-controller-manager", "cluster-policy-controller"}
 )
-# In place of an agent: a count that leaves those requests out.
+# This stands in for the agent in a count that leaves those requests out.
 OTHER_AGENTS = "not the control plane"
-# Enough for any real name, and short enough for a unique index on PostgreSQL.
+# This is enough for any real name, and short enough for a unique index on PostgreSQL.
 NAME_LENGTH = 200
 
 
@@ -49,7 +49,7 @@ class Usage(NamedTuple):
 
 
 def hour_of(moment: datetime) -> int:
-    """Whole hours since the epoch."""
+    """Return the number of whole hours since 1970."""
     return int(moment.timestamp()) // 3600
 
 
@@ -58,5 +58,5 @@ def moment_at(seconds: float) -> datetime:
 
 
 def short_agent(user_agent: str) -> str:
-    """Cut at the first space, as APIRequestCount does, so that the sources agree."""
+    """Cut the agent at its first space, as APIRequestCount does, so that the sources agree."""
     return user_agent.partition(" ")[0][:NAME_LENGTH]

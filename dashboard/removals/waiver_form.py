@@ -9,7 +9,7 @@ from django.utils import timezone
 from collectors.formats.formatting import listed
 from collectors.removals.apis import Api
 from collectors.removals.readiness.activity import UNNAMED, Activity
-from collectors.removals.readiness.coverage import COUNTS_FEW_FROM
+from collectors.removals.readiness.coverage import COUNTS_LIMITED_FROM
 from collectors.removals.readiness.evidence import Evidence
 from collectors.removals.readiness.owners import caller_name, short_name
 from collectors.removals.usage import NAME_LENGTH
@@ -47,7 +47,7 @@ class WaiverForm(forms.Form):
     def next_call_is_unnamed(self) -> bool:
         """Say whether the cluster is live and polls of it can't name a caller."""
         version = self.evidence.version
-        names_callers = self.evidence.is_openshift and version and version < COUNTS_FEW_FROM
+        names_callers = self.evidence.is_openshift and version and version < COUNTS_LIMITED_FROM
         return not (self.evidence.is_snapshot or names_callers)
 
     @property

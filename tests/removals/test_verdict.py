@@ -7,7 +7,7 @@ from collectors.formats.releases import Minor, minor_of, parse_release
 from collectors.removals.apis import Api
 from collectors.removals.parse.gates import Gate
 from collectors.removals.readiness.activity import merge
-from collectors.removals.readiness.evidence import Evidence, Waiver, Watch, Writers
+from collectors.removals.readiness.evidence import Evidence, Waiver, WatchedSpan, Writers
 from collectors.removals.readiness.verdict import assess
 from collectors.removals.spans import Span
 from collectors.removals.target import parse_target
@@ -18,7 +18,7 @@ COUNTS, METRICS, AUDIT = TrafficSource
 
 
 def watched(source, since, until=0, api=None):
-    return Watch(source, Span(NOW - since * HOUR, NOW - until * HOUR), api)
+    return WatchedSpan(source, Span(NOW - since * HOUR, NOW - until * HOUR), api)
 
 
 def usage(user, hours_ago, api=FLOWS, source=None):

@@ -1,1 +1,1 @@
-"""Each source of evidence, as typed records. Nothing here touches the database."""
+"""These modules parse each source of evidence into typed records. None uses the database."""

@@ -18,20 +18,22 @@ from collectors.removals.table import GROUPS, REMOVED_APIS
 
 CHUNK = 1 << 19
 LONGEST_RECORD = 8 << 20
-# In JSON that isn't by line, each failure can cost a pass over that much text.
+# In JSON that isn't by line, each failure can cost a pass over a whole record's length.
 _MOST_FAILURES = 200
 # An API server logs every few seconds, so a longer silence is a hole in the log.
 LONGEST_SILENCE = timedelta(hours=1)
 
-# A key of each schema, in plain or quoted JSON.
+# This matches a key of each schema, in plain or quoted JSON.
 _MARKER = re.compile(rb'"(?:auditID|AuditId|protoPayload)\\*"\s*:')
-# How the API server starts a line. With bodies, one line can be longer than the head.
+# The API server starts each line so. With bodies, one line can be longer than the head.
 _OPENING = re.compile(rb'(?:\S+ )?\{"kind": ?"Event", ?"apiVersion": ?"audit\.k8s\.io/')
 # Some exporters escape a slash, and quoting the record escapes the escape.
 _SLASHES = ("/", "\\/", "\\\\\\/")
-_TABLED = tuple(f"{group}{slash}v".encode() for group in GROUPS - {""} for slash in _SLASHES)
-# Each word to search for, and what must stand one byte before it: `batch/v` `1` `beta`.
-_SIGNS = {b"beta": _TABLED, b"alpha": _TABLED, b"/deprecated": (b"",)}
+_GROUP_PREFIXES = tuple(
+    f"{group}{slash}v".encode() for group in GROUPS - {""} for slash in _SLASHES
+)
+# These are the words to search for, each with what must end one byte before it, as `batch/v`.
+_SEARCH_WORDS = {b"beta": _GROUP_PREFIXES, b"alpha": _GROUP_PREFIXES, b"/deprecated": (b"",)}
 
 
 @dataclass
@@ -50,7 +52,7 @@ class Damage:
 
 
 def is_audit_log(head: bytes) -> bool:
-    """Whether a file starts with audit records, and not with something that mentions one."""
+    """Say whether a file starts with audit records, and not with something that mentions one."""
     if is_gcloud_yaml(head):
         return True
     if not _MARKER.search(head):
@@ -64,7 +66,7 @@ def is_audit_log(head: bytes) -> bool:
 
 
 class AuditLog:
-    """Iterate for the calls that matter. The attributes then describe the log as a whole."""
+    """Iterating yields the calls to deprecated APIs. The attributes then describe the whole log."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self.spans: list[Span] = []
@@ -84,10 +86,10 @@ class AuditLog:
             calls = self._lines(chunks)
         else:
             calls = self._calls_in(_objects_in(chunks, self.damage))
-        return (call for call in calls if call.matters)
+        return (call for call in calls if call.is_to_deprecated_api)
 
     def _chunks(self) -> Iterator[bytes]:
-        """Whole lines, always in the same buffer: a new one costs more than searching it."""
+        """Yield whole lines, always in one buffer, as a new one costs more than searching it."""
         chunk: Any = bytearray(CHUNK)
         while size := self._stream.readinto(chunk):  # type: ignore[attr-defined]
             chunk[size:] = self._stream.readline(LONGEST_RECORD)
@@ -102,7 +104,7 @@ class AuditLog:
                 chunk = chunk[:last_start]
             self._note_times(chunk)
             for start, end in _candidates(chunk):
-                calls, is_whole = _salvaged(chunk[start:end])
+                calls, is_whole = _salvage(chunk[start:end])
                 yield from calls
                 if is_whole:
                     continue
@@ -121,16 +123,18 @@ class AuditLog:
             pass
 
     def _note_times(self, chunk: bytes) -> None:
-        """Learn the time that a chunk covers. In a busy log, its last line is enough."""
+        """Note the time that a chunk covers. In a busy log, its last line is enough to tell."""
         before, self._last = self._last, _calls_on(chunk[chunk.rfind(b"\n", 0, -1) + 1 :]) or []
         ends = [*before[-1:], *self._last[-1:]]
         if len(ends) == 2 and abs(ends[1].logged_at - ends[0].logged_at) <= LONGEST_SILENCE:
             sample = [] if self.has_reads else chunk[: CHUNK // 8].split(b"\n")
         else:
             sample = chunk.split(b"\n")
-        self._note([*self._last, *(call for line in sample for call in _calls_on(line) or ())])
+        self._note_calls(
+            [*self._last, *(call for line in sample for call in _calls_on(line) or ())]
+        )
 
-    def _note(self, calls: list[Call]) -> None:
+    def _note_calls(self, calls: list[Call]) -> None:
         moments = (Span(call.logged_at, call.logged_at) for call in calls)
         self.spans = joined(chain(self.spans, moments), LONGEST_SILENCE)
         self.has_reads = self.has_reads or any(
@@ -142,7 +146,7 @@ class AuditLog:
     def _calls_in(self, values: Iterable[Any]) -> Iterator[Call]:
         calls = (call for value in values for call in calls_in(value))
         while batch := list(islice(calls, 1000)):
-            self._note(batch)
+            self._note_calls(batch)
             yield from batch
 
 
@@ -174,12 +178,12 @@ def _is_one_long_record(head: bytes) -> bool:
 
 
 def _candidates(chunk: bytes) -> list[tuple[int, int]]:
-    """The start and end of each line that can matter.
+    """Return the start and end of each line that may be about a deprecated API.
 
     This search is most of the work, and StringZilla does it five times as fast as `re`.
     """
     lines = set()
-    for word, before in _SIGNS.items():
+    for word, before in _SEARCH_WORDS.items():
         position = 0
         while (position := stringzilla.find(chunk, word, position + 1)) > 0:
             if chunk.endswith(before, 0, position - 1):
@@ -189,8 +193,8 @@ def _candidates(chunk: bytes) -> list[tuple[int, int]]:
     return sorted(lines)
 
 
-def _salvaged(line: bytes) -> tuple[list[Call], bool]:
-    """And whether none was lost. `cat` joins a log's last record, whole or not, to the next."""
+def _salvage(line: bytes) -> tuple[list[Call], bool]:
+    """Return a line's calls, and whether none was lost. `cat` can join two records in a line."""
     if (calls := _calls_on(line)) is not None:
         return calls, True
     calls = list(calls_in(list(_objects_in([line], damage := Damage()))))
@@ -198,7 +202,7 @@ def _salvaged(line: bytes) -> tuple[list[Call], bool]:
 
 
 def _calls_on(line: bytes) -> list[Call] | None:
-    """None if it isn't JSON. A node's name or a time may stand before or after the JSON."""
+    """Return None if the line isn't JSON. A node's name or a time may stand around the JSON."""
     try:
         return list(calls_in(decode_json(line[line.index(b"{") : line.rindex(b"}") + 1])))
     except ValueError:

@@ -1,4 +1,4 @@
-"""One audit record, in the API server's own schema or as a cloud exports it."""
+"""Parses an audit record, in the API server's own schema or as a cloud exports it."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class Call(msgspec.Struct, frozen=True, gc=False):
     api: Api
     at: datetime
     logged_at: datetime
-    stage: int  # 0 when received, 1 when the response began, 2 when it ended
+    stage: int  # This is 0 when it was received, 1 when the response began, and 2 when it ended.
     user: str
     via: str
     agent: str
@@ -38,13 +38,13 @@ class Call(msgspec.Struct, frozen=True, gc=False):
     removed_in: Minor | None
 
     @property
-    def matters(self) -> bool:
-        """Open watches, refusals and APIs not yet deprecated carry no annotation."""
+    def is_to_deprecated_api(self) -> bool:
+        """The table is asked too, as open watches and refused requests carry no annotation."""
         return bool(self.api.resource) and (self.deprecated or self.api in REMOVED_APIS)
 
 
 def calls_in(value: Any, depth: int = 0) -> Iterator[Call]:
-    """Every record in a decoded value, however an exporter has wrapped or quoted it."""
+    """Yield every record in a decoded value, however an exporter has wrapped or quoted it."""
     if isinstance(value, str):
         value = _unquoted(value) if "auditID" in value else None
     if isinstance(value, dict):

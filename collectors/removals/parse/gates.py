@@ -1,4 +1,4 @@
-"""What holds a cluster back besides traffic: OpenShift's gates, and deprecated CRD versions."""
+"""Parses OpenShift's admin gates and Upgradeable condition, and a CRD's deprecated versions."""
 
 import re
 from typing import NamedTuple
@@ -7,9 +7,9 @@ from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 
-# Each ConfigMap's name, and its namespace.
+# This gives each ConfigMap's namespace by its name.
 GATE_MAPS = {"admin-gates": "openshift-config-managed", "admin-acks": "openshift-config"}
-# Only what a ConfigMap key may hold, since the key goes into a shell command.
+# This allows only what a ConfigMap key may hold, as the key goes into a shell command.
 _GATE = re.compile(r"ack-(\d{1,3})\.(\d{1,3})-[\w.-]+", re.ASCII)
 
 
@@ -39,7 +39,7 @@ def open_gates(gates: dict[str, str], acks: dict[str, str], running: Minor) -> l
 
 
 def not_upgradeable(cluster_version: Object) -> str:
-    """Why `Upgradeable` is False; empty otherwise. A healthy cluster has no such condition."""
+    """Return why `Upgradeable` is False, or "". A healthy cluster has no such condition."""
     for condition in objects_at(cluster_version, "status", "conditions"):
         if condition.get("type") == "Upgradeable" and condition.get("status") in ("False", False):
             return text_at(condition, "message") or text_at(condition, "reason") or "No reason."
@@ -47,7 +47,7 @@ def not_upgradeable(cluster_version: Object) -> str:
 
 
 def deprecated_versions(crd: Object) -> dict[Api, str]:
-    """The served versions that a CRD marks as deprecated, each with what to do about it."""
+    """Return the served versions that a CRD marks as deprecated, each with advice."""
     plural, group = text_at(crd, "spec", "names", "plural"), text_at(crd, "spec", "group")
     served = [each for each in objects_at(crd, "spec", "versions") if each.get("served")]
     current = sorted(

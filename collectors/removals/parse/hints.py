@@ -1,4 +1,4 @@
-"""What stored objects and Helm releases say about the version that they were written with.
+"""Finds hints of the API version that a stored object or a Helm release was written with.
 
 An object's own `apiVersion` says nothing: the server converts to whichever one is asked for.
 """
@@ -17,7 +17,7 @@ from collectors.removals.apis import Api
 from collectors.removals.table import BY_KIND
 from collectors.removals.usage import NAME_LENGTH
 
-# The kinds that people write manifests for. Listing events, leases or roles would cost more
+# People write manifests for these kinds. Listing events, leases or roles would cost more
 # than it tells, and `deploy/rbac.yaml` has to grant each of these.
 WRITTEN_KINDS = frozenset(
     {
@@ -88,7 +88,7 @@ def object_hints(item: Object, kind: str) -> list[Hint]:
 
 
 def release_hints(secret: Object) -> list[Hint]:
-    """Raises `ValueError`, with none of the Secret's content, if the release can't be read."""
+    """If the release can't be read, this raises `ValueError` with none of the Secret's content."""
     try:
         release = _decode_release(text_at(secret, "data", "release"))
         manifests = [release, *objects_at(release, "hooks")]
@@ -122,7 +122,7 @@ def _last_applied(item: Object) -> Any:
 
 
 def _decode_release(text: str) -> Any:
-    """The Secret's own base64, then Helm's, then gzip."""
+    """Undo the Secret's own base64, then Helm's, and then gzip."""
     data = base64.b64decode(base64.b64decode(text))
     if data.startswith(b"\x1f\x8b"):
         data = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(data, LARGEST_RELEASE)

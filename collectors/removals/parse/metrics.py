@@ -1,4 +1,4 @@
-"""An API server's /metrics: counters that live in one process and name no caller."""
+"""Parses an API server's /metrics, whose counters live in one process and name no caller."""
 
 import re
 from collections import Counter, defaultdict
@@ -45,7 +45,7 @@ class Scrape:
     deprecated: dict[Api, Minor | None] = field(default_factory=dict)
     counters: Counter[str] = field(default_factory=Counter)
     open_watches: dict[Api, int] = field(default_factory=dict)
-    agents: str = ""  # `OTHER_AGENTS` where the counters leave out the control plane
+    agents: str = ""  # This is `OTHER_AGENTS` if the counters leave out the control plane.
 
 
 def is_saved_metrics(head: bytes) -> bool:
@@ -90,7 +90,7 @@ def parse_metrics(page: bytes, also: Collection[Api] = ()) -> Scrape:
 
 
 def _samples(lines: Iterable[str]) -> Iterator[tuple[Api, dict[str, str], float]]:
-    """Those above zero."""
+    """Yield the samples that are above zero."""
     for family in text_string_to_metric_families("\n".join(lines)):
         for _, labels, value, *_ in family.samples:
             api = Api(*(labels.get(key, "") for key in Api._fields))
@@ -99,7 +99,7 @@ def _samples(lines: Iterable[str]) -> Iterator[tuple[Api, dict[str, str], float]
 
 
 def _samples_about(apis: set[Api], lines: list[str]) -> Iterator[tuple[Api, dict[str, str], float]]:
-    """Of thousands of lines, the parser gets the few with such a resource and version."""
+    """Only the few lines with such a resource and version are parsed, out of thousands."""
     pairs = {(api.resource, api.version) for api in apis}
     likely = (
         line for line in lines if (_label("resource", line), _label("version", line)) in pairs
@@ -113,7 +113,7 @@ def _label(name: str, line: str) -> str:
 
 
 def increases(scrape: Scrape, before: Mapping[str, int], since: int, now: int) -> list[Usage]:
-    """The requests that one process has finished since its counters stood at `before`."""
+    """Return the requests that one process has finished since its counters stood at `before`."""
     usage = []
     for key, total in scrape.counters.items():
         name, _, verb = key.rpartition(" ")

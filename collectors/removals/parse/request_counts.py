@@ -1,4 +1,4 @@
-"""OpenShift's APIRequestCount, whose 24 slots are hours of the day with no date."""
+"""Parses OpenShift's APIRequestCount, whose 24 slots are hours of the day with no date."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class RequestCount:
 
     @property
     def usage(self) -> list[Usage]:
-        """Worked out on demand: most objects are about APIs that nobody asks after."""
+        """This is worked out on demand, as most objects are about APIs that aren't deprecated."""
         return [
             Usage(
                 self.api,
@@ -48,7 +48,7 @@ class RequestCount:
 
 
 def parse_request_count(item: Object, captured_at: datetime) -> RequestCount:
-    """Raises `ValueError` for an object that isn't named after an API."""
+    """This raises `ValueError` for an object that isn't named after an API."""
     name = text_at(item, "metadata", "name")
     api = Api.named(name)
     if not (api.resource and api.version) or len(name) > NAME_LENGTH:
@@ -59,16 +59,16 @@ def parse_request_count(item: Object, captured_at: datetime) -> RequestCount:
     created = parse_time(dig(item, "metadata", "creationTimestamp")) or captured_at
     since = min([created, captured_at, *(moment_at(hour * 3600 + 3599) for hour in busy)])
     removed_in = reported_release(text_at(item, "status", "removedInRelease"))
-    return RequestCount(api, removed_in, max(since, remembered_from(captured_at)), slots)
+    return RequestCount(api, removed_in, max(since, oldest_covered(captured_at)), slots)
 
 
-def remembered_from(captured_at: datetime) -> datetime:
-    """Of the 24 slots, one is blanked and one is still filling."""
+def oldest_covered(captured_at: datetime) -> datetime:
+    """Return the oldest time that a dump covers. One slot is blank and one is still filling."""
     return moment_at((hour_of(captured_at) - 22) * 3600)
 
 
 def last_written(item: Object) -> datetime | None:
-    """When the counts were last saved. Only a dump with `--show-managed-fields` says."""
+    """Return when the counts were last saved. Only a dump with `--show-managed-fields` says."""
     entries = objects_at(item, "metadata", "managedFields")
     times = (parse_time(each.get("time")) for each in entries if dig(each, "fieldsV1", "f:status"))
     return max(filter(None, times), default=None)
@@ -88,7 +88,7 @@ def _dated_slots(item: Object, captured: int) -> dict[int, Object]:
 
 
 def _newest_hour(slots: list[Object], current: Object, captured: int) -> int:
-    """The hour that the server was filling, which `currentHour` copies and a blank slot follows.
+    """Return the hour being filled, which `currentHour` copies and a blank slot follows.
 
     It trails the capture time until the next flush, and leads it when the hour turns during a
     must-gather. Taking the capture's own hour would then move a slot by a whole day.
@@ -101,7 +101,7 @@ def _newest_hour(slots: list[Object], current: Object, captured: int) -> int:
 
 
 def _requests(slot: Object) -> Counter[tuple[str, str, str]]:
-    """By user, agent and verb, over all API servers, beside the hour's total."""
+    """Count an hour's requests by user, agent and verb over all API servers, and in total."""
     requests: Counter[tuple[str, str, str]] = Counter()
     total = 0
     for node in objects_at(slot, "byNode"):

@@ -1,1 +1,1 @@
-"""From evidence to a verdict. Nothing here touches the database."""
+"""These modules turn a cluster's evidence into a verdict. None uses the database."""

@@ -1,4 +1,4 @@
-"""One history per caller, from sources that overlap and so must never be added up."""
+"""Merges overlapping sources of traffic into one history for each caller, without adding them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,10 +19,10 @@ from collectors.removals.usage import (
     moment_at,
 )
 
-# In place of a user: requests that no source names.
+# This stands in for the user of requests that no source names.
 UNNAMED = ""
-# Other sources count a watch when it opens, /metrics when it ends: up to two hours later.
-_LONGEST_WATCH = 2
+# Other sources count a watch when it opens, and /metrics when it ends, up to this much later.
+_LONGEST_WATCH_HOURS = 2
 
 
 class Activity(msgspec.Struct, frozen=True, gc=False):
@@ -62,7 +62,7 @@ class Activity(msgspec.Struct, frozen=True, gc=False):
 
 
 def merge(api: Api, usage: Iterable[Usage], keep_hours: int) -> list[Activity]:
-    """Take the largest count per hour and caller; what is left of a total is unnamed."""
+    """Take the largest count for each hour and caller. What is left of a total is unnamed."""
     rows: dict[str, list[Usage]] = defaultdict(list)
     for row in usage:
         rows[row.user].append(row)
@@ -106,7 +106,7 @@ def _is_control_plane(agent: str) -> bool:
 
 
 def _unexplained(totals: list[Usage], callers: Iterable[list[Usage]]) -> list[Usage]:
-    """Each total, less the named requests in the hours in which its own can have been made."""
+    """Return each total, less the named requests of the hours that it can have come from."""
     named: Counter[int] = Counter()
     watches: Counter[int] = Counter()
     for own in callers:
@@ -117,10 +117,10 @@ def _unexplained(totals: list[Usage], callers: Iterable[list[Usage]]) -> list[Us
     for row in sorted(totals, key=lambda row: (row.last // 3600, -row.first, row.verb)):
         first, last, requests = row.first // 3600, row.last // 3600, row.requests
         if row.verb == OPEN_WATCH:
-            requests -= sum(watches[hour] for hour in range(first - _LONGEST_WATCH, last + 1))
+            requests -= sum(watches[hour] for hour in range(first - _LONGEST_WATCH_HOURS, last + 1))
         else:
             budget = unclaimed[row.source]
-            for hour in range(first - _LONGEST_WATCH * (row.verb == "watch"), last + 1):
+            for hour in range(first - _LONGEST_WATCH_HOURS * (row.verb == "watch"), last + 1):
                 explained = min(
                     requests, budget[hour], requests if hour >= first else watches[hour]
                 )
@@ -136,7 +136,7 @@ def _activity(
 ) -> Activity:
     active = sorted(hours)
     gaps = [later - earlier for earlier, later in pairwise(active)] or [0]
-    # An audit log knows the second; APIRequestCount only the hour.
+    # An audit log knows the second of a call, and APIRequestCount only its hour.
     exact = [row for row in rows if row.source is TrafficSource.AUDIT]
     earliest = [row for row in exact if row.first // 3600 == active[0]] or rows
     latest = [row for row in exact if row.last // 3600 == active[-1]] or rows

@@ -1,4 +1,4 @@
-"""One finding for each API that is going and is still in use."""
+"""An `ApiUse` gathers the callers and writers of one deprecated API that is still in use."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from collectors.formats.releases import Minor
 from collectors.removals.advice import Advice, advise
 from collectors.removals.apis import Api
-from collectors.removals.readiness.callers import Caller, Standing, judge
+from collectors.removals.readiness.callers import Caller, Standing, judge_caller
 from collectors.removals.readiness.evidence import Evidence, Writers
 from collectors.removals.readiness.owners import Owner
 
@@ -32,7 +32,7 @@ class ApiUse:
 
     @property
     def standing(self) -> Standing:
-        """That of its worst caller. Stored objects are only hints, but Helm would fail."""
+        """Return its worst caller's standing. A Helm release blocks, but stored objects don't."""
         if self.writers.releases and self.removed_in:
             return Standing.BLOCKS
         return self.callers[0].standing if self.callers else Standing.HARMLESS
@@ -50,12 +50,12 @@ class ApiUse:
 
 
 def removed_apis_in_use(evidence: Evidence, target: Minor) -> list[ApiUse]:
-    """For what an upgrade to the target takes away, worst first."""
+    """Return the use of the APIs that an upgrade to the target takes away, worst first."""
     return apis_in_use(evidence, target, lambda api: evidence.goes_by(api, target))
 
 
 def deprecated_apis_in_use(evidence: Evidence) -> list[ApiUse]:
-    """For APIs that are deprecated with no date, such as old versions of a CRD."""
+    """Return the use of APIs that are deprecated with no date, such as old versions of a CRD."""
 
     def is_deprecated(api: Api) -> bool:
         return api in evidence.reported and evidence.removed_in(api) is None
@@ -66,15 +66,15 @@ def deprecated_apis_in_use(evidence: Evidence) -> list[ApiUse]:
 def apis_in_use(
     evidence: Evidence, target: Minor | None, wanted: Callable[[Api], bool]
 ) -> list[ApiUse]:
-    findings = []
+    in_use = []
     for api in filter(wanted, {*evidence.activities, *evidence.writers}):
         gone, writers = evidence.removed_in(api), evidence.writers.get(api, Writers())
         activities = evidence.activities.get(api, ())
         recent = [it for it in activities if it.last_hour >= evidence.first_hour]
         if recent or api in evidence.writers:
-            callers = _in_order([judge(evidence, activity, gone) for activity in recent])
-            findings.append(ApiUse(api, gone, _advice(evidence, api, target), callers, writers))
-    return sorted(findings, key=lambda found: (found.rank, found.removed_in or (), found.api))
+            callers = _in_order([judge_caller(evidence, activity, gone) for activity in recent])
+            in_use.append(ApiUse(api, gone, _advice(evidence, api, target), callers, writers))
+    return sorted(in_use, key=lambda use: (use.rank, use.removed_in or (), use.api))
 
 
 def _advice(evidence: Evidence, api: Api, target: Minor | None) -> Advice:
@@ -87,11 +87,11 @@ def _advice(evidence: Evidence, api: Api, target: Minor | None) -> Advice:
 
 
 def _in_order(callers: list[Caller]) -> list[Caller]:
-    callers = [_excused_for_now(caller, callers) for caller in callers]
+    callers = [_while_awaiting_names(caller, callers) for caller in callers]
     return sorted(callers, key=lambda it: (_RANK[it.standing], -it.requests, it.activity.user))
 
 
-def _excused_for_now(caller: Caller, callers: list[Caller]) -> Caller:
+def _while_awaiting_names(caller: Caller, callers: list[Caller]) -> Caller:
     """/metrics runs minutes ahead of APIRequestCount, so a busy caller is always briefly unnamed.
 
     Until the names arrive, those requests stand as the caller does that is known to be active.

@@ -1,4 +1,4 @@
-"""Whether one caller of one API stands in the way of an upgrade."""
+"""Decides whether one caller of one API stands in the way of an upgrade."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -19,7 +19,7 @@ QUIET_AFTER_GAPS = 3
 
 
 class Standing(StrEnum):
-    """Worst first."""
+    """How a caller affects an upgrade. The standings are listed from worst to best."""
 
     BLOCKS = "blocks"
     UNKNOWN = "unknown"
@@ -63,7 +63,7 @@ class _Case(NamedTuple):
     removed_in: Minor | None
 
 
-def judge(evidence: Evidence, activity: Activity, removed_in: Minor | None) -> Caller:
+def judge_caller(evidence: Evidence, activity: Activity, removed_in: Minor | None) -> Caller:
     owner = None if activity.user == UNNAMED else owner_of(activity.user, activity.agents)
     requests = activity.requests_since(evidence.first_hour)
     # APIRequestCount gives only the hour, which may not be over.
@@ -72,11 +72,11 @@ def judge(evidence: Evidence, activity: Activity, removed_in: Minor | None) -> C
     for standing, rule in _RULES:
         if why := rule(case):
             return Caller(activity, owner, requests, last_call, standing, why)
-    why = _habit(case) if owner else "no source names them; an audit log would"
+    why = _how_often(case) if owner else "no source names them; an audit log would"
     return Caller(activity, owner, requests, last_call, Standing.BLOCKS, why)
 
 
-def _habit(case: _Case) -> str:
+def _how_often(case: _Case) -> str:
     gap = case.activity.usual_gap
     if case.activity.active_hours < QUIET_AFTER_ACTIVE_HOURS:
         return f"called in the last {duration(case.evidence.window)}"
@@ -108,14 +108,14 @@ def _quiet(case: _Case) -> str | None:
     silence = watched_since(case.evidence, activity.api, activity.last_call)
     if silence < needed:
         return None
-    return f"{_habit(case)}; quiet for {duration(silence)}"
+    return f"{_how_often(case)}; quiet for {duration(silence)}"
 
 
 def _version_unknown(case: _Case) -> str | None:
     return None if case.evidence.version else "the cluster's version isn't known"
 
 
-def _vendors(case: _Case) -> str | None:
+def _vendor_will_replace(case: _Case) -> str | None:
     """The upgrades on the way replace a platform component, but the next one can't."""
     upcoming, gone = case.evidence.next_release, case.removed_in
     if case.owner is Owner.PLATFORM and gone and upcoming and gone > upcoming:
@@ -124,7 +124,7 @@ def _vendors(case: _Case) -> str | None:
     return None
 
 
-def _maybe_the_server(case: _Case) -> str | None:
+def _may_be_the_server_itself(case: _Case) -> str | None:
     evidence, api = case.evidence, case.activity.api
     if case.owner is not None or evidence.version is None:
         return None
@@ -145,6 +145,6 @@ _RULES: list[tuple[Standing, Callable[[_Case], str | None]]] = [
     (Standing.QUIET, _quiet),
     (Standing.WAIVED, _waived),
     (Standing.UNKNOWN, _version_unknown),
-    (Standing.UNKNOWN, _vendors),
-    (Standing.UNKNOWN, _maybe_the_server),
+    (Standing.UNKNOWN, _vendor_will_replace),
+    (Standing.UNKNOWN, _may_be_the_server_itself),
 ]

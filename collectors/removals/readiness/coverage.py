@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
-from collectors.removals.readiness.evidence import Evidence, Watch
+from collectors.removals.readiness.evidence import Evidence, WatchedSpan
 from collectors.removals.spans import Span, joined, length_since
 from collectors.removals.table import REMOVED_APIS, removed_in
 from collectors.removals.usage import TrafficSource
 
 # From OpenShift 4.18, APIRequestCount records only the few APIs on a built-in list.
-COUNTS_FEW_FROM = Minor(1, 31)
+COUNTS_LIMITED_FROM = Minor(1, 31)
 # A source adds to the coverage until its last reading is this old.
 FRESH_FOR = timedelta(days=1)
 # A live cluster goes on being called, so some source must have watched it this recently.
@@ -87,9 +87,9 @@ def _coverage(evidence: Evidence, api: Api) -> Coverage:
     )
 
 
-def _watches_of(evidence: Evidence, api: Api) -> Iterator[Watch]:
+def _watches_of(evidence: Evidence, api: Api) -> Iterator[WatchedSpan]:
     """Yield the times during which a source would have seen a call to this API."""
-    counts_all = evidence.version is not None and evidence.version < COUNTS_FEW_FROM
+    counts_all = evidence.version is not None and evidence.version < COUNTS_LIMITED_FROM
     for watch in evidence.watches:
         sees_all = counts_all or watch.source is not TrafficSource.REQUEST_COUNTS
         if watch.api != api and not (watch.api is None and sees_all):

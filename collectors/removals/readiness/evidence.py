@@ -25,7 +25,7 @@ SOURCES = (
 HELM = "helmreleases"
 
 
-class Watch(NamedTuple):
+class WatchedSpan(NamedTuple):
     """A time during which a source saw the requests to every API, or to `api` alone."""
 
     source: TrafficSource
@@ -64,7 +64,7 @@ class Evidence:
     trust: Callable[[tuple[str, ...]], Trust] = lambda sources: Trust([])
 
     activities: Mapping[Api, Sequence[Activity]] = field(default_factory=dict)
-    watches: Sequence[Watch] = ()
+    watches: Sequence[WatchedSpan] = ()
     # At these times, these APIs' counters already held calls of an unknown age.
     undated: Mapping[Api, datetime] = field(default_factory=dict)
     # The server calls these APIs deprecated, and may say which release removes each.

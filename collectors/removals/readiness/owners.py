@@ -1,4 +1,4 @@
-"""Whose job it is to change a caller, judged by its user and its user agent."""
+"""Decides whose job it is to change a caller, from its user and its user agent."""
 
 import re
 from enum import StrEnum
@@ -6,7 +6,7 @@ from functools import lru_cache
 
 
 class Owner(StrEnum):
-    """From the least to the most likely to need someone's work."""
+    """The owners are listed from the least to the most likely to have work to do."""
 
     HARMLESS = "harmless"
     PLATFORM = "platform"
@@ -16,7 +16,7 @@ class Owner(StrEnum):
 
 _ACCOUNT = "system:serviceaccount:"
 _CONTROL_PLANE = "kube-(apiserver|controller-manager|scheduler)|cluster-policy-controller"
-# Namespaces of the release payload. Operators that people add, such as those in
+# These are the release payload's namespaces. Operators that people add, such as those in
 # openshift-operators or openshift-gitops, are not replaced by a cluster upgrade.
 _PAYLOAD = (
     "(apiserver|authentication|cloud|cluster|config|console|controller-manager|dns|etcd|image"
@@ -67,7 +67,7 @@ def owner_of(user: str, agents: tuple[str, ...]) -> Owner:
 
 
 def short_name(user: str) -> str:
-    """`monitoring/kube-state-metrics` for a service account; any other user as it is."""
+    """Shorten a service account to `monitoring/kube-state-metrics`, and leave other users alone."""
     return user.removeprefix(_ACCOUNT).replace(":", "/") if user.startswith(_ACCOUNT) else user
 
 

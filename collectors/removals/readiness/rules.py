@@ -7,7 +7,7 @@ from typing import NamedTuple
 from collectors.formats.formatting import counted, duration, listed
 from collectors.formats.releases import Minor
 from collectors.removals.readiness.callers import Standing
-from collectors.removals.readiness.coverage import COUNTS_FEW_FROM
+from collectors.removals.readiness.coverage import COUNTS_LIMITED_FROM
 from collectors.removals.readiness.evidence import Evidence
 from collectors.removals.readiness.upgrade import Upgrade
 from collectors.removals.table import KNOWN_UNTIL
@@ -168,7 +168,7 @@ def _coverage(upgrade: Upgrade) -> Iterator[Reason]:
 def _limit_of_counts(evidence: Evidence) -> str:
     if not evidence.is_openshift or TrafficSource.REQUEST_COUNTS in evidence.failing_sources:
         return ""
-    if evidence.version and evidence.version >= COUNTS_FEW_FROM:
+    if evidence.version and evidence.version >= COUNTS_LIMITED_FROM:
         return "From OpenShift 4.18, an empty APIRequestCount list proves nothing. "
     return "APIRequestCount shows silence only as a whole, recent list. "
 

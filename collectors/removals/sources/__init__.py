@@ -1,4 +1,4 @@
-"""What is polled, and what is read from files. None of it calls an API that the table lists."""
+"""Declares what is polled and what is read from files. No poll calls an API in the table."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Evidence about writers: stored objects, CRDs and Helm releases."""
+"""Polls stored objects, CRDs and Helm releases for the API versions that they use."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -32,7 +32,7 @@ def collect_objects(poll: Poll) -> None:
     """What can be read is kept, even if some kind is denied."""
     hints: list[Hint] = []
     denied = None
-    for resource in _affected(poll):
+    for resource in _kinds_to_search(poll):
         try:
             for namespace in poll.namespaces if resource.namespaced else [""]:
                 for item in poll.client.objects(resource, namespace):
@@ -103,14 +103,14 @@ def _revision(secret: Object, number: int) -> _Revision:
         return _Revision(number, error=str(error))
 
 
-def _affected(poll: Poll) -> Iterator[Resource]:
-    """The kinds that can still be written with a doomed version, each at a lasting version.
+def _kinds_to_search(poll: Poll) -> Iterator[Resource]:
+    """Yield the kinds that can still be written with a version that is going, at one that lasts.
 
     A kind that has none is left alone, or Watchkeeper would be one of its own findings.
     """
     client = poll.client
-    doomed = (api for api in served_apis(poll) if REMOVALS[api].kind in WRITTEN_KINDS)
-    for group, plural in sorted({(api.group, api.resource) for api in doomed}):
+    going = (api for api in served_apis(poll) if REMOVALS[api].kind in WRITTEN_KINDS)
+    for group, plural in sorted({(api.group, api.resource) for api in going}):
         lasting = [
             resource
             for version in client.groups[group]

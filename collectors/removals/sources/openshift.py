@@ -1,10 +1,12 @@
+"""Polls what only OpenShift has: APIRequestCounts, the Upgradeable condition and admin gates."""
+
 from collectors.api.errors import NotFound, NotInstalled
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
 from collectors.formats.decoding import Object
 from collectors.removals.models import Watched
 from collectors.removals.parse.gates import GATE_MAPS
-from collectors.removals.parse.request_counts import remembered_from
+from collectors.removals.parse.request_counts import oldest_covered
 from collectors.removals.store.facts import store_gates, store_upgradeable
 from collectors.removals.store.request_counts import store_request_counts
 from collectors.removals.usage import TrafficSource
@@ -15,7 +17,7 @@ CONFIG_MAPS = Resource("", "v1", "configmaps", "ConfigMap", namespaced=True)
 def collect_counts(poll: Poll) -> None:
     resource = poll.client.find("apiserver.openshift.io", "apirequestcounts")
     objects = list(poll.client.objects(resource, limit=100))
-    remembered = remembered_from(poll.started)
+    remembered = oldest_covered(poll.started)
     with poll.commit():
         watched = Watched.objects.filter(cluster=poll.cluster, source=TrafficSource.REQUEST_COUNTS)
         last = watched.order_by("end").last()

@@ -1,4 +1,4 @@
-"""What every API server says about itself: its metrics, and the APIs that it serves."""
+"""Polls what every API server says about itself: its metrics, and the APIs that it serves."""
 
 from contextlib import suppress
 
@@ -56,7 +56,7 @@ def collect_discovery(poll: Poll) -> None:
 
 
 def served_apis(poll: Poll) -> list[Api]:
-    """Those of the table's APIs that the cluster serves. Discovery isn't a call to them."""
+    """Return the table's APIs that the cluster serves. Discovery isn't a call to them."""
     client = poll.client
     return [
         api

@@ -1,1 +1,1 @@
-"""Merging evidence into the database. Order and repetition never change the result."""
+"""These modules store and load evidence. Neither order nor repetition changes what is stored."""

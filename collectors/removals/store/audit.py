@@ -1,4 +1,4 @@
-"""Audit logs. The database, not memory, remembers which requests have been seen."""
+"""Stores the requests in an audit log. The database remembers which have been seen before."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -28,10 +28,10 @@ from collectors.subjects.file_kinds import ScannedLog, Tally
 
 BATCH = 2000
 CLOCK_SKEW = timedelta(days=1)
-# As plain rows: making a model of each request would cost more than storing it.
-_SAID = ("user", "via", "agent", "verb", "uri", "object")
-_COLUMNS = ("cluster_id", "key", "api", "at", *_SAID)
-_said_by = attrgetter(*_SAID)
+# Requests are written as plain rows, as making a model of each costs more than storing it.
+_CALL_FIELDS = ("user", "via", "agent", "verb", "uri", "object")
+_COLUMNS = ("cluster_id", "key", "api", "at", *_CALL_FIELDS)
+_fields_of = attrgetter(*_CALL_FIELDS)
 
 
 def scan_audit_log(stream: BinaryIO, keep: Callable[[Call], None]) -> ScannedLog:
@@ -100,7 +100,7 @@ class _Import:
             at = int(call.at.timestamp())
             self.hours[call.api].add(at // 3600)
             if key not in known or call.stage:
-                rows.append((self.cluster.pk, key, str(call.api), at, *_said_by(call)))
+                rows.append((self.cluster.pk, key, str(call.api), at, *_fields_of(call)))
         ending = bulk.overwriting(_COLUMNS, key=_COLUMNS[:2])
         bulk.insert(Request._meta.db_table, _COLUMNS, rows, ending)
         self.tally.stored += len(batch) - len(known)

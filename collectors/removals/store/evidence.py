@@ -19,7 +19,7 @@ from collectors.removals.models import Fact
 from collectors.removals.parse.gates import open_gates
 from collectors.removals.parse.hints import IN_OBJECTS, Trace
 from collectors.removals.readiness.activity import Activity
-from collectors.removals.readiness.evidence import HELM, Evidence, Waiver, Watch, Writers
+from collectors.removals.readiness.evidence import HELM, Evidence, Waiver, WatchedSpan, Writers
 from collectors.removals.spans import Span
 from collectors.removals.usage import TrafficSource, moment_at
 from collectors.storage.bulk import ids_in
@@ -107,7 +107,7 @@ def _evidence(cluster: Cluster, stored: _Stored) -> Evidence:
         trust=trust,
         activities=_Activities(stored.callers),
         watches=[
-            Watch(TrafficSource(source), Span(start, end), Api.named(api) if api else None)
+            WatchedSpan(TrafficSource(source), Span(start, end), Api.named(api) if api else None)
             for source, start, end, api in stored.watched
         ],
         undated={Api.named(api): moment_at(seconds) for api, seconds in undated.items()},

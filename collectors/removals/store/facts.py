@@ -1,4 +1,4 @@
-"""What a cluster says about itself. The latest reading stands."""
+"""Stores what a cluster says about itself, such as its gates. The latest reading wins."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -23,17 +23,17 @@ def put_fact(cluster: Cluster, name: str, value: object, read_at: datetime) -> T
     fact = Fact.objects.filter(cluster=cluster, name=name).first()
     if fact and fact.read_at > read_at:
         return Tally(known=1)
-    is_news = not fact or fact.value != value
+    is_new = not fact or fact.value != value
     fact = fact or Fact(cluster=cluster, name=name)
     fact.value, fact.read_at = value, read_at
     fact.save()
-    return Tally(stored=is_news, known=not is_news)
+    return Tally(stored=is_new, known=not is_new)
 
 
 def _for_each(
     store: Callable[[Cluster, Object, datetime], Tally | str],
 ) -> Callable[[Cluster, Sequence[Object], datetime], Tally]:
-    """For a function that stores one object, or says why it is skipped."""
+    """Make a function that stores one object, or says why it is skipped, take a batch."""
 
     def store_all(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
         tally = Tally()
@@ -65,13 +65,15 @@ def store_crds(cluster: Cluster, item: Object, read_at: datetime) -> Tally | str
     versions = deprecated_versions(item)
     if not versions:
         return "the CRD serves no deprecated version"
-    news = [_note(cluster, api, read_at, advice=advice) for api, advice in versions.items()]
+    news = [
+        _note_deprecation(cluster, api, read_at, advice=advice) for api, advice in versions.items()
+    ]
     return Tally(stored=any(news), known=not any(news))
 
 
 def note_reported(cluster: Cluster, apis: Mapping[Api, Minor | None], seen_at: datetime) -> None:
     for api, removed_in in apis.items():
-        _note(cluster, api, seen_at, removed_in=str(removed_in or ""))
+        _note_deprecation(cluster, api, seen_at, removed_in=str(removed_in or ""))
 
 
 def deprecated_apis(cluster: Cluster) -> set[Api]:
@@ -79,8 +81,8 @@ def deprecated_apis(cluster: Cluster) -> set[Api]:
     return set(map(Api.named, names))
 
 
-def _note(cluster: Cluster, api: Api, seen_at: datetime, **said: str) -> bool:
-    """Whether the API is new here. What one source leaves unsaid, another's word fills."""
+def _note_deprecation(cluster: Cluster, api: Api, seen_at: datetime, **said: str) -> bool:
+    """Return whether the API is new here. What one source leaves out, another may fill in."""
     row, created = Deprecation.objects.get_or_create(
         {"seen_at": seen_at}, cluster=cluster, api=str(api)[:NAME_LENGTH]
     )

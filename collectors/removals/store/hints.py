@@ -1,3 +1,5 @@
+"""Stores the hints that objects and Helm releases were written with a deprecated API."""
+
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -13,7 +15,7 @@ from collectors.subjects.file_kinds import Tally
 
 
 def store_objects(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
-    """From a file, which may hold only some objects of a kind: each replaces its own hints."""
+    """Store a file's objects. It may hold only some of a kind, so each replaces its own hints."""
     tally, kind = Tally(), objects[0]["kind"]
     apis = [api for api, removal in REMOVALS.items() if removal.kind == kind]
     of_kind = Written.objects.filter(cluster=cluster, api__in=list(map(str, apis)))
@@ -44,7 +46,7 @@ def store_objects(cluster: Cluster, objects: Sequence[Object], read_at: datetime
 def replace_hints(
     cluster: Cluster, traces: Iterable[Trace], hints: Iterable[Hint], read_at: datetime
 ) -> None:
-    """From a poll, which has seen everything that leaves these traces."""
+    """Replace all the hints of these traces with those of a poll, which has seen every object."""
     Written.objects.filter(cluster=cluster, trace__in=list(traces)).delete()
     _add(cluster, hints, read_at)
 

@@ -1,4 +1,4 @@
-"""Scrapes of /metrics, each compared only with the last scrape of the same process."""
+"""Stores scrapes of /metrics, and compares each only with the last one of the same process."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -100,7 +100,7 @@ def _same_process(processes: list[Process], scrape: Scrape) -> Process | None:
 
 
 def _note_undated(cluster: Cluster, apis: set[str], now: datetime) -> None:
-    """Requests that may be months old are no traffic, but the time before now is no all-clear."""
+    """Requests of unknown age don't count as traffic, but coverage of their APIs starts anew."""
     fact = Fact.objects.filter(cluster=cluster, name=Fact.Name.UNDATED).first()
     undated = (fact.value if fact else {}) | dict.fromkeys(apis, now.timestamp())
     put_fact(cluster, Fact.Name.UNDATED, undated, now)

@@ -1,3 +1,5 @@
+"""Stores APIRequestCounts as hourly traffic, and as time during which calls were watched."""
+
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -5,7 +7,7 @@ from collectors.clusters.models import Cluster, State
 from collectors.formats.decoding import Object
 from collectors.removals.apis import Api
 from collectors.removals.parse.request_counts import RequestCount, parse_request_count
-from collectors.removals.readiness.coverage import COUNTS_FEW_FROM
+from collectors.removals.readiness.coverage import COUNTS_LIMITED_FROM
 from collectors.removals.spans import Span
 from collectors.removals.store.facts import deprecated_apis, note_reported
 from collectors.removals.store.traffic import add_usage, add_watched, refresh_callers
@@ -17,7 +19,7 @@ from collectors.subjects.file_kinds import Tally
 def store_request_counts(
     cluster: Cluster, objects: Sequence[Object], read_at: datetime, *, whole: bool = False
 ) -> Tally:
-    """Only doomed APIs' callers are kept. The rest of the list shows that no other had any.
+    """Keep only the callers of deprecated APIs. The rest of the list shows that none is missing.
 
     A file with none of the rest was picked or filtered, so it proves no silence. A poll's list
     is `whole`.
@@ -44,13 +46,13 @@ def store_request_counts(
     refresh_callers(cluster, changed)
     for count in kept:
         # From 4.18 only the APIs that the server dates are counted. Other objects merely linger.
-        if count.removed_in and count.removed_in > COUNTS_FEW_FROM:
+        if count.removed_in and count.removed_in > COUNTS_LIMITED_FROM:
             add_watched(cluster, TrafficSource.REQUEST_COUNTS, [_span(count, read_at)], count.api)
-    vouching = [
+    proving_silence = [
         it for it in counts if whole or (it.slots and it.api.is_stable and it.api not in deprecated)
     ]
     longer = add_watched(
-        cluster, TrafficSource.REQUEST_COUNTS, [_span(it, read_at) for it in vouching]
+        cluster, TrafficSource.REQUEST_COUNTS, [_span(it, read_at) for it in proving_silence]
     )
     tally.stored = len(counts) if longer else sum(count.api in changed for count in counts)
     tally.known = len(counts) - tally.stored

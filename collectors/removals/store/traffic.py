@@ -1,4 +1,4 @@
-"""Hourly traffic, the callers that follow from it, and the time that it covers."""
+"""Stores hourly traffic, the callers that follow from it, and the time that it covers."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -17,7 +17,7 @@ from collectors.storage import bulk
 
 
 def add_usage(cluster: Cluster, usage: Iterable[Usage]) -> set[Api]:
-    """Store what is news, and say which APIs it concerns.
+    """Store what is new, and return the APIs that it concerns.
 
     Scrapes of /metrics bring increases, which add up. Any other reading repeats the hour's
     count so far, so the largest stands.
@@ -70,7 +70,7 @@ def add_watched(
     api: Api | None = None,
     across: timedelta = timedelta(0),
 ) -> bool:
-    """Whether they cover any time that wasn't covered."""
+    """Store the spans, and return whether they cover any time that wasn't covered before."""
     whose = {"cluster": cluster, "source": source, "api": str(api or "")}
     stored = Watched.objects.filter(**whose)
     before = sorted(Span(*row) for row in stored.values_list("start", "end"))
