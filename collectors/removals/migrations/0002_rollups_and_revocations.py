@@ -22,7 +22,7 @@ def mark_revocations(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> Non
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("clusters", "0003_cluster_identity"),
+        ("clusters", "0001_initial"),
         ("removals", "0001_initial"),
     ]
 
