@@ -31,8 +31,8 @@ _TITLES_BY_RULE = {
     "operator-refused": "The machine-config operator refused a KubeletConfig",
     "too-many-configs": "A pool has no room for another KubeletConfig",
 }
-# These rules need the same evidence as another, which is the one to say that it is lacking.
-_SAME_EVIDENCE = {"over-half": "over-capacity", "hidden-config": "no-pool"}
+# This rule needs the same evidence as another, which is the one to say that it is lacking.
+_SAME_EVIDENCE = {"over-half": "over-capacity"}
 
 
 def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:

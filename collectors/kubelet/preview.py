@@ -139,7 +139,7 @@ def _applied_over(manifest: Manifest, stored: Manifest | None) -> Manifest:
     body = stored.body | manifest.body | {"metadata": metadata, "status": stored.body.get("status")}
     if manifest.kind == "KubeletConfig" and body.get("spec") != stored.body.get("spec"):
         del body["status"]  # The operator's answer was about the earlier version.
-    elif manifest.kind == "MachineConfigPool" and isinstance(body.get("spec"), dict):
+    elif manifest.kind == "MachineConfigPool" and isinstance(spec := body.get("spec"), dict):
         # The operator, and no manifest, lists the pool's MachineConfigs.
-        body["spec"] = body["spec"] | {"configuration": dig(stored.body, "spec", "configuration")}
+        body["spec"] = spec | {"configuration": dig(stored.body, "spec", "configuration")}
     return replace(manifest, body=body)

@@ -10,7 +10,7 @@ from django.shortcuts import render
 
 from collectors.clusters.models import Cluster
 from collectors.clusters.trust import trust_in, with_sources
-from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date, in_doubt
+from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date
 from collectors.kubelet.config.settings import Origin, Settings
 from collectors.kubelet.inventory import load_inventory
 from collectors.kubelet.models import ClusterRow, FindingRow, PoolRow
@@ -62,7 +62,7 @@ def findings(request: HttpRequest) -> HttpResponseBase:
     }
     if not page:
         context["has_clusters"] = clusters.exists()
-        context["is_doubted"] = clusters.filter(in_doubt("kubelet")).exists()
+        context["is_doubted"] = queries.has_unknown_answer(clusters)
     return render_page(request, "kubelet/findings.html", context)
 
 
@@ -97,7 +97,7 @@ def pool(request: HttpRequest, name: str) -> HttpResponse:
     state = next((state for state in inventory.pools if wanted in ("", state.pool.name)), None)
     if state is None:
         raise Http404
-    fleet = queries.PoolsPageParams(pool=state.pool.name)
+    fleet = queries.PoolsPageParams.model_validate({"pool": state.pool.name})
     bring_up_to_date(fleet.clusters(request.user), "kubelet", seconds=PAGE_SECONDS)
     settings = _setting_rows(state.settings)
     on_pool = {layer.config.name for layer in state.layers} | {it.name for it in state.refused}

@@ -192,6 +192,16 @@ def test_no_page_gives_good_news_on_doubtful_evidence(admin_client, live, outcom
     assert good_news() == [False] * 4
 
 
+@pytest.mark.parametrize("objects", [[OLD], [], [pool_with("99-worker-generated-kubelet")]])
+def test_one_cluster_that_could_not_be_checked_makes_the_headline_unknown(
+    admin_client, snapshot, objects
+):
+    snapshot(OLD, pool(), name="clean")
+    snapshot(*objects)
+    assert "No findings" not in words(admin_client.get("/kubelet/"))
+    assert "No findings" in words(admin_client.get("/kubelet/?cluster=clean"))
+
+
 def test_a_deleted_cluster_leaves_the_lists_at_once(admin_client, fleet):
     assess()
     fleet[0].retire()
