@@ -1,1 +1,1 @@
-"""Manifests as people write them, with their lines, and the findings that checks make on them."""
+"""This package reads manifests with their line numbers, and defines the reports of checks."""

@@ -1,4 +1,4 @@
-"""Runs the subjects' checks over files, folders and standard input."""
+"""This reads files, folders and standard input, and runs the subjects' checks over them."""
 
 import os
 import sys
@@ -37,7 +37,7 @@ class Input:
                 if manifest.kind and manifest.api_version:
                     self.manifests.append(manifest)
                     found = True
-                elif problem := _half_an_object(manifest):
+                elif problem := _what_object_lacks(manifest):
                     self.unreadable.append(Unreadable(file, manifest.line(()), problem))
                     found = True
         except Unreadable as error:
@@ -67,8 +67,8 @@ def lint(manifests: Sequence[Manifest], checks: Iterable[Check], release: Minor 
     return report
 
 
-def _half_an_object(manifest: Manifest) -> str | None:
-    """Why something that was meant as an object isn't one."""
+def _what_object_lacks(manifest: Manifest) -> str | None:
+    """Say what is missing from a mapping that was meant as an object, if it was."""
     lacks = " and no ".join(key for key in ("apiVersion", "kind") if not manifest.body.get(key))
     meant = "spec" in manifest.body and "metadata" in manifest.body
     if meant or manifest.kind.startswith("KubeletConfig"):

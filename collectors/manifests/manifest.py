@@ -1,4 +1,4 @@
-"""One object, and where each of its fields was typed."""
+"""A manifest is one object, with the line on which each of its fields was typed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from collectors.formats.decoding import Object, objects_at, text_at
 from collectors.formats.safeyaml import MappingNode, Node, SequenceNode, line_of, pairs_of
 from collectors.manifests.report import Effect, ManifestFinding, NotChecked
 
-# Keys and list positions from the object's root. A key may itself contain dots.
+# A path holds keys and list positions from the object's root. A key may itself contain dots.
 FieldPath = tuple[str | int, ...]
 
 # `render` in the node tuning operator can't know its profile's UID, so it writes this label.
@@ -17,7 +17,7 @@ PROFILE_LABEL = "performance.openshift.io/weak-owner-reference-name"
 
 
 def dotted(path: FieldPath) -> str:
-    """`spec.kubeletConfig.reservedMemory[0].limits`"""
+    """Write a path as in `spec.kubeletConfig.reservedMemory[0].limits`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".")
 
@@ -48,7 +48,7 @@ class Manifest:
 
     @property
     def name(self) -> str:
-        """The object's name or, for one that has none, its kind."""
+        """Return the object's name, or its kind if it has none."""
         return text_at(self.body, "metadata", "name") or self.kind
 
     @property
@@ -60,7 +60,7 @@ class Manifest:
         return f"PerformanceProfile/{profile}" if profile else None
 
     def line(self, path: FieldPath) -> int | None:
-        """The line of a field or, if it wasn't typed, of the nearest parent that was."""
+        """Return the line of a field or, if it wasn't typed, of the nearest parent that was."""
         parents = (path[:depth] for depth in range(len(path), -1, -1))
         return next((self._lines[parent] for parent in parents if parent in self._lines), None)
 
@@ -72,7 +72,7 @@ class Manifest:
         return {(): line_of(self.node), **dict(_places(self.node, ()))} if self.node else {}
 
     def duplicate_keys(self) -> Iterator[tuple[FieldPath, int]]:
-        """Each key that its mapping repeats, with the line of the copy that is lost."""
+        """Yield each key that its mapping repeats, with the line of the copy that is lost."""
         seen: dict[FieldPath, int] = {}
         for path, line in _places(self.node, ()) if self.node else ():
             if path in seen:
@@ -90,7 +90,7 @@ class Manifest:
 
 
 def _places(node: Node, path: FieldPath) -> Iterator[tuple[FieldPath, int]]:
-    """Every key and list item with its line. Of repeated keys, only the last is gone into."""
+    """Yield every key and list item with its line. Only the last of repeated keys is entered."""
     children: dict[str | int, Node] = {}
     if isinstance(node, SequenceNode):
         children = dict(enumerate(node.value))

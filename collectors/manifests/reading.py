@@ -1,4 +1,4 @@
-"""YAML or JSON text into manifests: several documents, Lists, and `helm template` output."""
+"""This reads YAML or JSON into manifests, from several documents, Lists or Helm's output."""
 
 import codecs
 import io
@@ -14,7 +14,7 @@ from collectors.manifests.manifest import Manifest
 
 MAX_BYTES = 32 * 1024 * 1024
 
-# What breaks YAML in ways that the parser's own message doesn't explain.
+# These break YAML in ways that the parser's own message doesn't explain.
 _CAUSES = {
     re.compile(r"\{\{.{0,60}?\}\}|\{%.{0,60}?%\}|\{\{"): "{} is a template that wasn't rendered. "
     "Check its output instead: helm template CHART | watchkeeper lint -",
@@ -32,7 +32,7 @@ class Unreadable(ValueError):
 
 
 def read_manifests(data: bytes, file: str) -> Iterator[Manifest]:
-    """Every mapping in a file, with or without a kind. Raises `Unreadable` where it breaks."""
+    """Yield every mapping in a file, with or without a kind, and raise `Unreadable` at a fault."""
     if len(data) > MAX_BYTES:
         raise Unreadable(file, None, f"larger than {MAX_BYTES >> 20} MiB; split it")
     # One emoji makes a str take four bytes for each character, so only bytes are kept meanwhile.
@@ -66,7 +66,7 @@ def _objects(value: object, node: Node, file: str, implied: Object) -> Iterator[
 
 
 def _json_as_yaml(text: str) -> str:
-    """A stream of JSON values as one YAML list with the same lines; other text as it is."""
+    """Turn a stream of JSON values into one YAML list with the same lines. Leave other text."""
     if sum(map(text.count, ",[{")) > safeyaml.MAX_VALUES:
         return text  # The JSON decoder would load it all, before any limit is checked.
     values, position = [], 0
@@ -84,7 +84,7 @@ def _json_as_yaml(text: str) -> str:
 
 
 def _explain(error: safeyaml.YAMLError, data: bytes, file: str) -> Unreadable:
-    """The parser may stumble a few lines after the cause."""
+    """Look for the cause in the lines before the error too, as the parser may notice it late."""
     lines = islice(enumerate(io.BytesIO(data), start=1), max(0, error.line - 4), error.line)
     for number, line in reversed(list(lines)):
         bare = _COMMENT_OR_QUOTED.sub("", line[:1000].decode(errors="replace"))

@@ -1,4 +1,4 @@
-"""A manifest's values, read against a schema by the rules of whichever program will read them."""
+"""This decodes a manifest's values against a schema, as the program that will read them does."""
 
 import re
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ _UNSET = object()
 
 @dataclass(frozen=True)
 class Dialect:
-    """Who reads the values, where in the manifest they start, and what a wrong type leads to."""
+    """A dialect says how one program reads values, where they start, and what a wrong type does."""
 
     schema: Schema
     root: FieldPath
@@ -32,7 +32,7 @@ class Dialect:
 class Decoded:
     """`values` is flat, by each field's proper dotted name; lists and maps are single values.
 
-    `paths` leads from a name, and any keys under it, to the place as typed.
+    `paths` maps a name, with any keys under it, to the place where it was typed.
     """
 
     values: dict[str, Any] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Decoded:
 def decode(value: Any, manifest: Manifest, dialect: Dialect, release: Minor) -> Decoded:
     decoder = _Decoder(manifest, dialect, release)
     if value is not None:
-        decoder.value(value, "object", "", (), dialect.root)
+        decoder.decode(value, "object", "", (), dialect.root)
     return decoder.decoded
 
 
@@ -63,8 +63,8 @@ class _Decoder:
     release: Minor
     decoded: Decoded = field(default_factory=Decoded)
 
-    def value(self, value: Any, type: str, name: str, at: FieldPath, typed: FieldPath) -> Any:
-        """`name` is the schema's for this value, and `at` its key in `Decoded.paths`."""
+    def decode(self, value: Any, type: str, name: str, at: FieldPath, typed: FieldPath) -> Any:
+        """Decode a value. `name` is its name in the schema, and `at` its key in `Decoded.paths`."""
         self.decoded.paths[at] = typed
         if isinstance(value, str) and _PLACEHOLDER.search(value[:200]):
             message = f"{as_json(value)} is a template that wasn't rendered."
@@ -76,7 +76,7 @@ class _Decoder:
             subject = typed[-1] if isinstance(typed[-1], str) else f"Each item of {typed[-2]}"
             message = f"{subject} takes {error.wanted}, not {as_json(value)}."
             if type == "string" and isinstance(value, int | float) and not isinstance(value, bool):
-                # Judged as if quoted, or following the advice could turn a refusal into an outage.
+                # It is checked as if quoted, since the advice could turn a refusal into an outage.
                 self.report(typed, "wrong-type", self.dialect.on_wrong_type, message, error.fix)
                 return as_json(value)
             self.reject(at, "wrong-type", message, error.fix)
@@ -89,7 +89,7 @@ class _Decoder:
             if not isinstance(value, list):
                 raise WrongType("a list", "Start each item with a dash, or write [a, b].")
             items = [
-                self.value(item, type[2:], f"{name}[]", (*at, index), (*typed, index))
+                self.decode(item, type[2:], f"{name}[]", (*at, index), (*typed, index))
                 for index, item in enumerate(value)
             ]
             return _UNSET if _UNSET in items else items
@@ -97,17 +97,17 @@ class _Decoder:
             raise WrongType("a mapping", "Write key: value lines under it, without dashes.")
         if type.startswith("{}"):
             entries = {
-                key: self.value(item, type[2:], name, (*at, key), (*typed, key))
+                key: self.decode(item, type[2:], name, (*at, key), (*typed, key))
                 for key, item in value.items()
             }
             return {key: item for key, item in entries.items() if item is not _UNSET}
         if type == "object":
-            return self.members(value, name, at, typed)
+            return self.decode_object(value, name, at, typed)
         if type == "string" and self.dialect.quotes_scalars and isinstance(value, int | float):
             return as_json(value)
         return convert(value, type)
 
-    def members(self, value: Object, parent: str, at: FieldPath, typed: FieldPath) -> Object:
+    def decode_object(self, value: Object, parent: str, at: FieldPath, typed: FieldPath) -> Object:
         """Decode an object: into its list if it is in one, or else into the flat values."""
         in_list = "[]" in parent
         members: Object = {} if in_list else self.decoded.values
@@ -119,7 +119,7 @@ class _Decoder:
                 continue
             label = known.name.rpartition(".")[2] if in_list else known.name
             place = (*at, label) if in_list else (label,)
-            member = self.value(value[key], known.type, known.name, place, (*typed, key))
+            member = self.decode(value[key], known.type, known.name, place, (*typed, key))
             if member is not _UNSET:
                 members[label] = {} if known.type == "object" else member
         return members

@@ -1,4 +1,4 @@
-"""The fields of a KubeletConfiguration, and of OpenShift's KubeletConfig around it."""
+"""These are the fields of a KubeletConfiguration, and of OpenShift's KubeletConfig around it."""
 
 import csv
 import json
@@ -14,7 +14,7 @@ NEWEST = Minor(1, 36)
 
 _ZEROS = {"string": "", "bool": False, "duration": "0s", "nanoseconds": "0s", "quantity": "0"}
 
-# Defaults that changed: the release that changed each, and what it was until then.
+# Each of these defaults changed in this release, and had this value until then.
 _FORMER_DEFAULTS = {
     "eventBurst": (Minor(1, 27), 10),
     "eventRecordQPS": (Minor(1, 27), 5),

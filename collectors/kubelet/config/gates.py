@@ -1,4 +1,4 @@
-"""Feature gates: which exist, and which of those that guard a field are on."""
+"""This knows which feature gates exist, and which of those that guard a field are on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from collectors.kubelet.config.fields import read_table
 # gates.csv holds what the kubelets of these releases answered when given each gate.
 FIRST_LISTED, LAST_LISTED = Minor(1, 29), Minor(1, 34)
 
-# The 1.x in which each went beta, and in which it came on by default. None is not yet.
+# Each gate went beta in the first 1.x, and came on by default in the second. None means not yet.
 _STAGES: dict[str, tuple[int | None, int | None]] = {
     "CPUManagerPolicyAlphaOptions": (None, None),
     "CPUManagerPolicyBetaOptions": (22, 22),

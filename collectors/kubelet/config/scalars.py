@@ -1,4 +1,4 @@
-"""Single values, held to their Go types."""
+"""This converts single values to their Go types, and says what to write if one doesn't fit."""
 
 import json
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class WrongType(Exception):
 
 
 def convert(value: Any, type: str) -> Any:
-    """The value as it is kept; durations and quantities stay text. Raises `WrongType`."""
+    """Return the converted value, or raise `WrongType`. Durations and quantities stay as text."""
     return _integer(value, _INTEGERS[type]) if type in _INTEGERS else _CONVERTERS[type](value)
 
 
@@ -79,10 +79,10 @@ def _quantity(value: Any) -> str:
 
 def _unquote(value: Any, wanted: type) -> str | None:
     try:
-        bare = json.loads(value.lower()) if isinstance(value, str) and len(value) < 30 else None
+        unquoted = json.loads(value.lower()) if isinstance(value, str) and len(value) < 30 else None
     except ValueError:
         return None
-    return f"Write {as_json(bare)}, without quotes." if type(bare) is wanted else None
+    return f"Write {as_json(unquoted)}, without quotes." if type(unquoted) is wanted else None
 
 
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {

@@ -1,4 +1,4 @@
-"""The merged settings of one kubelet, each with where it came from."""
+"""These classes hold the merged settings of one kubelet, and the origin of each."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -40,7 +40,7 @@ class Settings:
         return setting.value if setting else zero_of(KUBELET[name].type)
 
     def is_chosen(self, name: str) -> bool:
-        """Whether a person's value is in force, rather than a template's or a default."""
+        """Say whether a config's own value is in force, and not a template's or a default."""
         return name in self.by_name and self.by_name[name].origin is Origin.CONFIG
 
     @property
@@ -59,7 +59,7 @@ class Settings:
         return "unknown" if setting.value is None else as_yaml(setting.value)
 
     def describe(self, name: str) -> str:
-        """`maxPods (250, from OpenShift's template)`"""
+        """Return text such as `maxPods (250, from OpenShift's template)`."""
         origin = self.by_name[name].origin if name in self.by_name else Origin.DEFAULT
         source = "" if origin is Origin.CONFIG else f", from {origin}"
         return f"{name} ({as_yaml(self[name])}{source})"
@@ -88,7 +88,7 @@ def counts_as_set(name: str, value: Any) -> bool:
 
 
 def with_defaults(given: Mapping[str, Setting], release: Minor) -> dict[str, Setting]:
-    """What the kubelet makes of a file that holds `given`."""
+    """Add the defaults that the kubelet would give to a file that holds these settings."""
     given = {name: one for name, one in given.items() if counts_as_set(name, one.value)}
     implied = {}
     if pulls := given.get("maxParallelImagePulls"):

@@ -1,4 +1,4 @@
-"""What was probably meant by a key that no field has."""
+"""This works out what was probably meant by a key that is not a field."""
 
 from functools import lru_cache
 
@@ -12,9 +12,9 @@ _WRAPPED = [
 ]
 
 
-@lru_cache  # a fleet repeats its slips
+@lru_cache  # A fleet repeats its mistakes, and the search is slow.
 def explain_unknown(key: str, parent: str, *, wrapped: bool) -> tuple[str, str, str]:
-    """The rule, the message and the fix. `parent` is the dotted path from the manifest's root."""
+    """Return the rule, the message and the fix. `parent` is the dotted path above the key."""
     places = _WRAPPED if wrapped else _PLAIN
     siblings = [name for above, _, name in places if above == parent]
     homes = ["".join(place) for place in places if place[2].lower() == key.lower()]

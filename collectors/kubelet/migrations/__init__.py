@@ -1,0 +1,1 @@
+"""These migrations make the kubelet subject's tables."""

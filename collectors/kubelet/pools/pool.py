@@ -17,7 +17,7 @@ _GENERATED = re.compile(r"99-.*-kubelet(?:-[0-9]+)?$")
 
 @dataclass(frozen=True)
 class Rollout:
-    """`state` is degraded, paused, updating, updated or, with no status to go by, unknown."""
+    """The `state` is degraded, paused, updating or updated, or unknown if there is no status."""
 
     state: str = "unknown"
     machines: int | None = None

@@ -1,4 +1,4 @@
-"""Settings held against the nodes that would run them."""
+"""These rules compare the settings with the nodes that would run them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,15 +20,15 @@ _SIGNALS = {"memory": "memory.available", "ephemeral-storage": "nodefs.available
 
 @dataclass(frozen=True)
 class Placement:
-    """`machines` is how many nodes the pool has, if that is known. Some may not be at hand."""
+    """A placement puts settings on a pool. It has `machines` nodes, of which `nodes` are known."""
 
     settings: Settings
     pool: str
     nodes: Sequence[Node] = ()
     machines: int | None = None
 
-    def unseen(self, resource: str) -> str:
-        """Why some node's amount of this isn't known, or "" if each one's is."""
+    def why_unknown(self, resource: str) -> str:
+        """Say why some node's capacity isn't known. The text is empty if all of them are."""
         total = max(self.machines or 0, len(self.nodes))
         sized = sum(bool(node.capacity(resource)) for node in self.nodes)
         if not sized and self.machines != 0:
@@ -36,7 +36,7 @@ class Placement:
         return f"{self.pool} has {total} nodes, with {sized} at hand" if sized < total else ""
 
     def smallest(self, resource: str) -> tuple[Fraction, str] | None:
-        """The least that a node has, and that node's name."""
+        """Return the least that any node has of the resource, and that node's name."""
         sizes = ((node.capacity(resource), node.name) for node in self.nodes)
         return min((size for size in sizes if size[0]), default=None)
 
@@ -54,7 +54,7 @@ class Placement:
 
     @cached_property
     def excesses(self) -> list[tuple[Fraction, Fault]]:
-        """Where over half of the smallest node is held back: the share, and how to say so."""
+        """Return the share and the fault for each resource of which over half is held back."""
         return [excess for resource in RESOURCES if (excess := _excess(self, resource))]
 
 
@@ -84,7 +84,7 @@ def _excess(on: Placement, resource: str) -> tuple[Fraction, Fault] | None:
 def over_capacity(on: Placement) -> Outcomes:
     yield from (fault for share, fault in on.excesses if share > 1)
     chosen = (on.settings.is_chosen(name) and on.settings[name] for name in (*RESERVATIONS, HARD))
-    if any(chosen) and (why := on.unseen("memory")):
+    if any(chosen) and (why := on.why_unknown("memory")):
         yield Undecided(f"Whether the reservations fit the smallest node: {why}.")
 
 
@@ -95,7 +95,7 @@ def over_half(on: Placement) -> Faults:
 def missing_cpu(on: Placement) -> Outcomes:
     if not (cpus := on.reserved_cpus()):
         return
-    if why := on.unseen("cpu"):
+    if why := on.why_unknown("cpu"):
         yield Undecided(f"Whether every node has the reserved CPUs: {why}.")
     if (smallest := on.smallest("cpu")) and cpus[-1][-1] >= (count := int(smallest[0])):
         message = (

@@ -1,4 +1,4 @@
-"""Fields that are each fine alone, and that the kubelet's validation refuses together."""
+"""These rules find fields that are each fine alone, but that the kubelet refuses together."""
 
 from collectors.formats.releases import Minor
 from collectors.kubelet.config.settings import Origin, Settings

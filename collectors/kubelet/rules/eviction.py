@@ -1,4 +1,4 @@
-"""Eviction thresholds. The kubelet reads them only after its validation has passed."""
+"""These rules check eviction thresholds, which the kubelet reads only after its validation."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -23,7 +23,7 @@ def signals_in(release: Minor) -> list[str]:
 
 
 def threshold_of(value: str, capacity: Fraction) -> Fraction:
-    """How much a threshold holds back; nothing if it is off or unreadable."""
+    """Return how much a threshold holds back, which is zero if it is off or unreadable."""
     if value in SWITCHED_OFF or not _accepts(_is_threshold, value):
         return Fraction(0)
     return parse_percentage(value) * capacity if value.endswith("%") else parse_quantity(value)

@@ -1,4 +1,4 @@
-"""Fields with a syntax of their own, which the kubelet's validation checks."""
+"""These rules check the fields that have a syntax of their own, such as CPU sets and taints."""
 
 import posixpath
 import re

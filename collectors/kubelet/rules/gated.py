@@ -1,4 +1,4 @@
-"""Feature gates, and the fields that work only behind one."""
+"""These rules check feature gates, and the fields that work only behind one."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,7 @@ def _positive(duration: str) -> bool:
     return parse_duration(duration) > 0
 
 
-# For each field: its gate, and which of its values need that gate.
+# Each field has a gate, and a test of whether a value needs that gate.
 NEEDS: dict[str, tuple[str, Callable[..., bool]]] = {
     "cpuCFSQuotaPeriod": ("CustomCPUCFSQuotaPeriod", lambda v: parse_duration(v) != 100_000_000),
     "crashLoopBackOff.maxContainerRestartPeriod": ("KubeletCrashLoopBackOffMax", _always),

@@ -1,4 +1,4 @@
-"""What was typed, held against what came of it."""
+"""These rules find typed values that count as unset, or that the next release drops."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.syntax.formatting import as_yaml
 from collectors.manifests.report import Effect
 
-# Go writes every unset duration as 0s, and no person would type these so.
+# Go writes every unset duration as 0s, so a config with all these zeros was generated.
 _GENERATED_ZEROS = "fileCheckFrequency", "httpCheckFrequency", "syncFrequency"
 
 

@@ -1,4 +1,4 @@
-"""The values that single fields may take. The kubelet's validation refuses any other."""
+"""These rules check that each single field is within its range, or is one of its choices."""
 
 from typing import NamedTuple
 

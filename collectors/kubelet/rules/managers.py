@@ -1,4 +1,4 @@
-"""The managers that the kubelet starts after its validation, and what stops each."""
+"""These rules find what stops the CPU, memory, topology and other managers from starting."""
 
 import re
 from typing import NamedTuple
@@ -14,14 +14,14 @@ from collectors.kubelet.syntax.suggestions import choose_from, quantity_fix
 
 
 class Option(NamedTuple):
-    """The 1.x in which an option appeared, went beta and went stable."""
+    """An option appeared, went beta and went stable in these 1.x releases."""
 
     since: int
     beta: int | None = None
     stable: int | None = None
 
     def stage_in(self, minor: int) -> str | None:
-        """As its feature gate spells it. A stable option has no gate."""
+        """Return the stage as its feature gate spells it. A stable option has no gate."""
         if self.stable and minor >= self.stable:
             return None
         return "Beta" if self.beta and minor >= self.beta else "Alpha"
@@ -58,7 +58,8 @@ _SYSCTL = re.compile(r"(?:[a-z0-9][-\w]*[./])*(?:[a-z0-9][-\w]*\*?|\*)", re.ASCI
 _NAMESPACED = re.compile(
     r"kernel\.(?:sem|shm(?:all|max|mni|_rmid_forced)?|msg(?:max|mnb|mni)?)\*?$|fs\.mqueue\.|net\."
 )
-_ONCE_NAMESPACED = "kernel.shm", "kernel.msg"  # with any ending, until 1.28
+# Until 1.28, the kubelet allowed these with any ending.
+_ONCE_NAMESPACED = "kernel.shm", "kernel.msg"
 
 
 def _option_faults(

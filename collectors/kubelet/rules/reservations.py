@@ -1,4 +1,4 @@
-"""What is set aside for the system. The kubelet adds it up only after its validation."""
+"""These rules check what is reserved for the system, which the kubelet adds up as it starts."""
 
 import re
 from fractions import Fraction
@@ -13,7 +13,7 @@ from collectors.manifests.report import Effect
 
 RESERVATIONS = "systemReserved", "kubeReserved"
 RESERVABLE = "cpu", "memory", "ephemeral-storage", "pid"
-MOST_CPUS = 8192  # that Linux can be built for
+MOST_CPUS = 8192  # Linux can't be built for more.
 _IN_BYTES = (
     "memory",
     "ephemeral-storage",
@@ -24,7 +24,7 @@ _IN_BYTES = (
 
 
 def reserved(settings: Settings, resource: str) -> Fraction:
-    """For the system and Kubernetes together, counting what can be read."""
+    """Add up the amounts that are reserved for the system and for Kubernetes, if they are valid."""
     amounts = (quantity_or_none(settings[name].get(resource, "0")) for name in RESERVATIONS)
     return sum((amount for amount in amounts if amount and amount > 0), Fraction(0))
 
@@ -86,7 +86,7 @@ def reserved_memory_total(settings: Settings) -> Outcomes:
 
 
 def reserved_huge_pages(settings: Settings) -> Faults:
-    """Each type must equal what the other reservations hold of it, and they can hold none."""
+    """Each type of memory must equal the other reservations of it, which can't be huge pages."""
     is_static = settings["memoryManagerPolicy"] == "Static"
     for index, entry in enumerate(settings["reservedMemory"] if is_static else ()):
         for kind, amount in entry.get("limits", {}).items():

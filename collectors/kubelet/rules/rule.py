@@ -1,4 +1,4 @@
-"""What a rule is, and what it may say."""
+"""A rule is a named function that yields a fault, or says that it can't decide."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -7,12 +7,12 @@ from typing import Generic, TypeVar
 from collectors.manifests.manifest import FieldPath
 from collectors.manifests.report import Effect
 
-Subject = TypeVar("Subject")
+Input = TypeVar("Input")
 
 
 @dataclass(frozen=True)
 class Fault:
-    """`fields` are all those at play; the finding goes on the first that the manifest sets.
+    """A fault involves some `fields`, and is reported on the first that the manifest sets.
 
     `key` narrows the first field down to one of its entries.
     """
@@ -37,7 +37,7 @@ Outcomes = Iterator[Fault | Undecided]
 
 
 @dataclass(frozen=True)
-class Rule(Generic[Subject]):
+class Rule(Generic[Input]):
     name: str
-    check: Callable[[Subject], Iterable[Fault | Undecided]]
+    check: Callable[[Input], Iterable[Fault | Undecided]]
     effect: Effect = Effect.BREAKS_NODE

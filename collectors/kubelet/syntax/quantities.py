@@ -1,4 +1,4 @@
-"""Quantities, durations, percentages and CPU sets, read as Go reads them.
+"""This reads quantities, durations, percentages and CPU sets in the way that Go does.
 
 Each parser returns a value or raises `ValueError`, in time bounded by `MAX_LENGTH`.
 """
@@ -30,9 +30,9 @@ _PERCENTAGE = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)%+", r
 _CPU_RANGE = re.compile(r"\+?(\d{1,18})(?:-\+?(\d{1,18}))?", re.ASCII)
 
 
-@lru_cache(maxsize=1024)  # a fleet repeats a few sizes many thousands of times
+@lru_cache(maxsize=1024)  # A fleet repeats a few sizes many thousands of times.
 def parse_quantity(text: str) -> Fraction:
-    """`500m`, `1Gi` or `1e3` in whole units, rounded away from zero to a billionth."""
+    """Return `500m`, `1Gi` or `1e3` in whole units, rounded away from zero to a billionth."""
     match = _QUANTITY.fullmatch(text) if 0 < len(text) <= MAX_LENGTH else None
     if match is None:
         raise ValueError(f"{text!r} is not a quantity")
@@ -41,14 +41,15 @@ def parse_quantity(text: str) -> Fraction:
     if not whole + decimals and (suffix in ("Pi", "Ei") or int(exponent or 0) < -9):
         raise ValueError(f"{text!r} is not a quantity")
     if whole and not (sign or decimals or exponent) and suffix.endswith("i"):
-        return Fraction(int(whole) * _SUFFIXES[suffix].numerator)  # as each Node gives its memory
+        # Every Node gives its memory in this form, so it has a quick path.
+        return Fraction(int(whole) * _SUFFIXES[suffix].numerator)
     power = max(-2 * MAX_LENGTH, min(int(exponent or 0), 2 * MAX_LENGTH))
     size = _decimal(whole, decimals) * _SUFFIXES.get(suffix, 1) * Fraction(10) ** power
     return Fraction(math.ceil(size * 10**9), -(10**9) if sign == "-" else 10**9)
 
 
 def parse_duration(text: str) -> int:
-    """`90s` or `1h30m` in nanoseconds."""
+    """Return `90s` or `1h30m` in nanoseconds."""
     rest = text[1:] if text.startswith(("-", "+")) else text
     if rest == "0":
         return 0
@@ -68,7 +69,7 @@ def parse_duration(text: str) -> int:
 
 
 def parse_percentage(text: str) -> Fraction:
-    """`15%` as 15/100."""
+    """Return `15%` as 15/100."""
     match = _PERCENTAGE.fullmatch(text) if len(text) <= MAX_LENGTH else None
     if match is None:
         raise ValueError(f"{text!r} is not a percentage")
@@ -76,7 +77,7 @@ def parse_percentage(text: str) -> Fraction:
 
 
 def parse_cpu_set(text: str) -> list[range]:
-    """`0-3,8` as ranges, in order and with no CPU twice."""
+    """Return `0-3,8` as ranges, in order and with no CPU twice."""
     ranges = []
     for part in text.split(",") if text else ():
         match = _CPU_RANGE.fullmatch(part)
@@ -100,14 +101,14 @@ def quantity_or_none(text: str) -> Fraction | None:
 
 
 def exact_bytes(size: Fraction) -> str:
-    """A quantity that can be pasted into a manifest, such as `1124Mi`."""
+    """Return a quantity that can be pasted into a manifest, such as `1124Mi`."""
     whole = math.ceil(size)
     suffix = next((s for s in ("Ti", "Gi", "Mi", "Ki") if whole and not whole % _SUFFIXES[s]), "")
     return f"{whole // _SUFFIXES.get(suffix, 1)}{suffix}"
 
 
 def rough_amount(size: Fraction, resource: str) -> str:
-    """For reading: `31.1Gi` of memory or storage, `1.5` of cpu."""
+    """Round an amount for a reader, as in `31.1Gi` of memory or `1.5` of cpu."""
     size = min(size, Fraction(2**63))
     suffixes = () if resource == "cpu" else ("Ti", "Gi", "Mi", "Ki")
     suffix = next((suffix for suffix in suffixes if size >= _SUFFIXES[suffix]), "")

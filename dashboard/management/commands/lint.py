@@ -1,3 +1,5 @@
+"""`watchkeeper lint` checks manifests for faulty kubelet configs and for removed APIs."""
+
 import json
 import sys
 from argparse import ArgumentParser
@@ -5,9 +7,10 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from collectors.formats.formatting import counted
 from collectors.formats.releases import Minor, parse_release
 from collectors.kubelet.checker.manifests import check_kubelets
-from collectors.manifests.linting import Check, lint, read_paths
+from collectors.manifests.linting import Check, Input, lint, read_paths
 from collectors.manifests.report import ManifestFinding, Report
 from collectors.removals.lint import check_apis
 from collectors.subjects.judgement import Severity
@@ -53,7 +56,7 @@ class Command(BaseCommand):
             notes.write(printable(line), style_func=str)
         for error in read.unreadable:
             self.stderr.write(printable(str(error)))
-        notes.write(_totals(report, len(read.manifests), len(read.unreadable)), style_func=str)
+        notes.write(_totals(report, read), style_func=str)
         if read.unreadable:
             sys.exit(UNREADABLE)
         if report.count(Severity.ERROR) or (options["strict"] and report.findings):
@@ -69,12 +72,8 @@ class Command(BaseCommand):
             self.stdout.write(f"    {printable(line)}")
 
 
-def _totals(report: Report, objects: int, unreadable: int) -> str:
-    counts = {"error": report.count(Severity.ERROR), "warning": report.count(Severity.WARNING)}
-    errors, warnings, read = (
-        f"{count:,} {noun}{'s' * (count != 1)}"
-        for noun, count in {**counts, "object": objects}.items()
-    )
-    return f"{errors} and {warnings} in {read}." + " Some input couldn't be read." * bool(
-        unreadable
-    )
+def _totals(report: Report, read: Input) -> str:
+    errors = counted(report.count(Severity.ERROR), "error")
+    warnings = counted(report.count(Severity.WARNING), "warning")
+    totals = f"{errors} and {warnings} in {counted(len(read.manifests), 'object')}."
+    return f"{totals} Some input couldn't be read." if read.unreadable else totals
