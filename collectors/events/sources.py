@@ -43,16 +43,10 @@ def _newest(event: Object) -> datetime | None:
 
 
 SOURCE = Collector("events", "Events", collect, urgent=True, namespaced=True)
+_in_files = partial(FileKind, kind="Event", plural="events", store=store_events, newest=_newest)
 FILE_KINDS = [
-    FileKind(
-        "", "Event", "events", store_events, _newest, resembles=lambda it: "involvedObject" in it
-    ),
-    FileKind(
-        "events.k8s.io",
-        "Event",
-        "events",
-        store_events,
-        _newest,
-        resembles=lambda it: "regarding" in it,
+    _in_files(group="", source="events", expires=True, resembles=lambda it: "involvedObject" in it),
+    _in_files(
+        group="events.k8s.io", source="events", expires=True, resembles=lambda it: "regarding" in it
     ),
 ]

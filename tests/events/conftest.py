@@ -1,7 +1,10 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from tests.events.fixtures import at
+from tests.events.fixtures import at, event, store
 
 
 @pytest.fixture
@@ -19,3 +22,24 @@ def names(admin_client):
         return sorted(item["name"] for item in response.json()["items"])
 
     return listed
+
+
+@pytest.fixture
+def busy_cluster(transactional_db):
+    """A live cluster with one warning in each of the last 150 minutes, for the browser tests."""
+    cluster, now = Cluster.objects.create(name="prod", poll_interval=600), timezone.now()
+    cluster.sources.update(outcome="ok", last_success=now)
+    store(
+        cluster,
+        *(
+            event(
+                f"e{n}",
+                "shop" if n % 3 else "db",
+                now - timedelta(minutes=n + 1),
+                about=f"Pod/pod-{n:03}",
+                message=f"Message number {n}.",
+            )
+            for n in range(150)
+        ),
+    )
+    return cluster
