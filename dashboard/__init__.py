@@ -1,1 +1,1 @@
-"""This package is what people see: pages, the JSON API, the admin and the commands."""
+"""This package is what people use: the pages, the JSON API, the admin and the commands."""

@@ -1,4 +1,4 @@
-"""`watchkeeper`, which is `python manage.py`."""
+"""This is the `watchkeeper` command, which is the same as `python manage.py`."""
 
 import io
 import os
@@ -8,15 +8,15 @@ from django.core.management import execute_from_command_line
 
 from dashboard.config import datafolder
 
-_NEED_NO_DATA = {"lint", "help", "--help", "-h", "version", "--version"}
+_COMMANDS_WITHOUT_DATA = {"lint", "help", "--help", "-h", "version", "--version"}
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "dashboard.settings")
-    # A name that the locale lacks is no reason to fail.
+    # A character that the terminal's encoding lacks is printed as an escape.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if sys.argv[1:] and sys.argv[1] not in _NEED_NO_DATA:
+    if sys.argv[1:] and sys.argv[1] not in _COMMANDS_WITHOUT_DATA:
         try:
             datafolder.create()
         except OSError as error:

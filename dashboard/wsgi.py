@@ -1,3 +1,5 @@
+"""This is the entry point for running the dashboard under another WSGI server."""
+
 import os
 
 from django.core.wsgi import get_wsgi_application

@@ -1,4 +1,4 @@
-# What Watchkeeper needs on each cluster. It only reads: no Secrets, and no nodes/proxy.
+# Watchkeeper needs this on each cluster. It only reads, and covers no Secrets and no nodes/proxy.
 # A rule for an API that the cluster lacks does no harm.
 apiVersion: v1
 kind: Namespace

@@ -1,1 +1,1 @@
-"""Who may sign in, and what they may do."""
+"""This package decides who may sign in, and what they may do."""

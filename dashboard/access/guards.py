@@ -18,9 +18,9 @@ operator_required = permission_required("clusters.operate", raise_exception=True
 class LoginRequired(LoginRequiredMiddleware):
     def process_view(self, request: HttpRequest, *view: Any) -> Any:
         if request.resolver_match and request.resolver_match.namespace == "api":
-            return None  # it answers 401 itself
+            return None  # the API answers 401 itself
         response = super().process_view(request, *view)
-        # htmx would put the login page inside a table; a reload goes there properly.
+        # htmx would put the sign-in page inside a table, so it is told to reload the page.
         return (
             HttpResponseClientRefresh()
             if response and "HX-Request" in request.headers

@@ -1,3 +1,5 @@
+"""These are the users and their API tokens."""
+
 import hashlib
 import secrets
 from collections.abc import Iterator
@@ -17,13 +19,13 @@ from collectors.storage.deleting import delete_batch
 class User(AbstractUser):
     """Everyone reads. Operators also poll, upload and waive. Admins, the superusers, configure."""
 
-    # A hash of the issuer and the subject, for a user who came by single sign-on.
+    # For a user who came by single sign-on, this is a hash of the issuer and the subject.
     sso_identity = models.CharField(
         max_length=64, unique=True, null=True, blank=True, editable=False
     )
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        # The admin's forms list every cluster and user, so there are no lesser staff.
+        # The admin's forms list every cluster and user, so only a superuser may be staff.
         self.is_staff = self.is_superuser
         super().save(*args, **kwargs)
 
@@ -33,7 +35,7 @@ class User(AbstractUser):
 
 
 class Token(models.Model):
-    """An API token, which has its user's rights. Only its hash is stored."""
+    """An API token has its user's rights. Only its hash is stored."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     digest = models.CharField(max_length=64, unique=True, editable=False)
@@ -63,7 +65,7 @@ class Token(models.Model):
         token = valid.filter(digest=_hash(secret)).select_related("user").first()
         if token is None:
             return None
-        # Coarse, so that reading the API seldom waits for SQLite's write lock.
+        # This is written once an hour, so that the API seldom waits for SQLite's write lock.
         if not token.last_used_at or now - token.last_used_at > timedelta(hours=1):
             with suppress(OperationalError):  # a full disk must not stop reads, or monitoring
                 cls.objects.filter(pk=token.pk).update(last_used_at=now)

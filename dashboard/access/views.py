@@ -1,3 +1,5 @@
+"""These views sign a user in with a password, and let them change it."""
+
 from typing import Any
 
 from django.conf import settings

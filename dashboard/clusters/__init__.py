@@ -1,1 +1,1 @@
-"""Configuring clusters in the admin, and showing how their sources are doing."""
+"""This package configures clusters in the admin, and shows the state of their sources."""

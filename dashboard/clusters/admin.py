@@ -97,7 +97,7 @@ class ClusterAdmin(ClusterListAdmin):
         return response
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would load and list every one of the cluster's rows."""
+        """List only the clusters, as Django would load every row that was collected from them."""
         listed = [f"{cluster}, with everything collected from it" for cluster in objs]
         return listed, {"clusters": len(listed)}, set(), []
 

@@ -1,4 +1,4 @@
-"""The cluster form's fields: each takes text as people paste it."""
+"""These are the cluster form's fields, which take text as people paste it."""
 
 import base64
 import re
@@ -64,7 +64,7 @@ class CertificateField(forms.CharField):
     widget = forms.Textarea(attrs={"rows": 4, "class": "vLargeTextField"})
 
     def to_python(self, value: Any) -> str:
-        """PEM, or the base64 of it that kubeconfigs and Secrets hold, as plain PEM."""
+        """Return plain PEM, given PEM or the base64 of it that kubeconfigs and Secrets hold."""
         text = super().to_python(value)
         if not text:
             return ""
@@ -80,6 +80,8 @@ class CertificateField(forms.CharField):
 
 
 class WordsField(forms.CharField):
+    """This field takes a list of words, separated by commas or spaces."""
+
     widget = forms.TextInput(attrs={"class": "vLargeTextField"})
 
     def words(self, value: Any, form: re.Pattern[str], what: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The contexts of the server's own kubeconfig that could be registered."""
+"""This module finds the contexts of the server's own kubeconfig that aren't registered yet."""
 
 from typing import Any
 
@@ -7,5 +7,5 @@ from collectors.clusters.registration import unregistered_contexts
 
 
 def server_contexts(user: Any) -> list[str]:
-    """The contexts that one click would register. Only an admin is told of them."""
+    """Return the contexts that one click would register. Only an admin is told of them."""
     return unregistered_contexts(server_paths()) if user.is_superuser else []

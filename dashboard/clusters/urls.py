@@ -1,3 +1,5 @@
+"""These are the addresses behind the buttons that connect, poll and test clusters."""
+
 from django.urls import path
 
 from dashboard.clusters import views

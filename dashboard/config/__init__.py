@@ -1,1 +1,1 @@
-"""What the settings are built from: the environment, the data folder and the log format."""
+"""The settings are built with these modules, which read the environment and the data folder."""

@@ -1,4 +1,4 @@
-"""Where the SQLite database, the generated keys and uploads are kept."""
+"""The data folder holds the SQLite database, the generated keys and the uploads."""
 
 import os
 import secrets
@@ -29,7 +29,7 @@ def secret_key() -> str:
 
 
 def write_once(file: Path, key: str) -> None:
-    """Readable by its owner only. Of two processes that start together, one wins, whole."""
+    """Create a private file unless it exists. If two processes race, one's whole key is kept."""
     if not file.exists():
         with _draft(file, key) as draft, suppress(FileExistsError):
             file.hardlink_to(draft)

@@ -1,4 +1,4 @@
-"""Settings that take more than a look-up. A bad one ends the process with a line that names it."""
+"""These functions parse environment variables. A bad one ends the process, and is named."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ env = environ.Env()
 
 
 def items(name: str, default: str = "") -> list[str]:
-    """Split at commas. A Secret made from a file ends in a line break, so items are stripped."""
+    """Split a variable at commas, and strip the line break that ends a Secret made from a file."""
     given = os.environ.get(name) or default
     return [item.strip() for item in given.split(",") if item.strip()]
 
@@ -26,7 +26,7 @@ def origin(name: str) -> SplitResult | None:
 
 
 def oidc_client() -> tuple[str, str]:
-    """The issuer and the client's id, or neither."""
+    """Return the issuer and the client's id. Both are empty if single sign-on is off."""
     issuer = os.environ.get("WATCHKEEPER_OIDC_ISSUER", "").strip()
     client = os.environ.get("WATCHKEEPER_OIDC_CLIENT_ID", "").strip()
     if bool(issuer) != bool(client):

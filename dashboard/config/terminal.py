@@ -1,10 +1,10 @@
-"""Text from clusters and files, made safe to print."""
+"""This module makes text from clusters and files safe to print or log."""
 
 import logging
 
 
 def printable(text: str) -> str:
-    """Escape sequences and line breaks are spelt out, so they can't redraw or forge a line."""
+    """Spell out escape sequences and line breaks, so that they can't redraw or forge a line."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 

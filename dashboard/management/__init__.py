@@ -1,0 +1,1 @@
+"""This package holds the `watchkeeper` commands, and the parts that they share."""

@@ -1,4 +1,4 @@
-"""Checking commands' arguments."""
+"""This module turns a parser's errors into argparse's usage errors."""
 
 from argparse import ArgumentTypeError
 from collections.abc import Callable
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 def explaining(parse: Callable[[str], T]) -> Callable[[str], T]:
-    """argparse would put "invalid value" in place of a ValueError's own words."""
+    """Wrap a parser so that argparse shows its ValueError's words, and not "invalid value"."""
 
     def argument(text: str) -> T:
         try:

@@ -1,4 +1,4 @@
-"""A command that needs the database makes it ready first."""
+"""A command that needs the database first migrates it and creates the rows that must exist."""
 
 import fcntl
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _MIGRATION_LOCK = 0x57_4B_4D_47
 
 
 class DataCommand(BaseCommand):
-    """A command that prepares the database first, if that is needed."""
+    """A command of this class prepares the database before it runs."""
 
     requires_system_checks: list[str] = []
 
@@ -45,7 +45,7 @@ def prepare() -> None:
         for job in (Upkeep, Heartbeat, Assessor):
             job._default_manager.get_or_create(pk=1)
         if not User.objects.exists():
-            # With no password given, it has none until `serve` can show one.
+            # If no password is given, the admin has none until `serve` makes one and shows it.
             User.objects.create_superuser("admin", password=settings.ADMIN_PASSWORD or None)
             operators, _ = Group.objects.get_or_create(name="operators")
             operators.permissions.add(Permission.objects.get(codename="operate"))
@@ -53,6 +53,7 @@ def prepare() -> None:
 
 @contextmanager
 def one_at_a_time() -> Iterator[None]:
+    """Hold a lock that every process with this database shares."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])

@@ -1,4 +1,4 @@
-"""A fleet declared in a kubeconfig, which `serve` registers each time it starts."""
+"""`serve` registers the contexts of WATCHKEEPER_KUBECONFIG each time that it starts."""
 
 import logging
 

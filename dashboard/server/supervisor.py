@@ -1,4 +1,4 @@
-"""Keeps the embedded worker running for as long as `serve` is."""
+"""This module restarts the embedded worker whenever it ends, for as long as `serve` runs."""
 
 import logging
 import os
@@ -29,7 +29,7 @@ def _supervise(stop: threading.Event) -> None:
     pause = 1
     while not stop.is_set():
         started = time.monotonic()
-        # In a process group of its own, so that its exec plugins end with it.
+        # The worker has a process group of its own, so that its exec plugins end with it.
         command = [sys.executable, "-P", "-m", "collectors.jobs.embedded"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
             while worker.poll() is None and not stop.wait(0.2):

@@ -1,4 +1,4 @@
-"""Downloads, streamed."""
+"""These functions stream a download, and keep a CSV's cells from being read as formulas."""
 
 import csv
 import io
@@ -25,7 +25,7 @@ def csv_response(
 
 
 def _csv_chunks(rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    # Quoted throughout, or a spreadsheet that splits on `;` could start a cell mid-text.
+    # All text is quoted, or a spreadsheet that splits on `;` could start a cell in the middle.
     writer = csv.writer(buffer := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
     for row in rows:
         writer.writerow(map(_cell, row))

@@ -1,4 +1,4 @@
-# Prometheus rules. Every web process reports the same figures, so each rule takes their max.
+# Every web process reports the same figures, so each of these Prometheus rules takes their max.
 groups:
   - name: watchkeeper
     rules:
@@ -16,7 +16,7 @@ groups:
         annotations:
           summary: "Watchkeeper's {{ $labels.process }} has stopped. Clusters forget events after about an hour."
 
-      # Across states, so that a source that fails in changing ways still fires.
+      # This counts across states, so that a source that fails in changing ways still fires.
       - alert: WatchkeeperSourceFailing
         expr: |
           count by (cluster) (max by (cluster, source) (watchkeeper_source_state{state!~"ok|not_installed"}))
@@ -40,7 +40,7 @@ groups:
         annotations:
           summary: "A policy {{ $labels.kind }} is going on in {{ $labels.cluster }}."
 
-      # At once: the pool is already rolling the config out.
+      # This fires at once, as the pool is already rolling the config out.
       - alert: WatchkeeperKubeletConfigError
         expr: max by (cluster) (watchkeeper_kubelet_findings{severity="error"}) > 0
         labels: {severity: critical}

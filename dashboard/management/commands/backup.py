@@ -1,3 +1,5 @@
+"""`watchkeeper backup` copies the SQLite database and the keys to a new data folder."""
+
 import shutil
 import sqlite3
 import tempfile
@@ -12,7 +14,7 @@ from django.db import connection
 
 
 class Command(BaseCommand):
-    """Not a DataCommand: a backup made before an upgrade must not migrate first."""
+    """This is not a DataCommand, as a backup made before an upgrade must not migrate first."""
 
     help = "Copy the SQLite database and the keys to a new data folder. Safe while serving."
     requires_system_checks: list[str] = []
@@ -38,7 +40,7 @@ class Command(BaseCommand):
 
 
 def _copy(database: Path, folder: Path) -> None:
-    """The folder is private, and has its name only once it is whole."""
+    """Fill a private temporary folder, and give it its name once it is complete."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch, "draft")

@@ -1,3 +1,5 @@
+"""`watchkeeper connect` registers clusters from a kubeconfig on this machine."""
+
 from argparse import ArgumentParser
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`watchkeeper poll` polls and assesses clusters once, without a worker."""
+
 import logging
 from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +23,7 @@ class Command(DataCommand):
         parser.add_argument("--cluster", help="default: every cluster that isn't paused")
 
     def handle(self, *args: Any, cluster: str | None, **options: Any) -> None:
-        logging.getLogger("collectors.api.polling").setLevel(logging.ERROR)  # printed below
+        logging.getLogger("collectors.api.polling").setLevel(logging.ERROR)  # failures are printed
         clusters = self.choose(cluster)
         if not clusters:
             self.stdout.write("There is no cluster to poll. `watchkeeper connect` registers one.")
@@ -48,7 +50,10 @@ class Command(DataCommand):
 
 
 def _poll_cluster(cluster: Cluster) -> list[Source]:
-    """`version` goes first, as others depend on it. If it can't connect, they all wait at once."""
+    """Poll the version first, as other sources depend on it.
+
+    If the cluster is unreachable, the rest are polled all at once, so that their timeouts overlap.
+    """
     first, *rest = cluster.sources_in_order()
     connection.close()  # this thread mostly waits for others
     polled = [_poll(first)]

@@ -1,3 +1,5 @@
+"""`watchkeeper rekey` encrypts the stored credentials with a new key."""
+
 from typing import Any
 
 from cryptography.fernet import Fernet
@@ -19,7 +21,7 @@ class Command(DataCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with one_at_a_time():
-            count = _reseal()  # which also proves, before any key is touched, that all can be read
+            count = _reseal()  # this proves that all can be read, before any key is touched
             if settings.ENCRYPTION_KEYS:
                 outcome = "Only the first of WATCHKEEPER_ENCRYPTION_KEYS is needed now."
             else:
@@ -30,7 +32,7 @@ class Command(DataCommand):
 
 
 def _replace_key_file() -> None:
-    """Stopped at any point, it leaves a file that opens every row."""
+    """If this is stopped at any point, the key file still decrypts every row."""
     new = Fernet.generate_key().decode()
     try:
         datafolder.replace(settings.ENCRYPTION_KEY_FILE, "\n".join([new, *vault.keys()]))

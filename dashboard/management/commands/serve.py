@@ -1,3 +1,5 @@
+"""`watchkeeper serve` runs the web server, and by default a worker beside it."""
+
 import os
 import secrets
 import signal

@@ -1,3 +1,5 @@
+"""`watchkeeper token` prints a new API token for a user."""
+
 from argparse import ArgumentParser, ArgumentTypeError
 from datetime import timedelta
 from typing import Any

@@ -48,7 +48,7 @@ spec:
           envFrom:
             - secretRef: {name: {{ quote .Values.secret }}}
           env:
-            {{- /* Named one by one, so that a pod without them fails to start and says why. */}}
+            {{- /* These are named one by one, so that a pod without them fails to start and says why. */}}
             {{- range list "DATABASE_URL" "REDIS_URL" "WATCHKEEPER_SECRET_KEY" "WATCHKEEPER_ENCRYPTION_KEYS" "WATCHKEEPER_ADMIN_PASSWORD" }}
             - name: {{ . }}
               valueFrom: {secretKeyRef: {name: {{ quote $.Values.secret }}, key: {{ . }}}}
@@ -61,7 +61,7 @@ spec:
             {{- if .Values.kubeconfigSecret }}{{ $_ := set $env "WATCHKEEPER_KUBECONFIG" "/etc/watchkeeper/config" }}{{ end }}
             {{- range $key, $value := mergeOverwrite $env .Values.env }}
             - name: {{ $key }}
-              {{- /* Through JSON, or Helm would write 5000000 as 5e+06. */}}
+              {{- /* This goes through JSON, or Helm would write 5000000 as 5e+06. */}}
               value: {{ ternary $value (toJson $value) (kindIs "string" $value) | quote }}
             {{- end }}
           volumeMounts:
@@ -84,7 +84,7 @@ spec:
           readinessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 10
-          # Not /healthz: a restart doesn't bring the database back.
+          # This doesn't call /healthz, as a restart doesn't bring the database back.
           livenessProbe:
             tcpSocket: {port: http}
           {{- end }}
