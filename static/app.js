@@ -1,11 +1,11 @@
-// Shows times and field errors on every page, and works the switches for time zone and theme.
+// This script shows times and field errors on every page, and works the switches for time zone and theme.
 "use strict";
 
 const UNITS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
 
 const usesLocalTime = () => localStorage.getItem("zone") === "local";
 
-/** `2026-03-01 14:00:00`, in the zone that the reader chose. */
+/** Return a time as `2026-03-01 14:00:00`, in the zone that the reader chose. */
 function wallClock(date) {
   const offset = usesLocalTime() ? date.getTimezoneOffset() * 60000 : 0;
   return new Date(date - offset).toISOString().slice(0, 19).replace("T", " ");

@@ -1,4 +1,4 @@
-// Draws each `[data-chart]`, which holds a dashboard.web.charts.Chart as JSON.
+// This script draws each `[data-chart]`, which holds a dashboard.web.charts.Chart as JSON.
 "use strict";
 
 const plots = new Map();

@@ -1,4 +1,4 @@
-// Works the explorer: opening rows, suggestions, zoom and the keyboard.
+// This script works the explorer: opening rows, suggestions, zoom and the keyboard.
 "use strict";
 
 const filterForm = () => document.getElementById("filters");

@@ -1,4 +1,4 @@
-// Keeps each live region of a page up to date.
+// This script keeps each live region of a page up to date.
 //
 // To make one, give an element an id and `data-live="15"`, in seconds. The page's own address, or
 // the element's `data-live-url`, is then fetched, and the element is changed into its new version.

@@ -1,4 +1,4 @@
-// Changes a part of the page into its new version, and keeps what the reader is doing in it.
+// This script changes a part of the page into its new version, and keeps what the reader is doing in it.
 "use strict";
 
 const ROW = ":is(tr, tbody)[id]";

@@ -1,4 +1,4 @@
-// Shows that a request is loading, says when one fails, and keeps a whole page out of a fragment's place.
+// This script shows that a request is loading, says when one fails, and never draws a page inside another.
 "use strict";
 
 const readerRequests = { begun: 0, running: 0 };

@@ -1,1 +1,1 @@
-"""Events: put in order, counted exactly, and kept after the cluster has forgotten them."""
+"""This package collects Kubernetes events, and stores them for longer than a cluster does."""

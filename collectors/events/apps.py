@@ -1,3 +1,5 @@
+"""This app registers the events subject."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""All that storing a reading takes and that needs no database, worked out beforehand."""
+"""An entry is a reading with its digests and pattern, worked out before the database is locked."""
 
 from collections.abc import Iterable
 

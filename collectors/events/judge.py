@@ -1,4 +1,4 @@
-"""Counts the warnings of each cluster's last hour. A zero counts only if that hour was watched."""
+"""The judge counts each cluster's warnings of the last hour, for the fleet page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Written through `store` only, which keeps the rollups in step with the events."""
+"""These models hold events and their rollups. `store.py` keeps them in step."""
 
 import msgspec
 from django.db import models
@@ -12,19 +12,19 @@ FOLDED_BY = ("type", "reason", "kind")
 
 
 class Opening(models.Func):
-    """The start of a text, which is as much as an index need hold to put texts nearly in order."""
+    """This is the start of a text. An index of it puts texts nearly in order, and stays small."""
 
-    LENGTH = 100  # stored in the index
+    LENGTH = 100  # The index depends on this.
     template = f"substr(%(expressions)s, 1, {LENGTH})"
 
 
 class Text(models.Model):
-    """A distinct message or object name. The migration puts a trigram index over these."""
+    """Each distinct message or object name is stored once, under a trigram index."""
 
     digest = models.BigIntegerField(unique=True)
     is_name = models.BooleanField()
     body = NameField()
-    # For text beyond ASCII, whose letter case the databases would fold differently or not at all.
+    # This is the case-folded body, if it isn't ASCII. The databases would fold that differently.
     folded = models.TextField(null=True)  # noqa: DJ001
 
     class Meta:
@@ -41,6 +41,8 @@ class Text(models.Model):
 
 
 class Pattern(models.Model):
+    """This stores a `patterns.Shape`, which all the events that say the same thing share."""
+
     digest = models.BigIntegerField(unique=True)
     reason = NameField()
     kind = NameField()
@@ -52,7 +54,7 @@ class Pattern(models.Model):
 
 
 class PatternRules(models.Model):
-    """The one row that tells which `patterns.VERSION` made the stored events' patterns.
+    """This one row tells which `patterns.VERSION` made the stored events' patterns.
 
     Without a row, that is version 1. `regroup.py` brings them up to date.
     """
@@ -68,12 +70,15 @@ class PatternRules(models.Model):
 
 class Event(models.Model):
     cluster = models.ForeignKey(Cluster, models.CASCADE, db_index=False, related_name="events")
-    key = models.BigIntegerField()  # a digest of namespace, name and first seen; never the UID
+    # This is a digest of the namespace, the name and first seen. The UID can change.
+    key = models.BigIntegerField()
     first_seen = MomentField()
     last_seen = MomentField()
     count = models.IntegerField()
-    version = models.BigIntegerField()  # the resourceVersion, which settles a tie between readings
-    object_key = models.BigIntegerField()  # a digest of cluster, namespace and object, to count by
+    # This is the resourceVersion, which settles a tie between readings.
+    version = models.BigIntegerField()
+    # This is a digest of the cluster, the namespace and the object, to count objects by.
+    object_key = models.BigIntegerField()
     pattern = models.ForeignKey(Pattern, models.DO_NOTHING, db_index=False)
     message = models.ForeignKey(Text, models.DO_NOTHING, db_index=False)
     type = NameField()
@@ -101,7 +106,7 @@ class Event(models.Model):
                     *("source", "node", "object", "message"),
                 )
             ),
-            # All that folding events into patterns needs, so that it neither sorts nor reads them.
+            # This holds all that the Patterns tab needs, so that it neither sorts nor reads rows.
             models.Index(
                 fields=["pattern", "cluster", "last_seen", "first_seen", "object_key", *FOLDED_BY],
                 name="event_pattern",
@@ -117,7 +122,7 @@ class Event(models.Model):
 
 
 class Observation(models.Model):
-    """An `occurrences.Span`. Only events that have repeated have any."""
+    """This stores an `occurrences.Span`. Only events that have repeated have any."""
 
     event = models.ForeignKey(Event, models.CASCADE, db_index=False, related_name="observations")
     since = models.BigIntegerField()
@@ -133,6 +138,8 @@ class Observation(models.Model):
 
 
 class HourTotal(models.Model):
+    """This rollup counts the occurrences of one type of event, on one cluster, in one hour."""
+
     hour = models.BigIntegerField()
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
     type = NameField()
@@ -146,7 +153,7 @@ class HourTotal(models.Model):
 
 
 class Sighting(models.Model):
-    """When a cluster first and last showed a pattern. It tells a new problem from an old one."""
+    """This records when a cluster first and last showed a pattern."""
 
     pattern = models.ForeignKey(Pattern, models.DO_NOTHING, db_index=False)
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")

@@ -1,4 +1,4 @@
-"""When a repeating event's occurrences happened, as far as its readings tell.
+"""This module estimates when a repeating event occurred, from the counts that were read of it.
 
 The first is at first seen. Those that a reading adds are spread evenly over the time since the
 reading before, with the last at its own last seen. Times are in microseconds.
@@ -10,11 +10,12 @@ from typing import NamedTuple
 MINUTE = 60_000_000
 HOUR = 60 * MINUTE
 SLOT = 5 * MINUTE
-MAX_SPREAD = 90 * 24 * HOUR  # bounds the work for an event that claims to be decades old
+# This bounds the work for an event that claims to be decades old.
+MAX_SPREAD = 90 * 24 * HOUR
 
 
 class Span(NamedTuple):
-    """A reading of `total` at `seen`, after one of `before` at `since`."""
+    """An event's count was `before` at the time `since`, and `total` at the time `seen`."""
 
     since: int
     before: int
@@ -31,7 +32,7 @@ class Span(NamedTuple):
         return ((time - start) * added - 1) // (self.seen - start)
 
     def spread(self, width: int, low: int = 0, high: int = 2**62) -> Iterator[tuple[int, int]]:
-        """(start, occurrences) for the buckets of this width that have any, in [low, high)."""
+        """Yield the start and the occurrences of each bucket in [low, high) that has any."""
         done, total = self.occurrences_before(low), self.occurrences_before(high)
         start = max(self.since, self.seen - MAX_SPREAD)
         while done < total:
@@ -46,8 +47,8 @@ def slot_of(time: int) -> int:
     return time - time % SLOT
 
 
-def chain(since: int, before: int, readings: Iterable[tuple[int, int]]) -> list[Span]:
-    """Spans from (last seen, count) readings, keeping the highest in each five minutes.
+def spans_from(since: int, before: int, readings: Iterable[tuple[int, int]]) -> list[Span]:
+    """Make spans from (last seen, count) readings, keeping the highest in each five minutes.
 
     The result doesn't depend on the readings' order, or on how often each came.
     """

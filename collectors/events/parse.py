@@ -1,4 +1,4 @@
-"""An event, in core/v1's spelling or events.k8s.io's, as one reading with sound times."""
+"""This module turns a core/v1 or events.k8s.io event into a reading with believable times."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,15 +11,18 @@ import msgspec
 from collectors.fields import to_micros
 from collectors.formats.decoding import Object, dig, parse_time, text_at
 
-MAX_MESSAGE = 16_000  # characters; the longest in four real clusters had 9,927
-MAX_NAME = 512  # the API server checks little, and PostgreSQL can't index much more
-MAX_WORD = 200  # type, reason and kind, which share an index
+# These limits are in characters. The longest message in four real clusters had 9,927.
+MAX_MESSAGE = 16_000
+# The API server checks little, and PostgreSQL can't index much more than this.
+MAX_NAME = 512
+# This is for the type, the reason and the kind, which share an index.
+MAX_WORD = 200
 CLOCK_TOLERANCE = timedelta(minutes=10)
 _MAX_COUNT = 2**31 - 1
 
 
 class TimeField(IntEnum):
-    """Where a time came from. The numbers are stored."""
+    """This names the field that a time came from. The numbers are stored."""
 
     firstTimestamp = 0
     lastTimestamp = 1
@@ -34,7 +37,7 @@ class TimeField(IntEnum):
 
 
 class Details(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
-    """The fields that nothing sorts or filters by. Stored by position: only ever append."""
+    """Nothing sorts or filters by these. They are stored by position, so only ever append."""
 
     first_from: TimeField
     last_from: TimeField
@@ -43,18 +46,20 @@ class Details(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     field_path: str = ""
     instance: str = ""
     action: str = ""
-    controller: str = ""  # only where it isn't the source
+    controller: str = ""  # This is empty if it is the source.
     related: str = ""
-    reported_ahead: datetime | None = None  # the last time as reported, if it wasn't believed
+    # This is the last time as it was reported, if that wasn't believed.
+    reported_ahead: datetime | None = None
     annotations: dict[str, str] = {}
 
 
 class Reading(msgspec.Struct, frozen=True, gc=False):
-    """An event as it stood at one moment. Times are in microseconds."""
+    """A reading is an event as it stood at one moment. Times are in microseconds."""
 
     namespace: str
     name: str
-    began: int  # first seen as reported, which with those two tells one event from another
+    # This is first seen as it was reported. With the two above, it identifies the event.
+    began: int
     first_seen: int
     last_seen: int
     total: int
@@ -69,19 +74,19 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
     details: Details
 
 
-class Unusable(ValueError):
+class UnusableEventError(ValueError):
     pass
 
 
 def parse_events(
     events: Iterable[Object], read_at: datetime, now: datetime
 ) -> tuple[list[Reading], Counter[str]]:
-    """The readings, and how many events were unusable for each reason."""
+    """Return the readings, and how many events were unusable for each reason."""
     readings, skipped = [], Counter[str]()
     for event in events:
         try:
             readings.append(parse_event(event, read_at, now))
-        except Unusable as why:
+        except UnusableEventError as why:
             skipped[str(why)] += 1
     return readings, skipped
 
@@ -89,7 +94,7 @@ def parse_events(
 def parse_event(event: Object, read_at: datetime, now: datetime) -> Reading:
     metadata = event.get("metadata")
     if not (name := _name(metadata, "name")):
-        raise Unusable("event has no name")
+        raise UnusableEventError("event has no name")
     about = event.get("involvedObject") or event.get("regarding")
     origin = event.get("source") or event.get("deprecatedSource")
     controller = _name(event, "reportingComponent") or _name(event, "reportingController")
@@ -140,22 +145,22 @@ def parse_event(event: Object, read_at: datetime, now: datetime) -> Reading:
 
 
 def newest_time(event: Object, now: datetime) -> datetime | None:
-    """For dating a dump. A reporter whose clock is ahead doesn't get to do that."""
+    """Return the time that an event dates its file by, ignoring a clock that is ahead."""
     created = parse_time(dig(event, "metadata", "creationTimestamp"))
     try:
         last = _reported_times(event, created)[1][0]
-    except Unusable:
+    except UnusableEventError:
         return None
     return next((time for time in (last, created) if time and time <= now + CLOCK_TOLERANCE), None)
 
 
-_Sourced = tuple[datetime, TimeField]
+_TimeAndField = tuple[datetime, TimeField]
 
 
-def _reported_times(event: Object, created: datetime | None) -> tuple[_Sourced, _Sourced]:
-    """In the order of the API server's own table, and then the time of creation."""
-    first: _Sourced | None = None
-    last: _Sourced | None = None
+def _reported_times(event: Object, created: datetime | None) -> tuple[_TimeAndField, _TimeAndField]:
+    """Return first and last seen as the API server's table picks them, or else creation time."""
+    first: _TimeAndField | None = None
+    last: _TimeAndField | None = None
     if time := parse_time(event.get("firstTimestamp") or event.get("deprecatedFirstTimestamp")):
         first = time, TimeField.firstTimestamp
     elif time := parse_time(event.get("eventTime")):
@@ -167,14 +172,14 @@ def _reported_times(event: Object, created: datetime | None) -> tuple[_Sourced, 
     elif time := parse_time(event.get("lastTimestamp") or event.get("deprecatedLastTimestamp")):
         last = time, TimeField.lastTimestamp
     if not (either := first or last):
-        raise Unusable("event has no time, not even of its creation")
+        raise UnusableEventError("event has no time, not even of its creation")
     return either, last or either
 
 
 def _believable(
     first: datetime, last: datetime, created: datetime | None, read_at: datetime, now: datetime
 ) -> tuple[datetime, datetime]:
-    """Times from a clock that is far ahead, moved back to the API server's clock."""
+    """Return the times, moved back to the API server's clock if the reporter's is far ahead."""
     if last - min(read_at, now) <= CLOCK_TOLERANCE:
         return first, last
     lead = first - created if created else timedelta()
@@ -187,7 +192,7 @@ def _believable(
 
 def _count(event: Object) -> int:
     for count in dig(event, "series", "count"), event.get("count"), event.get("deprecatedCount"):
-        if count and (digits := str(count)).isdecimal():  # quoted too, as in hand-edited YAML
+        if count and (digits := str(count)).isdecimal():  # Hand-edited YAML may quote it.
             return min(int(digits[:12]) or 1, _MAX_COUNT)
     return 1
 

@@ -1,4 +1,4 @@
-"""What an event says, less what differs from one time or one pod to the next."""
+"""This module masks the names, numbers and ids in a message, so that like events group together."""
 
 import re
 import string
@@ -34,6 +34,8 @@ _TROUBLE = {("Degraded", "True"), ("Available", "False")}
 
 
 class Shape(NamedTuple):
+    """Events with one shape have one pattern. The template is the masked message."""
+
     reason: str
     kind: str
     problem: bool

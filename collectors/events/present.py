@@ -1,4 +1,4 @@
-"""Tells up to what time a cluster's events reach, which for a snapshot isn't now."""
+"""This module tells how far a cluster's events reach: to now, or to the end of a snapshot."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""Retention for events: by age, by a cap on their number, and the shared rows left unused."""
+"""This module deletes events that are too old or over the cap, and the rows that only they used."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -79,7 +79,7 @@ def _sweep(unused: models.QuerySet[Any]) -> Iterator[None]:
 
 
 def _delete_events(cluster: Cluster, events: models.QuerySet[Event]) -> int:
-    """One batch, taken out of the hourly rollup too, so that the buckets still add up."""
+    """Delete one batch, and take it out of the hourly rollup so that the buckets still add up."""
     batch = list(events.values_list("pk", "type", "first_seen")[:BATCH])
     ids = [pk for pk, _, _ in batch]
     spans = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Gives the stored events new patterns after the masking rules have changed."""
+"""This module gives the stored events new patterns after the masking rules have changed."""
 
 from collections import defaultdict
 from collections.abc import Iterator

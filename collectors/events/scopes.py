@@ -1,4 +1,4 @@
-"""Knows the kinds that have no namespace. Reporters file their events under any that they like."""
+"""These kinds have no namespace, so reporters file their events under any that they like."""
 
 CLUSTER_SCOPED = frozenset(
     [

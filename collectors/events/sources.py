@@ -1,3 +1,5 @@
+"""Events come from two places: the poll of a live cluster, and files."""
+
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial

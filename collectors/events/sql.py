@@ -1,4 +1,4 @@
-"""The hand-written SQL that stores events, for SQLite and PostgreSQL alike.
+"""This module holds the hand-written SQL that stores events, on SQLite and PostgreSQL.
 
 Times are in microseconds.
 """
@@ -20,16 +20,16 @@ EVENT_COLUMNS = (
 
 
 def lock_shared_rows(*, to_delete: bool) -> None:
-    """Texts and patterns belong to every cluster: keep the sweeper off those being referred to."""
+    """Keep the sweeper from deleting texts and patterns while a poll starts to refer to them."""
     if connection.vendor == "postgresql":
         function = "pg_advisory_xact_lock" if to_delete else "pg_advisory_xact_lock_shared"
         run(f"SELECT {function}(%s)", [_SHARED_ROWS_LOCK])
 
 
 def intern(table: str, columns: Sequence[str], rows: Mapping[int, Row]) -> dict[int, int]:
-    """The ids of these rows by digest, adding those that are missing."""
+    """Return the ids of these rows by digest, after adding those that are missing."""
     ids = dict(select("digest, id", f"{table} WHERE digest", rows.keys()))
-    # In one order for every writer, so that two of them can't deadlock.
+    # Every writer inserts in the same order, so that two of them can't deadlock.
     missing = sorted(rows.keys() - ids.keys())
     new_rows = [(digest, *rows[digest]) for digest in missing]
     insert(table, ("digest", *columns), new_rows, "ON CONFLICT DO NOTHING")
@@ -52,7 +52,7 @@ def move_first_seen(event: int, first_seen: int) -> None:
 
 
 def observations_from(starts: Sequence[tuple[int, int]]) -> Iterator[Any]:
-    """For each (event, time), its observations from that time on: id, event, then the span."""
+    """Yield the id, event and span of each observation from an (event, time) onwards."""
     for batch in chunks(starts):
         wanted = ", ".join(f"({event:d}, {start:d})" for event, start in batch)
         yield from run(

@@ -1,4 +1,4 @@
-"""Merging readings into the stored events. Their order and repetition never change the result."""
+"""This module merges readings into the stored events, with the same result in any order."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ from collectors.clusters.models import Cluster
 from collectors.events import sql
 from collectors.events.entries import Entry, entries_of
 from collectors.events.models import Text
-from collectors.events.occurrences import HOUR, Span, chain, slot_of
+from collectors.events.occurrences import HOUR, Span, slot_of, spans_from
 from collectors.events.parse import Reading, parse_events
 from collectors.events.patterns import Shape
 from collectors.fields import digest
@@ -33,16 +33,16 @@ class Stored(NamedTuple):
 
 
 class _Merge(msgspec.Struct, gc=False):
-    """One event: the new readings, what was stored, and the end of its observations."""
+    """This holds one event's new readings, its stored row, and its latest observations."""
 
     entries: list[Entry]
     stored: Stored | None = None
-    spans: dict[Span, int] = {}  # with their rows' ids
-    winner: Entry | None = None  # unless what is stored stands
+    spans: dict[Span, int] = {}  # The values are the ids of their rows.
+    winner: Entry | None = None  # This is None if no reading beats the stored row.
     first_seen: int = 0
 
-    def settle(self) -> None:
-        """The highest count wins."""
+    def pick_winner(self) -> None:
+        """Pick the reading with the highest count, and the earliest first seen."""
         best: Reading | Stored | None = self.stored
         self.first_seen = (best or self.entries[0].reading).first_seen
         for entry in self.entries:
@@ -55,7 +55,7 @@ class _Merge(msgspec.Struct, gc=False):
         return [entry.reading for entry in self.entries]
 
     def merged_spans(self) -> list[Span]:
-        """What takes the place of `spans`."""
+        """Return the spans that replace `spans`."""
         if not self.stored and self.winner and self.winner.reading.total == 1:
             return []
         points = [(it.last_seen, it.total) for it in self.readings if it.total > 1]
@@ -64,7 +64,7 @@ class _Merge(msgspec.Struct, gc=False):
             return []
         anchor = next(iter(self.spans), None)
         since, before = anchor[:2] if anchor and anchor.before > 1 else (self.first_seen, 1)
-        return chain(since, before, points)
+        return spans_from(since, before, points)
 
 
 def store_events(cluster: Cluster, objects: Sequence[Object], read_at: datetime) -> Tally:
@@ -74,7 +74,7 @@ def store_events(cluster: Cluster, objects: Sequence[Object], read_at: datetime)
 
 
 def store_entries(cluster: Cluster, entries: Iterable[Entry]) -> int:
-    """How many events they added or changed."""
+    """Store the entries, and return how many events they added or changed."""
     by_key = defaultdict(list)
     for entry in entries:
         by_key[entry.key].append(entry)
@@ -86,7 +86,7 @@ def store_entries(cluster: Cluster, entries: Iterable[Entry]) -> int:
 def add_hours(
     hours: Counter[tuple[int, str]], sign: int, type: str, first_seen: int, spans: Iterable[Span]
 ) -> None:
-    """Count an event into some changes to the hourly rollup, or with a sign of -1, out."""
+    """Add an event's occurrences to `hours`, or subtract them if `sign` is -1."""
     hours[first_seen - first_seen % HOUR, type] += sign
     for span in spans:
         for hour, occurrences in span.spread(HOUR):
@@ -111,7 +111,7 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
     if not merges:
         return 0
     for merge in merges.values():
-        merge.settle()
+        merge.pick_winner()
     sql.lock_shared_rows(to_delete=False)
     winners = [merge.winner for merge in merges.values() if merge.winner]
     # Most indexes end in last seen, and take rows faster in that order.
@@ -149,7 +149,7 @@ def _rank(event: Reading | Stored) -> tuple[int, int, int]:
 
 
 def _is_news(reading: Reading, stored: Stored) -> bool:
-    if reading.details.reported_ahead:  # its times may be those of the reading, so they drift
+    if reading.details.reported_ahead:  # Its times may be those of the poll, so they drift.
         return reading.total > stored.total
     return _rank(reading) != _rank(stored)
 
@@ -200,7 +200,7 @@ def _place_occurrences(cluster: int, merges: dict[int, _Merge]) -> None:
 
 
 def _load_spans(merges: Iterable[_Merge]) -> None:
-    """Only from the earliest reading on: an event that repeats for a month has thousands."""
+    """Load spans from the earliest new reading on, as a month of repeats leaves thousands."""
     by_id, starts = {}, []
     for merge in merges:
         if (stored := merge.stored) and stored.total > 1:

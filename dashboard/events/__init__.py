@@ -1,1 +1,1 @@
-"""The event explorer."""
+"""This package holds the event explorer, the stories of objects and the events API."""

@@ -1,3 +1,5 @@
+"""This module serves /api/v1/events."""
+
 from datetime import datetime
 
 from django.http import HttpRequest

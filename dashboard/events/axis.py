@@ -1,4 +1,4 @@
-"""Divides a selection's range into the buckets of a chart or a sparkline."""
+"""An axis divides a selection's range into the buckets of a chart or a sparkline."""
 
 from typing import NamedTuple
 

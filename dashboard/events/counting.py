@@ -1,4 +1,4 @@
-"""Reading up to a million events in one query, without paying Python's price for each row."""
+"""These query expressions count a million events without making a Python object of each row."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ _SHORT_RUNS = {"temp_store": "FILE", "cache_size": -2000, "threads": 2}
 
 
 class Listed(Aggregate):
-    """A group's values as a list, in any order. They travel as one piece of JSON."""
+    """This gathers a group's values into a list, in any order, as one piece of JSON."""
 
     function = "json_group_array"
     output_field = TextField()
@@ -28,17 +28,19 @@ class Listed(Aggregate):
 
 
 def micros(column: str) -> Combinable:
-    """A time as it is stored, for arithmetic, or to spare making a datetime of it."""
+    """Return a time column as the microseconds that are stored, and not as a datetime."""
     return ExpressionWrapper(F(column), BigIntegerField())
 
 
 @contextmanager
 def sorting_in_short_runs() -> Iterator[None]:
-    """SQLite groups rows by sorting them: all in memory, as it is set up for writing.
+    """Make SQLite sort in short runs while it groups rows, and not all at once in memory.
 
-    Runs that fit the processor's cache, merged through a temporary file, take about 40% less time.
+    Runs that fit the processor's cache, merged through a temporary file, take a fifth less
+    processor time for a filtered histogram.
     """
-    if connection.vendor != "sqlite" or connection.in_atomic_block:  # which forbids the change
+    # SQLite refuses the change inside a transaction.
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
     connection.ensure_connection()

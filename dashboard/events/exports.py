@@ -1,4 +1,4 @@
-"""Downloads what the explorer shows, events or patterns, as CSV or JSON lines."""
+"""This module downloads what the explorer shows, events or patterns, as CSV or JSON lines."""
 
 from collections.abc import Iterable
 from datetime import datetime

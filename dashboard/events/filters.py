@@ -1,4 +1,4 @@
-"""The parameters that choose events, on the page and in the API."""
+"""These parameters choose events, on the page and in the API."""
 
 from datetime import timedelta
 from typing import Annotated, Any, Literal

@@ -1,4 +1,4 @@
-"""Counts a selection's events, and its occurrences in each bucket of time."""
+"""A histogram counts a selection's events, and their occurrences in each bucket of time."""
 
 from collections import defaultdict
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Knows when each pattern was first and last seen, to tell whether it is new or has stopped."""
+"""This module tells whether a pattern is new or has stopped, from its sightings."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -20,7 +20,7 @@ QUIET_FOR = timedelta(minutes=35)
 
 
 class History:
-    """The sightings of patterns on a selection's clusters. Times are held in microseconds."""
+    """This holds the sightings of patterns on a selection's clusters, in microseconds."""
 
     def __init__(self, selection: Selection) -> None:
         self.clusters = {cluster.pk: cluster for cluster in selection.clusters_with_sources}

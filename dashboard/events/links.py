@@ -1,4 +1,4 @@
-"""The explorer's links. Each is the present URL with one thing changed."""
+"""This module builds the explorer's links, each of which is the present address with one change."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from dashboard.events.filters import FIELDS
 
 
 class Chip(NamedTuple):
-    """An active filter."""
+    """A chip shows one active filter, with links that remove it and invert it."""
 
     parameter: str
     field: str
@@ -26,7 +26,7 @@ class Links:
                 self.query.setlist(name, list(dict.fromkeys(filter(None, values))))
 
     def to(self, **changes: object) -> str:
-        """A query string. None removes a parameter."""
+        """Return the query string with these changes. None removes a parameter."""
         query = self.query.copy()
         for name, value in changes.items():
             values = value if isinstance(value, list) else [] if value is None else [str(value)]
@@ -37,25 +37,25 @@ class Links:
         return self.to(range=preset, since=None, until=None, ongoing=None)
 
     def prefix(self, *dropped: str) -> str:
-        """For a template to finish with a parameter of its own, much faster than `to` per cell."""
+        """Return the start of a link for a template to finish, which is faster than `to`."""
         link = self.to(**dict.fromkeys(dropped))
         return link if link == "?" else f"{link}&"
 
     @property
-    def only(self) -> dict[str, str]:
+    def filter_by(self) -> dict[str, str]:
         return {field: f"{self.prefix(field)}{field}=" for field in FIELDS}
 
     @property
-    def timeless(self) -> str:
+    def without_range(self) -> str:
         return self.prefix("range", "since", "until", "ongoing")
 
     @property
-    def narrows(self) -> bool:
+    def has_filters(self) -> bool:
         return any(values for name, values in self.query.lists() if name not in ("view", "sort"))
 
     @property
-    def carried(self) -> list[tuple[str, str]]:
-        """The parameters that have no input of their own, for the form to pass on."""
+    def hidden_inputs(self) -> list[tuple[str, str]]:
+        """Return the parameters that have no input of their own, for the form to pass on."""
         names = ("sort", "range", "view", "pattern", "group", "ongoing")
         return [(name, value) for name in names for value in self.query.getlist(name)[:1]]
 

@@ -1,4 +1,4 @@
-"""The pages of one event, and of one object's story."""
+"""These views show one event, and one object's story."""
 
 from typing import Any
 

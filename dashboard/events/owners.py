@@ -1,4 +1,4 @@
-"""Works out which object owns which: from the controllers' own events, or else from names.
+"""This module works out which object owns which, from the controllers' events or else from names.
 
 A controller's event can be missing, as reporters combine and drop events and clusters forget them.
 """
@@ -49,14 +49,14 @@ class Ref(NamedTuple):
 
 
 class Relative(NamedTuple):
-    """An owner or a descendant. `by_name` means that no event confirms the relation."""
+    """This is an owner or a descendant. `by_name` means that no event confirms it."""
 
     ref: Ref
     by_name: bool
 
 
 class Ownership:
-    """Holds what some events of one namespace say about owners. A later event overrules."""
+    """This holds what some events of one namespace say about owners. A later event wins."""
 
     def __init__(self, events: Iterable[tuple[str, str, str]]) -> None:
         """Take each event's kind, object and message, oldest first."""

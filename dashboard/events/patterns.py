@@ -1,4 +1,4 @@
-"""Folds events into recurring problems: by reason and kind, and then by masked message."""
+"""This module folds events into the Patterns tab's rows: by reason and kind, then message."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -19,7 +19,7 @@ from dashboard.events.selection import Selection
 
 @dataclass
 class Fold:
-    """One row of the Patterns tab: one pattern, or a group with its commonest as the example."""
+    """A fold is one row: a pattern, or a group with its commonest pattern as the example."""
 
     key: int
     example: Pattern
@@ -44,7 +44,7 @@ class Fold:
 
 @dataclass
 class _Tally:
-    """The patterns that fold into one row, and their events. Times are in microseconds."""
+    """This gathers the patterns of one row, and their events. Times are in microseconds."""
 
     buckets: dict[Pattern, list[int]] = field(default_factory=dict)
     objects: set[int] = field(default_factory=set)

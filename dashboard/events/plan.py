@@ -1,4 +1,4 @@
-"""Choosing how to find events, which neither database does well by itself.
+"""This module chooses the index that a query of events uses, as neither database does that well.
 
 SQLite can't tell a rare value from a common one, and PostgreSQL expects matches to be spread evenly
 through any order. So if one condition matches few events, those are looked up. Otherwise walking
@@ -24,16 +24,18 @@ MANY_VALUES = 200
 
 class Condition(NamedTuple):
     test: Q
-    lookups: Sequence[Q] = ()  # what finds its events through indexes, if anything can
-    sorts: Sequence[str] = ()  # the orders in which an index has them
+    # Together these find exactly the same events through indexes. Not every test has any.
+    lookups: Sequence[Q] = ()
+    # An index holds its events in the order of each of these columns.
+    sorts: Sequence[str] = ()
 
 
 class Few(QuerySet[Event]):
-    """Events that were looked up, and are few enough to sort outright."""
+    """These events were looked up by id, and are few enough to sort without an index."""
 
 
 class Among(Func):
-    """`__in`, for thousands of values."""
+    """This is `__in` for thousands of values, which are sent as one parameter."""
 
     output_field = BooleanField()
     by_index = False
@@ -49,11 +51,13 @@ class Among(Func):
 
 
 class LookUp(Among):
+    """This is `Among`, in the form that makes PostgreSQL use the column's index."""
+
     by_index = True
 
 
 class WithoutIndex(Func):
-    """Keeps SQLite from using an index for a test."""
+    """This keeps SQLite from using an index for a test."""
 
     template = "+(%(expressions)s)"
     output_field = BooleanField()
@@ -70,7 +74,7 @@ def among(column: str, values: list[int] | list[str]) -> Condition:
 
 
 def between(last_seen: Q, first_seen: Q) -> list[Condition]:
-    """Tests of these two times, either of which may be empty. One index covers both."""
+    """Return the conditions for tests of the two times, either of which may be empty."""
     if last_seen and first_seen:
         both = last_seen & Q(WithoutIndex(first_seen))
         return [Condition(both, [both], ["last_seen"])]
@@ -94,7 +98,7 @@ def few_for(sort: str | None) -> int:
 
 
 def events_where(conditions: Sequence[Condition], sort: str | None) -> QuerySet[Event]:
-    """The events that meet every condition: to page through by a column, or else to count."""
+    """Return the events that meet every condition, planned for a sort, or else for counting."""
     if narrowest := _narrowest(conditions, few_for(sort)):
         found = (Event.objects.filter(it).aggregate(ids=Listed("pk")) for it in narrowest.lookups)
         ids = sorted({pk for each in found for pk in each["ids"]})

@@ -1,4 +1,4 @@
-"""Places the repeats of events in time, from the counts that were read of them."""
+"""This module counts the repeats of events in each bucket of time, or within a range."""
 
 from collections import defaultdict
 from collections.abc import Sequence

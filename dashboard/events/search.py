@@ -1,4 +1,4 @@
-"""Finding a literal piece of text, in any letter case, through the trigram index."""
+"""This module finds a literal piece of text, in any letter case, through the trigram index."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -24,12 +24,12 @@ from dashboard.events.counting import Listed
 from dashboard.events.plan import Among, Condition, LookUp
 
 _SEARCHED = Coalesce("folded", "body", output_field=TextField())
-_TRIGRAMS = 24  # a few narrow it enough, and every candidate is rechecked
+_TRIGRAMS = 24  # A few narrow it enough, and every candidate is rechecked.
 _SAMPLE = 2000
 
 
 class Contains(Func):
-    """For a pattern in lower case. SQLite's LIKE ignores case, and PostgreSQL's ILIKE is slow."""
+    """This matches a lower-case pattern in any case, without PostgreSQL's slow ILIKE."""
 
     output_field = BooleanField()
     template = "(%(expressions)s ESCAPE '\\')"
@@ -42,7 +42,7 @@ class Contains(Func):
 
 
 class Search:
-    """Finds the events that have a term in their message or object, or have one of `reasons`."""
+    """A search finds a term in messages and object names, and takes the events of `reasons` too."""
 
     def __init__(self, term: str, reasons: Sequence[str] = ()) -> None:
         self.term, self.reasons = term.casefold(), list(reasons)
@@ -60,7 +60,7 @@ class Search:
             return found
         names = self._texts().filter(is_name=True).values("body")
         in_name = Q(self._is_in(F("object"))) if self.term.isascii() else Q(object__in=names)
-        if for_a_page:  # which needn't know every text that matches
+        if for_a_page:  # A page needn't know every text that matches.
             message = Text.objects.filter(pk=OuterRef("message")).values_list(_SEARCHED)
             return Condition(in_name | Q(self._is_in(Subquery(message))))
         return Condition(in_name | Q(message__in=self._texts().values("pk")))
@@ -79,7 +79,7 @@ class Search:
         return Condition(test, [Q(LookUp("message", messages)), Q(LookUp("object", names))])
 
     def _estimate(self) -> int:
-        """How many texts have the term. The index is slow to tell that of a common one."""
+        """Estimate how many texts have the term, as the index is slow to count a common one."""
         ids = Text.objects.values_list("pk", flat=True).order_by("pk")
         first, last = ids.first() or 0, ids.last() or 0
         step = 1 + (last - first) // _SAMPLE

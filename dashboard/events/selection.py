@@ -1,4 +1,4 @@
-"""Turns the filters into the clusters, the range and the queries that a view is made from."""
+"""A selection turns the filters into the clusters, the range and the queries behind a view."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -24,7 +24,7 @@ from dashboard.web.params import BadParameters
 
 @dataclass(frozen=True)
 class Selection:
-    """What some filters choose for some user. The table, chart, patterns and exports share it."""
+    """The table, the chart, the patterns and the exports of a view share one selection."""
 
     filters: PageFilters
     clusters: list[Cluster]

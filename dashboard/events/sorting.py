@@ -1,4 +1,4 @@
-"""Finds the next events in any column's order, through indexes. Ties come newest first."""
+"""This module finds the next events in any column's order. Ties come newest first."""
 
 import sys
 from operator import attrgetter
@@ -22,7 +22,7 @@ _LOWEST_TEXT, _HIGHEST_TEXT = "", chr(sys.maxunicode) * Opening.LENGTH
 
 
 class Key(NamedTuple):
-    """An event's place in an order. Times are in microseconds."""
+    """A key is an event's place in an order. Times are in microseconds."""
 
     value: int | str
     last_seen: int

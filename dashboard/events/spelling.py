@@ -1,4 +1,4 @@
-"""Finds the stored types, reasons and kinds that a typed word means, in any letter case."""
+"""This module finds the stored types, reasons and kinds that a typed word means."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""Gathers one object's events, with those of the objects that it made, in the order they came."""
+"""A story is one object's events, with those of the objects that it made, oldest first."""
 
 from collections import defaultdict
 from dataclasses import dataclass

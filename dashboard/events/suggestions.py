@@ -1,4 +1,4 @@
-"""Values to offer while a filter is being typed."""
+"""This module suggests values while a filter is being typed."""
 
 from collections import Counter
 
@@ -9,7 +9,7 @@ _RECENT = 5000
 
 
 def suggest(selection: Selection, field: str, typed: str) -> list[str]:
-    """The commonest among recent events that contain the text, then any that start with it."""
+    """Return the commonest recent values that contain the text, then any that start with it."""
     if field == "cluster":
         seen = Counter(cluster.name for cluster in selection.clusters)
     elif field == "label":

@@ -1,4 +1,4 @@
-"""Reads the events a page at a time, with cursors that lead to the next and the previous page."""
+"""This module reads events a page at a time, with cursors to the next and the previous page."""
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
@@ -16,7 +16,7 @@ _Number = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
 class Position(NamedTuple):
-    """What a cursor holds: the row at which a page ended, and which way to go from it."""
+    """A cursor holds the row at which a page ended, and which way to go from it."""
 
     sort: str
     value: _Number | str
@@ -26,7 +26,7 @@ class Position(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """One page, with the cursors of the pages after it and before it."""
+    """This is one page, with the cursors of the pages after it and before it."""
 
     events: list[Event]
     next: str | None

@@ -1,4 +1,4 @@
-"""Makes the explorer's chart: the occurrences over time, with gaps and upgrades marked."""
+"""This module makes the explorer's chart: occurrences over time, with gaps and upgrades marked."""
 
 from collections import defaultdict
 from collections.abc import Iterator

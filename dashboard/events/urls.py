@@ -1,4 +1,4 @@
-"""The addresses under /events/."""
+"""These are the addresses under /events/."""
 
 from django.urls import path
 

@@ -1,4 +1,4 @@
-"""The explorer's page, and the fragments that it loads."""
+"""These views serve the explorer's page, and the fragments that it loads."""
 
 from collections.abc import Callable
 from functools import wraps

@@ -1,3 +1,5 @@
+"""These tags and filters serve the event templates, after `{% load events %}`."""
+
 from datetime import datetime, timedelta
 from functools import lru_cache
 from urllib.parse import quote
@@ -12,18 +14,18 @@ _NEAR = timedelta(minutes=5)
 
 @register.simple_tag
 def filter_link(prefix: str, value: str) -> str:
-    """A cell that filters by its value. The title shows what the column cuts off."""
+    """Return a link that filters by a cell's value. Its title shows what the column cuts off."""
     return _link(prefix, value) if value else ""
 
 
-@lru_cache(maxsize=1024)  # a page's 700 cells have few distinct values
+@lru_cache(maxsize=1024)  # A page's 700 cells have few distinct values.
 def _link(prefix: str, value: str) -> str:
     return format_html('<a href="{0}{1}" title="{2}">{2}</a>', prefix, quote(value), value)
 
 
 @register.simple_tag
 def around(prefix: str, time: datetime) -> str:
-    """The link to what else happened within five minutes of a time."""
+    """Return the link to what else happened within five minutes of a time."""
     since, until = (time - _NEAR).isoformat()[:19], (time + _NEAR).isoformat()[:19]
     return f"{prefix}since={since}Z&until={until}Z"
 
@@ -36,7 +38,7 @@ def column_width(characters: int) -> int:
 
 @register.filter
 def counted(kind: str, count: int) -> str:
-    """A kind as a noun after a number: 1 pod, 2 ingresses, 3 policies."""
+    """Return a kind as the noun after a number: 1 pod, 2 ingresses, 3 policies."""
     noun = kind.lower()
     if count == 1 or noun == "endpoints":
         return noun

@@ -1,4 +1,4 @@
-"""What static/chart.js draws: stacked bars over time, with gaps shaded and moments marked."""
+"""A chart is what static/chart.js draws: stacked bars over time, with gaps and marks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,14 +15,14 @@ _WIDTHS = (
 
 
 def bucket_seconds(seconds: float, most: int = 120) -> int:
-    """The narrowest round width that covers this long in about `most` buckets or fewer."""
+    """Return the narrowest round width that covers this long in `most` buckets or fewer."""
     return next((width for width in _WIDTHS if seconds / width <= most), _WIDTHS[-1] * 100)
 
 
 @dataclass(frozen=True)
 class Series:
     label: str
-    color: str  # a variable of the stylesheet: ok, warn, bad, unknown, accent or quiet
+    color: str  # This names a variable of the stylesheet, such as ok, warn, bad or quiet.
     counts: Sequence[int]
 
     @property

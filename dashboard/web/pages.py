@@ -1,4 +1,4 @@
-"""One URL gives a page, or the fragment of it that htmx asks for."""
+"""These functions render a page or its htmx fragment, and do what most pages' views need."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ Row = TypeVar("Row")
 
 
 def render_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """The template's `results` partial if htmx targets `#results`. With `errors`, it is a 422."""
+    """Render only the `results` partial if htmx targets `#results`. `errors` make it a 422."""
     if request.headers.get("HX-Target") == "results":
         template += "#results"
     return render(request, template, context, status=422 if context.get("errors") else 200)

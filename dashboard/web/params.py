@@ -1,4 +1,4 @@
-"""Query parameters. One schema checks them for a page, its CSV and its API route."""
+"""One schema checks the query parameters of a page, of its CSV and of its API route."""
 
 import re
 from collections.abc import Callable
@@ -15,7 +15,7 @@ _SECONDS = {"S": 1, "M": 60, "MIN": 60, "H": 3600, "D": 86_400}
 
 
 class BadParameters(Exception):
-    """A 422 in the API; on a page, a message beside each field."""
+    """The API answers this with a 422, and a page with a message beside each field."""
 
     def __init__(self, /, **messages: str) -> None:
         super().__init__(messages)
@@ -52,7 +52,7 @@ class Params(BaseModel):
 
     @classmethod
     def read(cls, query: QueryDict) -> Self:
-        """From a page's URL, where a form's empty fields mean nothing."""
+        """Read a page's query string, in which a form's empty fields mean nothing."""
         cls.refuse_unknown(query)
         given: dict[str, Any] = {}
         for name, values in query.lists():

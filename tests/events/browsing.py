@@ -17,7 +17,8 @@ def next_refresh(page):
     page.evaluate(
         """async () => {
           const regions = [...document.querySelectorAll("[data-live]")];
-          while (regions.some((it) => scheduleOf(it).isRunning)) await new Promise((go) => setTimeout(go, 20));
+          const isRunning = (region) => scheduleOf(region).isRunning;
+          while (regions.some(isRunning)) await new Promise((wake) => setTimeout(wake, 20));
           for (const region of regions) scheduleOf(region).endedAt -= 60000;
         }"""
     )

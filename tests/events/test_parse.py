@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from collectors.events.parse import MAX_MESSAGE, Unusable, newest_time, parse_event
+from collectors.events.parse import MAX_MESSAGE, UnusableEventError, newest_time, parse_event
 from collectors.fields import from_micros
 from collectors.formats.decoding import decode_json
 from tests.events.fixtures import at, event, stamp
@@ -95,5 +95,5 @@ def test_fields_of_the_wrong_type_count_as_absent():
 
 @pytest.mark.parametrize("item", [{}, {"metadata": {"name": "e"}}])
 def test_an_event_needs_a_name_and_some_time(item):
-    with pytest.raises(Unusable):
+    with pytest.raises(UnusableEventError):
         read(item)

@@ -63,7 +63,8 @@ def test_a_pod_whose_name_was_cut_is_still_in_the_story(snapshot, length):
         (
             "app-3-x2x9z",
             [
-                "ReplicationController/app-3 (combined from similar events): Created pod: app-3-x2x9z",
+                "ReplicationController/app-3 "
+                "(combined from similar events): Created pod: app-3-x2x9z",
                 'DeploymentConfig/app Created new replication controller "app-3" for version 3',
             ],
             ["ReplicationController/app-3", "DeploymentConfig/app"],
