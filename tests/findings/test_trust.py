@@ -1,0 +1,117 @@
+"""Each kind of doubt, against each subject, wherever that subject's answer is given."""
+
+import io
+import re
+
+import pytest
+from django.core.management import call_command
+
+from tests.findings import trust_cases as cases
+from tests.findings.trust_cases import DOUBTS, HARMLESS, MAIN_SOURCE, NAME, ON_LIVE
+
+TABLE = [(doubt, subject) for doubt in DOUBTS for subject in MAIN_SOURCE]
+COLUMNS = {name: number for number, name in enumerate(MAIN_SOURCE)}
+
+
+def text_of(response):
+    assert response.status_code == 200
+    return b"".join(response).decode()
+
+
+def readiness_command():
+    out, code = io.StringIO(), 0
+    try:
+        call_command("readiness", stdout=out)
+    except SystemExit as exit:
+        code = exit.code
+    return code, out.getvalue()
+
+
+def good_news(client, subject, is_live):
+    """Say, for each place that gives the subject's answer, whether it gives good news."""
+
+    def page(url):
+        return text_of(client.get(url))
+
+    def api(route, key):
+        return [item[key] for item in client.get(f"/api/v1/{route}").json()["items"]]
+
+    def headline(url):
+        return re.sub("<.*?>", "", re.search("<h1.*?</h1>", page(url), re.S)[0])
+
+    def metric(sample):
+        return {"metrics": f"watchkeeper_{sample}\n" in page("/metrics")} if is_live else {}
+
+    (row,) = client.get("/").context["rows"]
+    card = client.get(f"/clusters/{NAME}/").context["row"].cells[COLUMNS[subject]][1]
+    places = {
+        "fleet": str(row.cells[COLUMNS[subject]][1].tone) == "ok",
+        "cluster": str(card.tone) == "ok",
+    }
+    if subject == "events" and is_live:
+        places["page"] = "Data may be missing" not in page("/events/?type=Warning")
+    elif subject == "removals":
+        places["page"] = "Ready for 4.13" in page("/removals/")
+        places["detail"] = "ready for 4.13" in headline(f"/removals/clusters/{NAME}/").lower()
+        places["api"] = api("readiness", "verdict") == ["ready"]
+        places["command"] = readiness_command()[0] == 0
+        report = page(f"/removals/clusters/{NAME}/?format=md")
+        places["report"] = report.splitlines()[0].endswith("to 4.13: ready")
+        places |= metric(f'readiness{{cluster="{NAME}",verdict="ready"}} 1.0')
+    elif subject == "policies":
+        places["page"] = bool(re.search(r'class="state ok"[^>]*>\s*Compliant', page("/policies/")))
+        places["api"] = api("policies", "state") == ["Compliant"]
+        places["csv"] = '"Compliant"' in page("/policies/?format=csv")
+        places |= metric(f'policy_episodes{{cluster="{NAME}",kind="flood"}} 0.0')
+    elif subject == "kubelet":
+        places["page"] = headline("/kubelet/").split()[:3] == ["No", "findings", "in"]
+        places |= metric(f'kubelet_findings{{cluster="{NAME}",severity="error"}} 0.0')
+    return places
+
+
+def prepared(folder, doubt, is_well):
+    cluster = cases.snapshot(folder, is_well)
+    if doubt in ON_LIVE:
+        cases.make_live(cluster)
+    return cluster
+
+
+@pytest.mark.parametrize("doubt", ["paused", "damaged file"], ids=["live", "snapshot"])
+def test_complete_evidence_gives_good_news_everywhere(admin_client, tmp_path, doubt):
+    prepared(tmp_path, doubt, is_well=True)
+    for subject in MAIN_SOURCE:
+        places = good_news(admin_client, subject, doubt in ON_LIVE)
+        assert all(places.values()), (subject, places)
+    assert admin_client.get("/api/v1/findings").json()["items"] == []
+
+
+@pytest.mark.parametrize(("doubt", "subject"), TABLE)
+def test_a_doubt_leaves_good_news_nowhere(admin_client, tmp_path, doubt, subject):
+    cast, words = DOUBTS[doubt]
+    cast(prepared(tmp_path, doubt, is_well=True), subject, tmp_path)
+    places = good_news(admin_client, subject, doubt in ON_LIVE)
+    expected = dict.fromkeys(places, (doubt, subject) in HARMLESS)
+    if (doubt, subject) == ("some namespaces", "policies"):
+        # A policy in a namespace that is read is known well. Only the cluster's answer is not.
+        expected |= dict.fromkeys(["page", "api", "csv"], True)
+    assert places == expected
+    if (doubt, subject) not in HARMLESS:
+        assert words in text_of(admin_client.get(f"/{subject}/?cluster={NAME}"))
+        if subject == "removals":
+            assert words in readiness_command()[1]
+            assert words in text_of(admin_client.get(f"/removals/clusters/{NAME}/?format=md"))
+
+
+@pytest.mark.parametrize("doubt", DOUBTS)
+def test_bad_news_stands_on_any_evidence(admin_client, tmp_path, listed, doubt):
+    cluster = prepared(tmp_path, doubt, is_well=False)
+    before = {item["subject"]: item["id"] for item in listed()}
+    assert set(before) == {"removals", "policies", "kubelet"}
+    for subject in MAIN_SOURCE:
+        DOUBTS[doubt][0](cluster, subject, tmp_path)
+    (row,) = admin_client.get("/").context["rows"]
+    assert [str(summary.tone) for _, summary in row.cells] == ["warn", "bad", "warn", "bad"]
+    assert readiness_command()[0] == 3
+    items = [item for item in listed() if item["subject"] != "sources"]
+    assert {item["subject"]: item["id"] for item in items} == before
+    assert {item["confirmed"] for item in items} == {doubt == "some namespaces"}
