@@ -107,3 +107,12 @@ def test_a_refusal_names_the_line_and_the_cause(text, line, problem):
 def test_what_yaml_and_json_writers_write_reads_back(value):
     assert safeyaml.load(yaml.safe_dump(value)) == value
     assert safeyaml.load(json.dumps(value)) == value
+
+
+@pytest.mark.parametrize(
+    "text", ["[" + "1," * 100 + "]", "a: 1\n---\n" * 34, "- &a [1, 2, 3]\n" + "- *a\n" * 25]
+)
+def test_an_input_holds_a_limited_number_of_values(monkeypatch, text):
+    monkeypatch.setattr(safeyaml.composer, "MAX_VALUES", 100)
+    with pytest.raises(YAMLError, match="over 100 keys and values"):
+        list(safeyaml.load_all(text))

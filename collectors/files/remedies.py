@@ -27,7 +27,7 @@ class Remedy(msgspec.Struct, omit_defaults=True):
     # This is the latest time in the data that was read, which dates a copy given without --at.
     newest: datetime | None = None
 
-    # A file of this name, or one that begins with the same bytes, is read whole.
+    # A file or archive of this name, or a file that begins with the same bytes, is read whole.
     file: str = ""
     start_length: int = 0
     start_digest: str = ""
@@ -69,7 +69,7 @@ class Remedy(msgspec.Struct, omit_defaults=True):
         return time
 
     def _is_whole_copy(self, file: Contents) -> bool:
-        has_name = self.file and layout.short_name(file.name) == layout.short_name(self.file)
+        has_name = self.file and f"/{layout.short_name(self.file)}/" in f"/{file.name}/"
         has_start = self.start_digest == _digest(file.start[: self.start_length])
         has_object = self.object_place in file.counts_by_place
         return bool(has_name or has_start or has_object) and not file.damage

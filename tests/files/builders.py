@@ -35,6 +35,16 @@ def event(name="web-1.a", last="2024-03-05T10:00:00Z", count=1, **fields):
     }
 
 
+def cluster_version(version, cluster_id=""):
+    return {
+        "apiVersion": "config.openshift.io/v1",
+        "kind": "ClusterVersion",
+        "metadata": {"name": "version"},
+        "spec": {"clusterID": cluster_id},
+        "status": {"history": [{"state": "Completed", "version": version}]},
+    }
+
+
 def listed(*items):
     return {"apiVersion": "v1", "items": list(items), "kind": "List", "metadata": {}}
 

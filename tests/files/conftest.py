@@ -116,8 +116,14 @@ def read(db, tmp_path):
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
         output = StringIO()
         call_command("ingest", f"--cluster={cluster}", *flags, *paths, stdout=output)
-        found = Cluster.objects.get(name=cluster)
+        found = Cluster.objects.get(name__iexact=cluster)
         found.printed = output.getvalue()
         return found
 
     return run
+
+
+@pytest.fixture
+def api(admin_client):
+    """Return the items of an API route."""
+    return lambda route, **params: admin_client.get(f"/api/v1/{route}", params).json()["items"]

@@ -153,6 +153,13 @@ def test_too_much_expansion_is_refused(scan, monkeypatch, packed, limit, value, 
         scan(PACKED[packed]({"a.log": b"LOG " + bytes(8 * limits.MIB)}))
 
 
+def test_what_will_be_refused_for_its_expansion_is_not_parsed_first():
+    meter, passed = limits.Meter(read=1000), []
+    with pytest.raises(Refused, match="500 times its size"):
+        passed.extend(map(len, meter.expanding([bytes(100_000)] * 1000)))
+    assert sum(passed) == 500_000
+
+
 def test_too_many_files_are_refused(scan, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILES", 5)
     with pytest.raises(Refused, match="over 5 files"):

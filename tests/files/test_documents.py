@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from collectors.files import documents, limits
 from collectors.files.limits import Broken, NotAnObject
-from collectors.files.streams import Stream
+from collectors.files.pod_logs import without_pod_logs
+from collectors.files.streams import HEAD, Stream
 from collectors.formats.jsonstream import Reader
+from collectors.formats.safeyaml import composer
 from tests.files.builders import as_json, as_lines, as_yaml, event, listed
 
 EVENTS = [event("web-1.a"), event("web-2.b", count=7)]
@@ -34,6 +36,13 @@ FORMS = {
     "null items first": as_yaml({**listed(), "items": None}, listed(*EVENTS)),
     "unquoted dates": as_yaml(listed(*EVENTS)).replace(b"'2024", b"2024").replace(b"Z'", b"Z"),
     "watch events": as_lines(*({"type": "ADDED", "object": item} for item in EVENTS)),
+    "event router": as_lines(*({"verb": "ADDED", "event": item} for item in BARE)),
+    "event router among its own log": b"W0701 1 reflector.go: watch closed\n".join(
+        [as_lines({"verb": "ADDED", "event": item}) for item in BARE]
+    ),
+    "openshift logging": as_lines(*({"kubernetes": {"event": item}} for item in BARE)),
+    "cloud logging as yaml": as_yaml(*({"insertId": "a", "jsonPayload": it} for it in EVENTS)),
+    "elasticsearch hits": as_json([{"_index": "k", "_source": item} for item in EVENTS]),
     "kyaml": b"---\n" + as_json(listed(*EVENTS)).replace(b'"kind"', b"kind"),
     "warning first": b"Warning: v1beta1 Event is deprecated\n" + as_json(listed(*EVENTS)),
     "prompt first": b"$ oc get events -o yaml\n" + as_yaml(listed(*EVENTS)),
@@ -103,6 +112,58 @@ def test_nesting_has_one_limit_in_every_format(scan, write):
 def test_nul_and_stray_bytes_are_replaced(scan, write):
     data = write(event(message="a\0b STRAY")).replace(b"STRAY", b"\xe9")
     assert scan(data).objects[0]["message"] == "a\ufffdb \ufffd"
+
+
+@pytest.mark.parametrize("place", [0, 1, 500])
+def test_a_line_past_the_limit_loses_only_itself(scan, place):
+    events = [event(f"web-{number}.a") for number in range(999)]
+    huge = event("huge", message="x" * 9 * limits.MIB)
+    result = scan(as_lines(*events[:place], huge, *events[place:]))
+    assert result.objects == events
+    assert result.summary.problems == [f"dump, line {place + 1}: an object is over 8 MiB"]
+
+
+def test_lines_keep_their_numbers_after_many_blank_ones(scan):
+    result = scan(as_lines(EVENTS[0]) + b" \r\n" * 200_000 + b"oops\n" + as_lines(EVENTS[1]))
+    assert result.objects == EVENTS
+    assert result.summary.problems[0].startswith("dump, line 200002: ")
+
+
+def test_the_limit_on_values_is_for_each_object_of_a_yaml_file(scan, monkeypatch):
+    monkeypatch.setattr(composer, "MAX_VALUES", 100)
+    events = [event(f"web-{number}.a") for number in range(50)]
+    appended = b"".join(map(as_yaml, events))
+    for data in as_yaml(listed(*events)), as_yaml(*events), appended:
+        assert scan(data).objects == events
+    result = scan(as_yaml(listed(EVENTS[0], event(related=[1] * 100))))
+    assert result.objects == EVENTS[:1]
+    assert "over 100 keys and values" in result.summary.problems[0]
+
+
+def test_a_fault_far_into_a_yaml_file_is_explained_at_its_line(scan):
+    start = as_yaml(listed(*[event()] * 1200)) + b"---\nkind: Event\n"
+    line = start.count(b"\n") + 1
+    for fault, cause in (b"\tbad: 1\n", "a tab indents"), (b"\x01\n", "control characters"):
+        assert f"line {line}: {cause}" in scan(start + fault).summary.problems[0]
+
+
+@pytest.mark.parametrize("size", [1, 7, 4096])
+@pytest.mark.parametrize("write", [as_json, as_yaml])
+def test_a_cluster_info_dump_is_read_around_its_pod_logs(write, size):
+    pod_log = (
+        b"==== START logs for container a of pod b/c ====\n"
+        + as_lines(event("logged"))
+        + b"no newline==== END logs for container a of pod b/c ====\n"
+    )
+    nodes = write({"kind": "NodeList", "apiVersion": "v1", "items": [], "pad": "x" * HEAD})
+    lists = [write({"kind": "EventList", "apiVersion": "v1", "items": [item]}) for item in BARE]
+    data = nodes + lists[0] + pod_log * 2 + lists[1] + pod_log[:60]
+    chunks = (data[at : at + size] for at in range(0, len(data), size))
+    *found, last = documents.objects_in(without_pod_logs(Stream(chunks)))
+    assert [item for item in found if isinstance(item, dict)][:1] == EVENTS[:1]
+    assert "cut short in a pod's log" in last.cause
+    whole = documents.objects_in(without_pod_logs(Stream([data + pod_log[60:]])))
+    assert [item for item in whole if not isinstance(item, documents.ListEnd)] == EVENTS
 
 
 def test_a_broken_json_line_loses_only_itself(scan):

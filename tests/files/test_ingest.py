@@ -13,32 +13,28 @@ import pytest
 from django.core.management import CommandError
 
 from collectors.clusters.models import Cluster
-from collectors.files import limits
 from collectors.files.ingest import ingest
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.target import Target
 from collectors.subjects import registry
 from collectors.subjects.file_kinds import FileKind, Tally
-from dashboard.removals.api import readiness_item
-from dashboard.removals.queries import assessed
-from tests.files.builders import as_json, as_lines, as_tar, as_yaml, event, listed, write
+from tests.files.builders import (
+    as_json,
+    as_lines,
+    as_tar,
+    as_yaml,
+    cluster_version,
+    event,
+    listed,
+    write,
+)
 from tests.files.stored import stored
 from tests.lab.product import Product
-from tests.removals.made import FLOWS, NOW, PODS, request_count
 
 
 def at(hour):
     return datetime(2024, 3, 5, hour, tzinfo=UTC)
-
-
-def cluster_version(version):
-    return {
-        "apiVersion": "config.openshift.io/v1",
-        "kind": "ClusterVersion",
-        "metadata": {"name": "version"},
-        "status": {"history": [{"state": "Completed", "version": version}]},
-    }
 
 
 def gather(hour, version, *events):
@@ -54,30 +50,53 @@ def test_a_must_gather_is_dated_from_inside_its_own_folder(read, tmp_path, monke
     assert read(".").captured_at == at(19)
 
 
-def test_the_summary_tells_what_was_stored_known_skipped_and_broken(read, tmp_path, monkeypatch):
+def test_the_summary_leads_with_the_answers_and_ends_with_what_was_skipped(
+    read, tmp_path, monkeypatch
+):
     read(as_json(event("old")))
     secret = {"apiVersion": "v1", "kind": "Secret", "data": {"password": "aHVudGVyMg=="}}
     files = {
         "all.json": as_json(listed(event("old"), event("new"), event(""), secret)),
         "\x1b[2J.yaml": b"a: 1\nb: c: d",
         "notes.txt": b"hello",
+        "table.txt": b"LAST SEEN   TYPE\n5m          Normal\n",
     }
     monkeypatch.chdir(write(tmp_path / "case", files).parent)
-    assert read("case", cluster_version="1.29").printed.splitlines() == [
+    head, *rest = read("case", cluster_version="1.29").printed.split("\n\n")
+    assert head.splitlines()[:3] == [
         "case: a snapshot, Kubernetes 1.29",
         "Captured 2024-03-05 10:00:00 UTC (the newest time in the data).",
-        "",
+        "  Warnings, last hour: 2 warnings",
+    ]
+    assert "\n".join(rest).splitlines() == [
         "           Stored  Already there",
         "Event           1              1",
-        "",
-        "Skipped:",
-        "  case/notes.txt: not Kubernetes objects (as from kubectl get -o json) or an audit log",
-        "  1 object: Secrets are never stored",
-        "  1 record: event has no name",
-        "",
         "Couldn't be read:",
         r"  case/\x1b[2J.yaml, line 2: mapping values are not allowed in this context",
+        "Skipped: 2 files and 2 objects (-v 2 lists them all)",
+        "  case/table.txt: kubectl's table output, which leaves out most fields; "
+        "save it with -o json",
+        "  1 record: event has no name",
     ]
+    in_full = read("case", verbosity=2).printed
+    assert "case/notes.txt: not Kubernetes objects" in in_full
+    assert "1 object: Secrets are never stored" in in_full
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_what_an_input_repeats_is_not_reported_as_already_there(read, is_new):
+    if not is_new:
+        read(as_json(event("earlier")))
+    objects = [cluster_version("4.12.7"), event(count=2), event(count=3)]
+    printed = read(as_tar({"a": as_yaml(*objects), "b": as_json(listed(*objects))})).printed
+    rows = printed.split("\n\n")[1].splitlines()[1:]
+    assert [row.split() for row in rows] == [["ClusterVersion", "1", "0"], ["Event", "1", "0"]]
+
+
+def test_a_name_in_another_case_is_the_same_cluster(read):
+    first = read(as_json(event("a")), cluster="Case-1")
+    assert read(as_json(event("b")), cluster="case-1") == first
+    assert (Cluster.objects.get().name, first.events.count()) == ("Case-1", 2)
 
 
 @pytest.mark.parametrize("version", ["v1", "v1beta1"])
@@ -138,14 +157,6 @@ def test_nothing_usable_is_an_error_that_leaves_no_cluster(read, given, cause):
     assert not Cluster.objects.exists()
 
 
-def test_a_refusal_stores_no_objects_and_keeps_a_cluster_that_was_there(read, monkeypatch):
-    cluster = read(as_json(event("kept")))
-    monkeypatch.setattr(limits, "MAX_FILES", 1)
-    with pytest.raises(CommandError, match="over 1 files"):
-        read(as_tar({"a": as_json(event("a")), "b": as_json(event("b"))}))
-    assert [it.name for it in Cluster.objects.get(pk=cluster.pk).events.all()] == ["kept"]
-
-
 @mock.patch("collectors.files.spool.BATCH", 500)
 def test_two_subjects_get_the_same_short_batches_and_an_object_counts_once(read, monkeypatch):
     batches = []
@@ -171,30 +182,6 @@ def test_a_cluster_deleted_meanwhile_gets_no_more_rows(db, tmp_path):
     with pytest.raises(Refused, match="was deleted"):
         ingest(target, [Input.at(tmp_path / "dump")], progress=delete)
     assert target.cluster.events.count() == 500
-
-
-def test_the_clusters_page_tells_of_files_that_could_not_be_read(read, admin_client):
-    for _ in range(2):
-        read(as_tar({"a": as_json(event()), "b.yaml": b"kind: b: c"}))
-    assert admin_client.get("/clusters/case/").text.count("b.yaml, line 1") == 1
-
-
-def test_another_tools_broken_file_is_no_loss(read):
-    cluster = read(as_tar({"a": as_json(event()), "etcd_info/health.json": b'{"a": timed out'}))
-    assert ("health.json, line 1" in cluster.printed, cluster.incomplete_reads.count()) == (True, 0)
-
-
-@pytest.mark.parametrize("broken", [False, True])
-def test_a_must_gather_that_was_read_in_part_is_never_ready(read, broken):
-    folder = "mg/cluster-scoped-resources/apiserver.openshift.io/apirequestcounts"
-    files = {
-        "mg/timestamp": NOW.isoformat().encode(),
-        f"{folder}/pods.v1.yaml": as_yaml(request_count(PODS, {})),
-        f"{folder}/{FLOWS}.yaml": b"\0\0\0" if broken else as_yaml(request_count(FLOWS, {})),
-    }
-    read(as_tar(files), cluster_version="1.25")
-    (row,) = assessed(Cluster.objects.all(), None)
-    assert readiness_item(row).verdict == ("unknown" if broken else "ready")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

@@ -8,8 +8,8 @@ from random import Random
 
 import pytest
 
-from collectors.samples.fleet import FLEET
 from collectors.samples.archive import write_archive
+from collectors.samples.fleet import FLEET
 from tests.files.builders import as_lines
 
 NOW = datetime(2024, 3, 5, 14, tzinfo=UTC)

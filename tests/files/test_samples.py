@@ -1,6 +1,10 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from threading import Barrier
 
 import pytest
+from django.db import connection
 from django.db.models import Sum
 from django.utils.html import strip_tags
 
@@ -29,6 +33,27 @@ def test_the_button_loads_labelled_samples_through_the_worker(admin_client, work
 
     assert restarts(PROD_EAST) > 900
     assert restarts(PROD_WEST) == 0
+
+
+def test_two_clicks_at_once_load_each_sample_once(transactional_db, admin_user, monkeypatch):
+    both_have_looked = Barrier(2)
+    is_missing = loading._is_missing
+    monkeypatch.setattr(
+        loading, "_is_missing", lambda it: (is_missing(it), both_have_looked.wait(60))[0]
+    )
+
+    def click(_):
+        with closing(connection):
+            loading.upload(admin_user)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(click, range(2)))
+    assert Upload.objects.count() == len(FLEET)
+
+
+def test_the_samples_are_offered_beside_ones_own_clusters(admin_client):
+    Cluster.objects.create(name="own")
+    assert "Load the sample fleet" in admin_client.get("/").text
 
 
 def test_a_cluster_of_ones_own_outlasts_the_samples_even_with_a_samples_name(admin_client):

@@ -48,7 +48,7 @@ def test_an_upload_waits_for_the_worker_and_is_deleted_once_read(operator, work,
     page = operator.get("/upload/").text
     assert "case.tgz/&lt;b&gt;.yaml, line 2" in page
     assert "case.tgz/c.txt: not Kubernetes objects" in page
-    assert "every 1s" not in page
+    assert "data-live" not in page
     assert list(upload_dir.iterdir()) == []
 
 
@@ -65,6 +65,7 @@ def test_a_refused_upload_says_why_and_leaves_nothing(operator, work, upload_dir
         ({"files": []}, "Choose at least one file"),
         ({"cluster": "../etc"}, "letters, digits"),
         ({"cluster": "hidden"}, "Choose another"),
+        ({"cluster": "HIDDEN"}, "Choose another"),
         ({"cluster": "polled", "version": "1.30"}, "tells its own version"),
         ({"version": "latest"}, "is not a version"),
         ({"at": "05/03/2024"}, "Write the time as"),
@@ -103,6 +104,28 @@ def test_a_cluster_hidden_while_the_upload_waited_gets_nothing(operator, work):
     cluster = hide("case")
     work()
     assert (cluster.events.count(), Upload.objects.get().refusal) == (0, [uploads.NAME_UNAVAILABLE])
+
+
+def test_an_operator_can_limit_a_new_snapshot_to_their_own_groups(operator, work):
+    ours = Group.objects.create(name="ours")
+    ours.user_set.add(operator.session["_auth_user_id"])
+    others = Group.objects.create(name="others")
+    assert "groups" in send(operator, groups=[others.pk]).context["errors"]
+    send(operator, groups=[ours.pk])
+    work()
+    assert list(Cluster.objects.get().groups.all()) == [ours]
+
+
+def test_a_limit_that_cannot_be_kept_refuses_the_upload(admin_client, work):
+    group = Group.objects.create(name="sre")
+    Cluster.objects.create(name="open")
+    response = send(admin_client, cluster="open", groups=[group.pk])
+    assert "only an admin can change who sees it" in response.text
+    send(admin_client, groups=[group.pk])
+    group.delete()
+    work()
+    assert "has been deleted" in Upload.objects.get().refusal[0]
+    assert not Cluster.objects.filter(name="case").exists()
 
 
 def test_uploads_are_read_one_at_a_time(operator):
@@ -161,7 +184,7 @@ def test_the_page_takes_a_fixed_number_of_queries(
     for number in range(count):
         send(admin_client, cluster=f"case-{number}")
     work()
-    with django_assert_num_queries(5):
+    with django_assert_num_queries(6):
         admin_client.get("/upload/")
 
 

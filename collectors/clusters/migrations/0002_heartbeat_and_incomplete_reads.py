@@ -8,7 +8,8 @@ from django.db import migrations, models
 
 import collectors.fields
 
-_FILE_NAME = re.compile(r"such as (.*?)(?:, line \d+)?: ")
+# Every pipe has the same name, so that name can't tell a whole copy from any other input.
+_FILE_NAME = re.compile(r"such as (?!standard input[,:])(.*?)(?:, line \d+)?: ")
 
 
 def move_file_gaps(apps, schema_editor):
