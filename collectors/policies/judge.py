@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.contrib.humanize.templatetags.humanize import intcomma
-from django.db.models import Count, Min
+from django.db.models import Count, Min, Q
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -13,7 +13,7 @@ from django.utils.http import urlencode
 from collectors.clusters.models import Cluster
 from collectors.clusters.models import State as SourceState
 from collectors.policies.episodes import FLAP, FLOOD
-from collectors.policies.models import UNCHANGED, ComplianceEvent, Episode, Span, Template
+from collectors.policies.models import ComplianceEvent, Episode, Span, Template
 from collectors.policies.problems import Problems
 from collectors.policies.records import SOURCE_OF
 from collectors.policies.replay import replay_outdated
@@ -49,16 +49,15 @@ def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
     for episode in episodes:
         counts[episode.cluster_id][episode.kind] += 1
         changes[episode.cluster_id].append(episode.end)
-    overflows = Span.objects.filter(window.overlapping(), cluster__in=ids)
+    for pk, count, oldest in _count_events(clusters, window):
+        counts[pk][EVENTS] = count
+        changes[pk].append(max(oldest + DAY, window.now + RECOUNT_AFTER))
+    for pk in _overflowed(clusters, window):
+        counts[pk][OVERFLOW] = 1
     problems, denying = Problems(clusters, episodes), clusters_denying_standalone(clusters)
     judgements = {}
     for cluster in clusters:
-        own, start = counts[cluster.pk], window.bounds(cluster)[0]
-        own[EVENTS], oldest = _count_events(cluster, start)
-        own[OVERFLOW] = overflows.filter(cluster=cluster, kind=OVERFLOW).exists()
-        if oldest:
-            changes[cluster.pk].append(max(oldest + DAY, window.now + RECOUNT_AFTER))
-        is_denying = cluster.pk in denying
+        own, is_denying = counts[cluster.pk], cluster.pk in denying
         judgements[cluster.pk] = Judgement(
             _summary(cluster, own, "standalone policies may not be read" * is_denying),
             problems.of(cluster),
@@ -79,11 +78,24 @@ def _count_states(clusters: Sequence[Cluster]) -> defaultdict[int, Counter[str]]
     return counts
 
 
-def _count_events(cluster: Cluster, since: datetime) -> tuple[int, datetime | None]:
-    """Return the number of events since then, and the time of the first."""
-    events = ComplianceEvent.objects.filter(cluster=cluster, time__gte=since)
-    found = events.exclude(cause=UNCHANGED).aggregate(count=Count("*"), first=Min("time"))
-    return found["count"], found["first"]
+def _count_events(clusters: Sequence[Cluster], window: Window) -> list[tuple[int, int, datetime]]:
+    """Return each cluster's id, its number of events in the window, and the time of the first."""
+    events = ComplianceEvent.objects.reported().filter(_in_window(clusters, window, "time"))
+    return list(events.values_list("cluster").annotate(Count("pk"), Min("time")))
+
+
+def _overflowed(clusters: Sequence[Cluster], window: Window) -> set[int]:
+    spans = Span.objects.filter(_in_window(clusters, window, "end", kind=OVERFLOW))
+    return set(spans.values_list("cluster", flat=True).distinct())
+
+
+def _in_window(clusters: Sequence[Cluster], window: Window, column: str, **more: str) -> Q:
+    """Each start is spelt out, so that an index of clusters and times can serve it."""
+    starts = defaultdict(list)
+    for cluster in clusters:
+        starts[window.bounds(cluster)[0]].append(cluster.pk)
+    each = (Q(cluster__in=ids, **more, **{f"{column}__gte": it}) for it, ids in starts.items())
+    return Q(*each, _connector=Q.OR)
 
 
 def _is_read(cluster: Cluster) -> bool:

@@ -65,7 +65,7 @@ def _forget_deleted(cluster: Cluster, cutoff: datetime) -> int:
         Template.objects.filter(pk__in=replicas).delete()
         note_change(Template.objects.filter(replica_key__in=replicas.values()), BEGINNING)
         note_change(Template.objects.filter(duplicate_of=cluster.pk), timezone.now())
-        withdraw(cluster.pk, replica_key__in=replicas.values())
+        withdraw([cluster.pk], replica_key__in=replicas.values())
         mark_changed(cluster, "policies")
     return len(replicas)
 

@@ -147,15 +147,14 @@ class Rollups:
     def _add_partial_buckets(self, clock: _Clock, policies: Mapping[int, Policy]) -> None:
         head = clock.start, clock.first_bucket * BUCKET_MICROS - 1
         members = Membership.objects.filter(group__in=self._live_groups).values("cluster")
-        events = ComplianceEvent.objects.reported().filter(
-            cluster__in=[self._own] if self._own else members, time__range=head
-        )
+        listed = Q(cluster__in=[self._own] if self._own else members)
+        events = ComplianceEvent.objects.reported().filter(listed, time__range=head)
         for key, cause, *meaning, count in self._counted(events, "cause", *MEANING):
             policies[key].events += count
             policies[key].events_by_age[SPARKLINE_STEPS - 1] += count
             policies[key].noisy_events += count * (cause in NOISE)
             policies[key].said.add(tuple(meaning))
-        for key, _ in self._counted(Span.objects.filter(kind=OVERFLOW, end__range=head)):
+        for key, _ in self._counted(Span.objects.filter(listed, kind=OVERFLOW, end__range=head)):
             policies[key].lower_bound = True
         tail = clock.last_bucket * BUCKET_MICROS, clock.end
         for column, sign in (("start", -1), ("end", 1)):

@@ -2,11 +2,13 @@
 
 import django.db.models.deletion
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
 
 import collectors.fields
 
 
-def give_templates_their_keys(apps, editor):
+def give_templates_their_keys(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
     templates = apps.get_model("policies", "Template").objects
     rows = []
     for pk, cluster, origin, policy, place in templates.values_list(
@@ -178,7 +180,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="span",
-            index=models.Index(fields=["kind", "end"], name="span_end"),
+            index=models.Index(fields=["cluster", "kind", "end"], name="span_end"),
         ),
         migrations.AddIndex(
             model_name="template",

@@ -55,7 +55,7 @@ class Span(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("template", "kind", "start", name="one_span")]
-        indexes = [models.Index(fields=["kind", "end"], name="span_end")]
+        indexes = [models.Index(fields=["cluster", "kind", "end"], name="span_end")]
 
     def __str__(self) -> str:
         return f"{self.kind} from {self.start}"

@@ -5,7 +5,7 @@ makes a list slower, and never shows anyone the counts of a cluster that is hidd
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -20,7 +20,7 @@ from collectors.policies.blind_spots import trust_in_origin
 from collectors.policies.changes import note_change
 from collectors.policies.models import Membership, Template
 from collectors.policies.records import BEGINNING, Origin
-from collectors.policies.rollups.ledger import withdraw
+from collectors.policies.rollups.ledger import lock_clusters, withdraw
 from collectors.policies.versions import ROLLUP_VERSION
 from collectors.storage.bulk import ids_in
 
@@ -37,16 +37,19 @@ def place_in_groups(clusters: Sequence[Cluster]) -> None:
     limits = Cluster.groups.through.objects.filter(cluster__in=ids).order_by("group")
     for cluster_id, group in limits.values_list("cluster", "group"):
         audiences[cluster_id].append(group)
-    for cluster in clusters:
-        wanted = _membership(cluster, audiences[cluster.pk], sizes.get(cluster.pk, 0))
-        if cluster.pk not in stored or model_to_dict(stored[cluster.pk]) != model_to_dict(wanted):
-            _move(cluster, wanted, {each.pk for each in clusters})
+    wanted = [_membership(it, audiences[it.pk], sizes.get(it.pk, 0)) for it in clusters]
+    if moved := {it.pk: it for it in wanted if _facts(stored.get(it.pk)) != _facts(it)}:
+        _move(moved)
+        # A hub leaves findings to a managed cluster only while that can be trusted.
+        hubs = {it.hub_id for it in clusters if it.pk in moved and it.pk in sizes and it.hub_id}
+        for hub in Cluster.objects.filter(pk__in=hubs - {it.pk for it in clusters}):
+            mark_changed(hub, "policies")
 
 
 def on_cluster_removed(sender: Any, instance: Cluster | None = None, **_: Any) -> None:
     """Receive `cluster_retired` and `pre_delete`. Other clusters share the cluster's rollups."""
     cluster = instance or sender
-    withdraw(cluster.pk)
+    withdraw([cluster.pk])
     Membership.objects.filter(cluster=cluster).delete()
     linked = Cluster.objects.filter(
         Q(pk=cluster.hub_id)
@@ -70,26 +73,21 @@ def _membership(cluster: Cluster, audience: list[int], size: int) -> Membership:
 
 
 @transaction.atomic
-def _move(cluster: Cluster, wanted: Membership, judged: set[int]) -> None:
-    cluster.lock()
-    if not Cluster.objects.filter(pk=cluster.pk).exists():
-        return
-    own = Template.objects.filter(cluster=cluster)
-    duplicates = Template.objects.filter(duplicate_of=cluster.pk)
-    stored = Membership.objects.filter(cluster=cluster).first()
-    if stored and _basis_of_counts(stored) == _basis_of_counts(wanted):
-        # Trust only decides which of two copies of a replica is counted.
-        note_change(own.filter(duplicate_of__isnull=False), timezone.now())
-        note_change(duplicates, timezone.now())
-    else:
-        withdraw(cluster.pk)
-        note_change(own, BEGINNING)
-        note_change(duplicates, BEGINNING)
-    wanted.save()
-    # A hub leaves findings to a managed cluster only while that can be trusted.
-    if cluster.hub_id not in judged and cluster.hub and own.exists():
-        mark_changed(cluster.hub, "policies")
+def _move(wanted: Mapping[int, Membership]) -> None:
+    ids = lock_clusters(wanted)
+    stored = Membership.objects.in_bulk(ids)
+    # Trust alone only decides which of two copies of a replica is counted.
+    recounted = [pk for pk in ids if _facts(stored.get(pk))[:-1] != _facts(wanted[pk])[:-1]]
+    withdraw(recounted)
+    for changed, since in ((recounted, BEGINNING), (ids, timezone.now())):
+        note_change(Template.objects.filter(duplicate_of__in=changed), since)
+    note_change(Template.objects.filter(cluster__in=recounted), BEGINNING)
+    duplicates = Template.objects.filter(cluster__in=ids, duplicate_of__isnull=False)
+    note_change(duplicates, timezone.now())
+    Membership.objects.filter(cluster__in=ids).delete()
+    Membership.objects.bulk_create(wanted[pk] for pk in ids)
 
 
-def _basis_of_counts(membership: Membership) -> dict[str, Any]:
-    return model_to_dict(membership, exclude=["is_trusted"])
+def _facts(membership: Membership | None) -> list[object]:
+    """Return the membership's columns. The last is `is_trusted`."""
+    return list(model_to_dict(membership).values()) if membership else []

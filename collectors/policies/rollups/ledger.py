@@ -1,12 +1,13 @@
 """Adds what replicas count to the rollups, and takes it back when they change or go."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import msgspec
 from django.db.models import QuerySet
 
+from collectors.clusters.models import Cluster
 from collectors.policies.models import Contribution, Membership, Rollup
 from collectors.policies.rollups.measures import BUCKETS_A_DAY
 from collectors.storage import bulk
@@ -84,8 +85,15 @@ class Ledger:
                 yield *share, day, msgspec.json.encode(of_day).decode()
 
 
-def withdraw(cluster_id: int, **only: object) -> None:
-    """Take a cluster's replicas, or some of them, out of the rollups. It must be locked."""
-    ledger = Ledger(Membership.objects.in_bulk([cluster_id]))
-    ledger.take_back(Contribution.objects.filter(cluster=cluster_id, **only))
-    ledger.save()
+def lock_clusters(ids: Collection[int]) -> list[int]:
+    """Lock the clusters, in the order that every writer uses, and return those that exist."""
+    clusters = Cluster.objects.filter(pk__in=bulk.ids_in(ids)).order_by("pk")
+    return list(clusters.select_for_update(no_key=True).values_list("pk", flat=True))
+
+
+def withdraw(clusters: Collection[int], **only: object) -> None:
+    """Take some clusters' replicas, or some of those, out of the rollups. They must be locked."""
+    if memberships := Membership.objects.in_bulk(clusters):
+        ledger = Ledger(memberships)
+        ledger.take_back(Contribution.objects.filter(cluster__in=memberships, **only))
+        ledger.save()

@@ -17,7 +17,7 @@ from collectors.policies.records import BEGINNING
 from collectors.policies.rollups.counting import Counted, count_replicas
 from collectors.policies.rollups.groups import place_in_groups
 from collectors.policies.rollups.intervals import rebuild_intervals
-from collectors.policies.rollups.ledger import Ledger, Share
+from collectors.policies.rollups.ledger import Ledger, Share, lock_clusters
 from collectors.policies.rollups.measures import BUCKET_MICROS
 from collectors.storage.bulk import chunks, ids_in
 from collectors.storage.database import Pause
@@ -50,10 +50,8 @@ def refresh_rollups(clusters: Sequence[Cluster]) -> None:
 @transaction.atomic
 def _recount(families: Collection[tuple[Replica, ...]], judged: Collection[int]) -> None:
     """Each family holds the copies of one replica."""
-    ids = ids_in({replica.cluster_id for family in families for replica in family})
-    locked = Cluster.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True)
-    clusters = {cluster.pk: cluster for cluster in locked.only("pk")}
-    members = {it.pk: it for it in Membership.objects.filter(cluster__in=ids_in(clusters))}
+    ids = lock_clusters({replica.cluster_id for family in families for replica in family})
+    members = {it.pk: it for it in Membership.objects.filter(cluster__in=ids_in(ids))}
     keys = {it: it.key for family in families for it in family if it.cluster_id in members}
     rows = Template.objects.filter(replica_key__in=ids_in(keys.values()))
     templates: defaultdict[Replica, list[Counted]] = defaultdict(list)
@@ -91,8 +89,8 @@ def _recount(families: Collection[tuple[Replica, ...]], judged: Collection[int])
     if moved:
         # A hub leaves a finding to the managed cluster that has its own copy.
         hubs = {family[-1].cluster_id for family in found if len(family) > 1}
-        for pk in (hubs | moved) - set(judged):
-            mark_changed(clusters[pk], "policies")
+        for cluster in Cluster.objects.filter(pk__in=ids_in((hubs | moved) - set(judged))):
+            mark_changed(cluster, "policies")
     ledger.save()
 
 
