@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 import pytest
+from django.conf import settings as django_settings
 from hypothesis import HealthCheck, settings
 
 from collectors.api import connection
@@ -13,6 +14,10 @@ from collectors.clusters.models import Cluster
 from tests.lab.browser import signed_in
 from tests.lab.kubernetes import CURRENT, OLD, Kubernetes
 from tests.lab.sharing import SharedKubernetes
+
+# A test is marked by the fixtures that it uses.
+DATABASES = {"db", "transactional_db"}
+SERVERS = {"kube", "own_kube", "shared_servers", "rig", "redis"}
 
 settings.register_profile(
     "seeded",
@@ -28,17 +33,18 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     for item in items:
         fixtures = set(item.fixturenames)
-        # A test that starts Chromium by itself names `signed_in`.
-        in_browser = "page" in fixtures or "signed_in" in item.function.__code__.co_names
+        in_browser = {"page", "live_server"} <= fixtures or _starts_a_browser(item.function)
+        uses_database = DATABASES & fixtures or item.get_closest_marker("django_db")
         if in_browser:
             item.add_marker(pytest.mark.browser)
-        if in_browser or {"kube", "own_kube", "shared_servers", "rig"} & fixtures:
+        if in_browser or SERVERS & fixtures:
             item.add_marker(pytest.mark.slow)
-        uses_database = {"db", "transactional_db"} & fixtures or item.get_closest_marker(
-            "django_db"
-        )
-        if uses_database and "live_server" not in fixtures:
+        if uses_database and not in_browser:
             item.add_marker(pytest.mark.database)
+
+
+def _starts_a_browser(test):
+    return "signed_in" in test.__code__.co_names and test.__globals__.get("signed_in") is signed_in
 
 
 @pytest.fixture(autouse=True)
@@ -79,6 +85,13 @@ def own_kube(tmp_path_factory):
         yield lambda **options: servers.enter_context(
             Kubernetes(tmp_path_factory.mktemp("kube"), **options)
         )
+
+
+@pytest.fixture
+def database_url():
+    """Return a `Product`'s DATABASE_URL, for an empty database of the kind under test."""
+    server = django_settings.LAB_POSTGRES
+    return server.create_database() if server else ""
 
 
 @pytest.fixture

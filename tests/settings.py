@@ -1,3 +1,5 @@
+"""The tests' settings keep all data in a temporary folder, and start PostgreSQL if asked to."""
+
 import atexit
 import os
 import shutil
@@ -11,10 +13,10 @@ _data = tempfile.mkdtemp(prefix="watchkeeper-tests-")
 atexit.register(shutil.rmtree, _data, ignore_errors=True)
 for name in ("DATABASE_URL", "REDIS_URL"):
     os.environ.pop(name, None)
-if os.environ.get("WATCHKEEPER_TEST_DATABASE") == "postgresql":
-    _server = Postgres()
-    atexit.register(_server.close)
-    os.environ["DATABASE_URL"] = _server.url
+LAB_POSTGRES = Postgres() if os.environ.get("WATCHKEEPER_TEST_DATABASE") == "postgresql" else None
+if LAB_POSTGRES:
+    atexit.register(LAB_POSTGRES.close)
+    os.environ["DATABASE_URL"] = LAB_POSTGRES.url
 os.environ.update(WATCHKEEPER_DATA=_data, KUBECONFIG=f"{_data}/no-kubeconfig")
 
 from dashboard.settings import *  # noqa: E402, F403

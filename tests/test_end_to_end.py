@@ -3,6 +3,7 @@
 import re
 from datetime import datetime, timedelta
 
+import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -62,9 +63,10 @@ def prepare(kube):
         kube.call("POST", kube.path_of(item).rpartition("/")[0], item)
 
 
-def test_a_new_cluster_fills_all_three_tables(kube, tmp_path):
+@pytest.mark.database
+def test_a_new_cluster_fills_all_three_tables(kube, tmp_path, database_url):
     prepare(kube)
-    product = Product(tmp_path)
+    product = Product(tmp_path, DATABASE_URL=database_url)
     with product.serving(), signed_in(product.url, PASSWORD) as page:
         page.get_by_role("link", name="Add a cluster").click()
         page.locator("#id_name").fill("lab")

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import uuid
 from pathlib import Path
 
 from tests.lab.processes import Process, free_port
@@ -35,6 +36,12 @@ class Postgres:
     def wait_until_ready(self):
         probe = [self.bin / "pg_isready", "-q", "-d", self.url]
         self.process.wait_until(lambda: subprocess.run(probe).returncode == 0)
+
+    def create_database(self):
+        """Return the URL of a new, empty database."""
+        name = f"lab_{uuid.uuid4().hex}"
+        subprocess.run([self.bin / "createdb", f"--maintenance-db={self.url}", name], check=True)
+        return self.url.removesuffix("postgres") + name
 
     def stop(self):
         self.process.child.send_signal(signal.SIGQUIT)
