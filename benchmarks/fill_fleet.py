@@ -46,7 +46,10 @@ def main(count: int) -> None:
         with transaction.atomic():
             for item in objects_of(number, now):
                 for kind in file_kinds:
-                    if (kind.group, kind.kind) == (item["apiVersion"].rpartition("/")[0], item["kind"]):
+                    if (kind.group, kind.kind) == (
+                        item["apiVersion"].rpartition("/")[0],
+                        item["kind"],
+                    ):
                         kind.store(cluster, [item], now)
     Cluster.objects.update(access="token")
     Cluster.objects.all().add_sources()

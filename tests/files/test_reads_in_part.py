@@ -192,7 +192,7 @@ def test_a_gap_that_the_released_version_stored_becomes_a_doubt_that_can_end(
     cluster = read(as_lines(*events(3)))
     reason = "Some files couldn't be read, such as case/events.json, line 4: the file is cut short"
     cluster.gaps.create(source="files", start=NOW, end=NOW, reason=reason)
-    migration = import_module("collectors.clusters.migrations.0002_heartbeat_and_incomplete_reads")
+    migration = import_module("collectors.clusters.migrations.0002_trust_and_identity")
     migration.move_file_gaps(apps, None)
     read(UNRELATED[0])
     assert (doubted(), cluster.gaps.count()) == (EVERY_SOURCE, 0)

@@ -10,8 +10,8 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.samples.fleet import HUB
 from collectors.samples.archive import write_archive
+from collectors.samples.fleet import HUB
 from tests.lab.programs import sample
 from tests.policies.test_store import stored
 

@@ -13,7 +13,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("clusters", "0002_heartbeat_and_incomplete_reads"),
+        ("clusters", "0002_trust_and_identity"),
     ]
 
     operations = [

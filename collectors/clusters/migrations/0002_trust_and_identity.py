@@ -1,0 +1,140 @@
+"""This adds incomplete reads, each cluster's identity, and the indexes that find due sources.
+
+The gaps that damaged files left become incomplete reads.
+"""
+
+import re
+
+import django.db.models.deletion
+from django.conf import settings
+from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.migrations.state import StateApps
+
+import collectors.fields
+
+# Every pipe has the same name, so that name can't tell a whole copy from any other input.
+_FILE_NAME = re.compile(r"such as (?!standard input[,:])(.*?)(?:, line \d+)?: ")
+
+
+def move_file_gaps(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
+    """A gap names only the first damaged file, so any source may have lost data."""
+    gaps = apps.get_model("clusters", "Gap").objects.filter(source="files")
+    for gap in gaps.order_by("end", "pk"):
+        named = _FILE_NAME.search(gap.reason)
+        apps.get_model("clusters", "IncompleteRead").objects.create(
+            cluster_id=gap.cluster_id,
+            reason=f"{gap.reason}.",
+            until=gap.end + settings.LOOK_BACK,
+            remedy={
+                "captured_at": gap.end.isoformat(),
+                "file": named[1] if named else "",
+                "or_must_gather": True,
+            },
+        )
+    gaps.delete()
+
+
+class Migration(migrations.Migration):
+    dependencies = [("clusters", "0001_initial")]
+
+    operations = [
+        # Only the model's name changes. The table keeps its own.
+        migrations.AlterModelTable("pulse", "clusters_pulse"),
+        migrations.RenameModel("Pulse", "Heartbeat"),
+        migrations.CreateModel(
+            name="IncompleteRead",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("reason", models.TextField()),
+                ("sources", models.JSONField(default=list)),
+                ("until", collectors.fields.MomentField(null=True)),
+                ("remedy", models.JSONField(default=dict)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="incomplete_reads",
+                        to="clusters.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="cluster",
+            name="emulated_version",
+            field=models.CharField(default="", editable=False, max_length=100),
+        ),
+        migrations.AddField(
+            model_name="cluster",
+            name="event_ttl_minutes",
+            field=models.PositiveSmallIntegerField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="cluster",
+            name="kube_system_uid",
+            field=models.CharField(default="", editable=False, max_length=100),
+        ),
+        migrations.AddField(
+            model_name="cluster",
+            name="openshift_id",
+            field=models.CharField(default="", editable=False, max_length=100),
+        ),
+        migrations.AddIndex(
+            model_name="cluster",
+            index=models.Index(
+                condition=models.Q(("paused", True)), fields=["id"], name="cluster_paused"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="source",
+            index=models.Index(fields=["due_at", "id", "cluster", "outcome"], name="source_by_due"),
+        ),
+        migrations.AddIndex(
+            model_name="source",
+            index=models.Index(
+                fields=["name", "due_at", "id", "cluster"], name="source_by_name_and_due"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="source",
+            index=models.Index(fields=["name", "outcome", "cluster"], name="source_by_outcome"),
+        ),
+        migrations.AddIndex(
+            model_name="source",
+            index=models.Index(
+                condition=models.Q(("queued_at__isnull", False)),
+                fields=["queued_at"],
+                name="source_queued",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="source",
+            index=models.Index(
+                condition=models.Q(("lease_until__isnull", False)),
+                fields=["lease_until"],
+                name="source_held",
+            ),
+        ),
+        migrations.AddField(
+            model_name="connectiontest",
+            name="draft",
+            field=models.JSONField(null=True),
+        ),
+        migrations.AlterField(
+            model_name="connectiontest",
+            name="cluster",
+            field=models.OneToOneField(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="connection_test",
+                to="clusters.cluster",
+            ),
+        ),
+        migrations.RunPython(move_file_gaps, migrations.RunPython.noop),
+    ]
