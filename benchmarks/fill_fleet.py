@@ -45,11 +45,9 @@ def main(count: int) -> None:
     for number, cluster in enumerate(clusters):
         with transaction.atomic():
             for item in objects_of(number, now):
+                group = item["apiVersion"].rpartition("/")[0]
                 for kind in file_kinds:
-                    if (kind.group, kind.kind) == (
-                        item["apiVersion"].rpartition("/")[0],
-                        item["kind"],
-                    ):
+                    if (kind.group, kind.kind) == (group, item["kind"]):
                         kind.store(cluster, [item], now)
     Cluster.objects.update(access="token")
     Cluster.objects.all().add_sources()

@@ -80,7 +80,8 @@ class SpooledLog:
 
 class LogSpool:
     def __init__(self, scratch: Path | None) -> None:
-        self.file = tempfile.SpooledTemporaryFile(MIB, dir=scratch and str(scratch))  # noqa: SIM115
+        folder = str(scratch) if scratch else None
+        self.file = tempfile.SpooledTemporaryFile(MIB, dir=folder)  # noqa: SIM115
         self.entries: list[SpooledLog] = []
 
     def add(self, kind: LogKind, origin: int, stream: BinaryIO) -> SpooledLog:

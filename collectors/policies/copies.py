@@ -26,11 +26,12 @@ class HubLinks:
 
     def __init__(self, cluster_ids: Collection[int]) -> None:
         given = Cluster.objects.filter(pk__in=ids_in(cluster_ids)).exclude(hub=None)
-        hubs = {*cluster_ids, *given.values_list("hub", flat=True)}
+        hubs = {*cluster_ids, *filter(None, given.values_list("hub", flat=True))}
         linked = Cluster.objects.filter(hub__in=ids_in(hubs)).order_by()
         self._places: dict[int, tuple[int, str]] = {}
         self._clusters_at: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
         for pk, hub, name, name_on_hub in linked.values_list("pk", "hub", "name", "name_on_hub"):
+            assert hub is not None
             self._places[pk] = hub, name_on_hub or name
             self._clusters_at[self._places[pk]].append(pk)
 

@@ -104,7 +104,7 @@ class Problems:
     def _problem(self, cluster: Cluster, check: str, faults: list[_Fault]) -> Problem:
         first = min(faults, key=lambda it: (it.severity.rank, it.template.name))
         template, others = first.template, len(faults) - 1
-        query = {"policy": template.policy, "origin": template.origin, "template": template.pk}
+        query = {"policy": template.policy, "origin": template.origin, "template": str(template.pk)}
         is_on_hub = template.managed_cluster != (cluster.name_on_hub or cluster.name)
         return Problem(
             *(check, _KINDS[template.origin], template.managed_cluster, template.policy),

@@ -70,7 +70,7 @@ def _forget_deleted(cluster: Cluster, cutoff: datetime) -> int:
     return len(replicas)
 
 
-def sweep_rollups() -> Iterator[object]:
+def sweep_rollups() -> Iterator[None]:
     """Delete the live clusters' rollups for the days that no range reaches any more."""
     day = to_micros(timezone.now() - LONGEST_RANGE) // BUCKET_MICROS // BUCKETS_A_DAY - 1
     live = Membership.objects.filter(captured_at=None)

@@ -22,7 +22,7 @@ def _can_sign_on(user: User) -> bool:
     return bool(user.sso_identity and settings.OIDC_ISSUER)
 
 
-class UserForm(UserChangeForm):
+class UserForm(UserChangeForm[User]):
     def clean(self) -> dict[str, Any]:
         super().clean()
         for name in ("is_active", "is_superuser"):
@@ -31,7 +31,7 @@ class UserForm(UserChangeForm):
         return self.cleaned_data
 
 
-class PasswordForm(AdminPasswordChangeForm):
+class PasswordForm(AdminPasswordChangeForm[User]):
     """The admin's password form can also switch a user's password off."""
 
     def clean(self) -> dict[str, Any]:

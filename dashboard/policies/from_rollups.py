@@ -77,7 +77,7 @@ class Rollups:
             listed=Count("pk", filter=is_listed),
             snapshots=Count("captured_at"),
             days=Min("retention_days"),
-            cluster_id=Max("cluster", filter=is_listed),
+            last_cluster=Max("cluster", filter=is_listed),
             its_own=Max("own_group", filter=is_listed),
         )
         listed = [group for group in groups if group["listed"]]
@@ -85,7 +85,7 @@ class Rollups:
             return None  # The rollups still count events that retention has deleted.
         own = 0
         if sum(group["listed"] for group in listed) == 1 and listed[0]["its_own"]:
-            own, listed[0]["group"] = listed[0]["cluster_id"], listed[0]["its_own"]
+            own, listed[0]["group"] = listed[0]["last_cluster"], listed[0]["its_own"]
         elif any(group["listed"] < group["size"] for group in listed):
             return None
         live = [group["group"] for group in listed if not group["snapshots"]]
@@ -175,4 +175,5 @@ class Rollups:
         else:
             rows = rows.filter(template__group__in=self._live_groups)
             rows = rows.exclude(template__duplicate_group__in=self._groups)
-        return rows.values_list(BY_POLICY, *columns).annotate(**(totals or {"count": Count("*")}))
+        totals = totals or {"count": Count("*")}
+        return list(rows.values_list(BY_POLICY, *columns).annotate(**totals))

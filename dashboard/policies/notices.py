@@ -1,5 +1,6 @@
 """Finds what the pages show beside the table: episodes, faults and clusters out of reach."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -47,7 +48,8 @@ class Fault:
 
 def faults_in(templates: QuerySet[Template], window: Window) -> list[Fault]:
     """Return the faults, commonest first. Only those that are shown get their places."""
-    faulty, faults = templates.filter(fault_since__isnull=False, gone=False), {}
+    faulty = templates.filter(fault_since__isnull=False, gone=False)
+    faults: dict[str, Fault] = {}
     groups = faulty.values_list("fault", "policy", "origin").order_by("policy", "origin")
     for title, policy, origin, count, lasted in groups.annotate(
         count=Count("*"), lasted=Max(window.present - micros("fault_since"))
@@ -66,7 +68,7 @@ def faults_in(templates: QuerySet[Template], window: Window) -> list[Fault]:
     return ranked
 
 
-def unavailable_in(templates: QuerySet[Template]) -> tuple[list[dict[str, Any]], int]:
+def unavailable_in(templates: QuerySet[Template]) -> tuple[Sequence[Mapping[str, Any]], int]:
     """Return the first few managed clusters that their hubs can't hear from, and their number."""
     unheard = templates.filter(unavailable_since__isnull=False, gone=False)
     places = unheard.values(

@@ -83,8 +83,8 @@ class ChurnParams(WindowParams):
         if self.severity:
             templates = templates.filter(severity__in=self.severity)
         lines = Concat(Value("\n"), "standards", Value("\n"), output_field=TextField())
-        has_line = (GreaterThan(StrIndex(lines, Value(f"\n{it}\n")), 0) for it in self.standard)
-        return templates.filter(Q(*has_line, _connector=Q.OR))
+        places = (StrIndex(lines, Value(f"\n{it}\n")) for it in self.standard)
+        return templates.filter(Q(*(GreaterThan(it, 0) for it in places), _connector=Q.OR))
 
     def in_state(self, templates: QuerySet[Template], doubts: Doubts) -> QuerySet[Template]:
         if not self.state:

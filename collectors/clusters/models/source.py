@@ -1,8 +1,9 @@
-"""A source: one thing that is polled on one cluster, and the job that schedules its polls."""
+"""A source is one thing that is polled on one cluster. Its row is also the job that polls it."""
 
 from datetime import datetime, timedelta
 from typing import Self
 
+from django.apps import apps
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -20,8 +21,6 @@ from collectors.jobs.job import Job
 
 
 class Source(Job):
-    """One thing that is polled on one cluster."""
-
     cluster = models.ForeignKey("Cluster", models.CASCADE, related_name="sources")
     name = models.CharField(max_length=40)
     outcome = models.CharField(max_length=16, choices=State, default=State.PENDING)
@@ -82,7 +81,7 @@ class Source(Job):
     @classmethod
     def due(cls) -> models.QuerySet[Self]:
         # By subquery: with a join, PostgreSQL wouldn't recheck the lease when two claims race.
-        paused = cls.cluster.field.related_model._base_manager.filter(paused=True)
+        paused = apps.get_model("clusters", "Cluster").objects.filter(paused=True)
         return super().due().filter(name__in=SOURCE_KINDS).exclude(cluster__in=paused)
 
     @classmethod

@@ -51,7 +51,7 @@ class Composer:
         if type(event) is yaml.ScalarEvent:
             node = _scalar(event, line)
         elif type(event) is yaml.AliasEvent:
-            return self._alias(event.anchor, line, depth)
+            return self._alias(str(event.anchor), line, depth)
         else:
             node = self._collection(event, line, depth)
         if event.anchor:

@@ -61,7 +61,7 @@ class _Text:
         self._recent = bytearray()
         self._bytes_before, self._first_line = 0, 1
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int = _WINDOW, /) -> bytes:
         pending = self._pending or memoryview(next(self._chunks, b""))
         piece, self._pending = bytes(pending[:size]), pending[size:]
         self._on_read(len(piece))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Min, Q
@@ -71,7 +72,7 @@ def _recount(families: Collection[tuple[Replica, ...]], judged: Collection[int])
     rebuild_intervals(everything, outages, since)
     ledger, first = Ledger(members), to_micros(since) // BUCKET_MICROS or None
     ledger.take_back(Contribution.objects.filter(replica_key__in=ids_in(keys.values())), first)
-    outcomes = defaultdict(list)
+    outcomes: defaultdict[tuple[Any, ...], list[int]] = defaultdict(list)
     for replica, counts in count_replicas(templates, members, outages, since).items():
         cluster = replica.cluster_id
         duplicate_of, duplicate_group = better.get(replica, _NO_DUPLICATE)
@@ -89,8 +90,8 @@ def _recount(families: Collection[tuple[Replica, ...]], judged: Collection[int])
     if moved:
         # A hub leaves a finding to the managed cluster that has its own copy.
         hubs = {family[-1].cluster_id for family in found if len(family) > 1}
-        for cluster in Cluster.objects.filter(pk__in=ids_in((hubs | moved) - set(judged))):
-            mark_changed(cluster, "policies")
+        for other in Cluster.objects.filter(pk__in=ids_in((hubs | moved) - set(judged))):
+            mark_changed(other, "policies")
     ledger.save()
 
 
