@@ -31,7 +31,7 @@ class UserForm(UserChangeForm[User]):
         return self.cleaned_data
 
 
-class PasswordForm(AdminPasswordChangeForm[User]):
+class PasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]
     """The admin's password form can also switch a user's password off."""
 
     def clean(self) -> dict[str, Any]:
