@@ -1,7 +1,7 @@
 """This cuts lists into pages: by cursor for the API, and by number for people."""
 
 import base64
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from operator import attrgetter
 from types import GenericAlias
@@ -81,16 +81,3 @@ def _bounded(kind: type) -> Any:
     """A cursor that was made up must not hold a value that the database can't compare."""
     limits = {int: msgspec.Meta(ge=-(2**63), le=2**63 - 1), datetime: msgspec.Meta(tz=True)}
     return Annotated[kind, limits[kind]] if kind in limits else kind
-
-
-def page_of(
-    items: Iterable[Item], params: ListParams, key: Callable[[Item], tuple[str, ...]]
-) -> Page[Item]:
-    """Page a list that was worked out in memory. `key` orders it, and is unique to each item."""
-    ordered = sorted(items, key=key)
-    if params.cursor is not None:
-        after = decode_cursor(params.cursor, tuple[str, ...])
-        ordered = [item for item in ordered if key(item) > after]
-    shown = ordered[: params.limit]
-    more = len(ordered) > params.limit
-    return Page(items=shown, next=encode_cursor(key(shown[-1])) if more else None)

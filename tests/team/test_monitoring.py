@@ -90,7 +90,7 @@ def test_a_scrape_takes_a_fixed_number_of_queries(scrape, django_assert_num_quer
     for number in range(count):
         Cluster.objects.create(name=f"c{number}")
     scrape()
-    with django_assert_num_queries(14):
+    with django_assert_num_queries(8):
         scrape()
 
 

@@ -192,15 +192,6 @@ class Cluster(models.Model):
         rows = {source.name: source for source in self.sources.all()}
         return [rows[name] for name in SOURCE_KINDS if name in rows]
 
-    def has_labels(self, wanted: Iterable[str]) -> bool:
-        """Values of one key mean OR, and different keys AND. A bare key matches any value."""
-        own = {*self.label_list, *self.labels}
-        met: dict[str, bool] = {}
-        for label in wanted:
-            key = label.partition("=")[0]
-            met[key] = met.get(key, False) or label in own
-        return all(met.values())
-
     def now(self) -> datetime:
         """Return the cluster's present time. A snapshot stays at the time of its capture."""
         return self.captured_at if self.is_snapshot and self.captured_at else timezone.now()
