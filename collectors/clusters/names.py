@@ -1,4 +1,4 @@
-"""The one rule for clusters' names: which are valid, and which mean the same cluster.
+"""This module decides which cluster names are valid, and which mean the same cluster.
 
 Letter case doesn't tell clusters apart. Older data may hold names that differ only in case, so no
 database constraint says this, and each of those is still found by its exact spelling.

@@ -1,1 +1,1 @@
-"""Background work: the rows that schedule it, and the processes that run it."""
+"""This package holds the rows that schedule background work, and the processes that run it."""

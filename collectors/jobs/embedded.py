@@ -1,4 +1,4 @@
-"""The worker and beat in one process, sharing Celery's in-memory broker. `serve` runs this."""
+"""`serve` runs the worker and beat here, in one process that shares Celery's in-memory broker."""
 
 import os
 import signal

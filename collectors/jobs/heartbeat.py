@@ -1,4 +1,4 @@
-"""The record that beat and the workers are running."""
+"""A heartbeat records that beat and the workers are running."""
 
 from datetime import datetime, timedelta
 

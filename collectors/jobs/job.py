@@ -1,4 +1,4 @@
-"""Rows that are the schedule: each has a due time, and an expiring lease while it runs."""
+"""A job is a row with a due time, and with an expiring lease while it runs."""
 
 import logging
 import secrets

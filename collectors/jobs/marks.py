@@ -1,4 +1,4 @@
-"""Reads and writes the marks, in `queued_at`, that say which jobs are in the queue.
+"""This module reads and writes the marks, in `queued_at`, that say which jobs are in the queue.
 
 This runs at every tick of beat. It is plain SQL because the ORM takes longer to build each query
 than the database takes to answer it.

@@ -1,4 +1,4 @@
-"""Advises what to use in place of an API that is going."""
+"""This module advises what to use in place of an API that is going."""
 
 from collections.abc import Collection
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Registers the removals subject, with its sources, files, judge and retention."""
+"""This module registers the removals subject, with its sources, files, judge and retention."""
 
 from django.apps import AppConfig
 

@@ -1,4 +1,4 @@
-"""Judges each cluster's upgrade to its next release, and rolls up its answers for the lists."""
+"""This judges each cluster's next upgrade, and rolls up its answers for the lists."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta

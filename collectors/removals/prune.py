@@ -1,4 +1,4 @@
-"""Applies retention, but keeps what the look-back window needs, however short that is."""
+"""This applies retention, but keeps what the look-back window needs, however short that is."""
 
 from datetime import datetime
 from functools import partial

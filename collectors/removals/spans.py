@@ -1,4 +1,4 @@
-"""Joins and measures stretches of time, such as those during which a source was watching."""
+"""This joins and measures stretches of time, such as those during which a source was watching."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta

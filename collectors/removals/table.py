@@ -1,4 +1,4 @@
-"""Says which release removes which API, and what succeeds it, from `removals.csv`."""
+"""This module says which release removes which API, and what succeeds it, from `removals.csv`."""
 
 import csv
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Writes the verdicts and the worklist as CSV."""
+"""This module writes the verdicts and the worklist as CSV."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""Counts callers' requests over a range of hours, for the sparklines and the chart.
+"""This module counts callers' requests over a range of hours, for the sparklines and the chart.
 
 Hours are whole hours since 1970. A range's step is the width of one bar.
 """

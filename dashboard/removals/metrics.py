@@ -1,4 +1,4 @@
-"""Exports each cluster's stored verdict on its next release as a metric."""
+"""This module exports each cluster's stored verdict on its next release as a metric."""
 
 from collections.abc import Iterator
 

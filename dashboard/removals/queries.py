@@ -1,4 +1,4 @@
-"""Assesses clusters as of now, for the pages, their downloads, the API and the command."""
+"""This assesses clusters as of now, for the pages, their downloads, the API and the command."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Writes a cluster's readiness as Markdown, to paste into a change ticket."""
+"""This module writes a cluster's readiness as Markdown, to paste into a change ticket."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Sums the caller rollups of many clusters into the work that each caller has to do."""
+"""This module sums the caller rollups of many clusters into the work that each caller has to do."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

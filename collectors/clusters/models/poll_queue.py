@@ -1,4 +1,4 @@
-"""Chooses which of the sources that are due go into the queue next.
+"""This module chooses which of the sources that are due go into the queue next.
 
 The queue is kept short. So the choice reads only the start of an index however large the backlog,
 and the jobs that aren't polls never wait behind more than one queue of them. This runs at every

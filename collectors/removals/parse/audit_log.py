@@ -1,4 +1,4 @@
-"""Streams an audit log, decoding only the few lines that can matter."""
+"""This module streams an audit log, decoding only the few lines that can matter."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Parses an audit record, in the API server's own schema or as a cloud exports it."""
+"""This module parses an audit record, in the API server's own schema or as a cloud exports it."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Parses OpenShift's admin gates and Upgradeable condition, and a CRD's deprecated versions."""
+"""This parses OpenShift's gates and Upgradeable condition, and a CRD's deprecated versions."""
 
 import re
 from typing import NamedTuple

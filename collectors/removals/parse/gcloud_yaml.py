@@ -1,4 +1,4 @@
-"""Reads the YAML that `gcloud logging read` prints by default, with one entry to a document."""
+"""This reads the default output of `gcloud logging read`: one YAML document for each entry."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Finds hints of the API version that a stored object or a Helm release was written with.
+"""This finds hints of the API version that a stored object or a Helm release was written with.
 
 An object's own `apiVersion` says nothing: the server converts to whichever one is asked for.
 """

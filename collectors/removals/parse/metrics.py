@@ -1,4 +1,4 @@
-"""Parses an API server's /metrics, whose counters live in one process and name no caller."""
+"""This parses an API server's /metrics, whose counters live in one process and name no caller."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""Parses OpenShift's APIRequestCount, whose 24 slots are hours of the day with no date."""
+"""This parses OpenShift's APIRequestCount, whose 24 slots are hours of the day with no date."""
 
 from collections import Counter
 from collections.abc import Iterator

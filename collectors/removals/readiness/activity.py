@@ -1,4 +1,4 @@
-"""Merges overlapping sources of traffic into one history for each caller, without adding them."""
+"""This merges overlapping sources into one history for each caller, counting no request twice."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator

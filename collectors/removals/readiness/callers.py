@@ -1,4 +1,4 @@
-"""Decides whether one caller of one API stands in the way of an upgrade."""
+"""This module decides whether one caller of one API stands in the way of an upgrade."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta

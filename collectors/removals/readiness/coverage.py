@@ -1,4 +1,4 @@
-"""Works out for how long the sources that can see an API's callers have been watching."""
+"""This works out for how long the sources that can see an API's callers have been watching."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta

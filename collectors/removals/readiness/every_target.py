@@ -1,4 +1,4 @@
-"""Assesses a cluster for every target, by trying only those at which the answer can change."""
+"""This assesses a cluster for every target, by trying only those at which the answer can change."""
 
 from collectors.formats.releases import Minor, kubernetes_in
 from collectors.removals.readiness.coverage import at_risk

@@ -1,4 +1,4 @@
-"""Decides whose job it is to change a caller, from its user and its user agent."""
+"""This module decides whose job it is to change a caller, from its user and its user agent."""
 
 import re
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Turns what blocks a cluster's next release into findings, and decides when each has ended."""
+"""This turns what blocks a cluster's next release into findings, and decides when each ends."""
 
 from collections.abc import Iterator
 from urllib.parse import quote, urlencode

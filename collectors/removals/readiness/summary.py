@@ -1,4 +1,4 @@
-"""Puts a verdict in one line, for the fleet page and the cells of the removals table."""
+"""This puts a verdict in one line, for the fleet page and the cells of the removals table."""
 
 from django.utils.text import capfirst
 

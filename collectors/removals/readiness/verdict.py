@@ -1,4 +1,4 @@
-"""Decides whether a cluster can upgrade to a target: the worst of the rules' reasons wins."""
+"""This decides whether a cluster can upgrade to a target: the worst of the rules' reasons wins."""
 
 from dataclasses import dataclass
 from enum import IntEnum

@@ -1,4 +1,4 @@
-"""Declares what is polled and what is read from files. No poll calls an API in the table."""
+"""This declares what is polled and what is read from files. No poll calls an API in the table."""
 
 from typing import Any
 

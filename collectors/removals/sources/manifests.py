@@ -1,4 +1,4 @@
-"""Polls stored objects, CRDs and Helm releases for the API versions that they use."""
+"""This module polls stored objects, CRDs and Helm releases for the API versions that they use."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple

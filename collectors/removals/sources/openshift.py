@@ -1,4 +1,4 @@
-"""Polls what only OpenShift has: APIRequestCounts, the Upgradeable condition and admin gates."""
+"""This polls OpenShift's APIRequestCounts, Upgradeable condition and admin gates."""
 
 from collectors.api.errors import NotFound, NotInstalled
 from collectors.api.polling import Poll

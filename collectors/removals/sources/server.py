@@ -1,4 +1,4 @@
-"""Polls what every API server says about itself: its metrics, and the APIs that it serves."""
+"""This polls what every API server says about itself: its metrics, and the APIs that it serves."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""Stores the requests in an audit log. The database remembers which have been seen before."""
+"""This stores the requests in an audit log. The database remembers which have been seen before."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable

@@ -1,4 +1,4 @@
-"""Loads each cluster's `Evidence`, in a fixed number of queries for any number of clusters."""
+"""This loads each cluster's `Evidence`, in a fixed number of queries for any number of clusters."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Stores what a cluster says about itself, such as its gates. The latest reading wins."""
+"""This stores what a cluster says about itself, such as its gates. The latest reading wins."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence

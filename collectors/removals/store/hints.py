@@ -1,4 +1,4 @@
-"""Stores the hints that objects and Helm releases were written with a deprecated API."""
+"""This stores the hints that objects and Helm releases were written with a deprecated API."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

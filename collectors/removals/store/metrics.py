@@ -1,4 +1,4 @@
-"""Stores scrapes of /metrics, and compares each only with the last one of the same process."""
+"""This stores scrapes of /metrics, and compares each only with the last one of the same process."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Stores APIRequestCounts as hourly traffic, and as time during which calls were watched."""
+"""This stores APIRequestCounts as hourly traffic, and as time during which calls were watched."""
 
 from collections.abc import Sequence
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Stores each cluster's answer for every target, so that the database can sort and count them."""
+"""This stores each cluster's answer for every target, for the database to sort and count."""
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise

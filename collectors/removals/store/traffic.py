@@ -1,4 +1,4 @@
-"""Stores hourly traffic, the callers that follow from it, and the time that it covers."""
+"""This stores hourly traffic, the callers that follow from it, and the time that it covers."""
 
 from collections.abc import Iterable
 from datetime import timedelta
