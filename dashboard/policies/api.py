@@ -1,5 +1,6 @@
 """Serves `/api/v1/policies`."""
 
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 from ninja import Query, Router
 from pydantic import BaseModel, Field
@@ -13,7 +14,7 @@ from collectors.policies.records import SOURCE_OF, Origin
 from collectors.policies.states import State
 from collectors.policies.window import Window
 from dashboard.policies.rows import ORDER, Row, load_rows
-from dashboard.web.paging import ListParams, Page, rows_after
+from dashboard.web.paging import ListParams, Page, decode_cursor, rows_after
 from dashboard.web.params import Time
 
 PATH = "policies"
@@ -52,10 +53,21 @@ def list_policies(request: HttpRequest, params: Query[PolicyParams]) -> Page[Pol
     clusters = Cluster.objects.visible_to(request.user)
     clusters = clusters.filter(name__in=params.cluster) if params.cluster else clusters
     bring_up_to_date(clusters, "policies")
-    templates = Template.objects.filter(cluster__in=clusters).select_related("cluster")
+    templates = Template.objects.filter(cluster__in=_clusters_on_page(clusters, params))
+    templates = templates.select_related("cluster")
     page, cursor = rows_after(templates.only(*ORDER.keys() - {"pk"}), params, ORDER)
     window = Window(since=params.since, until=params.until)
     return Page(items=list(map(item_of, load_rows([it.pk for it in page], window))), next=cursor)
+
+
+def _clusters_on_page(clusters: QuerySet[Cluster], params: PolicyParams) -> list[int]:
+    """Return the ids of the clusters that the page can reach, so that only theirs are sorted."""
+    if params.cursor is not None:
+        name = decode_cursor(params.cursor, tuple[str, str, str, str, int])[0]
+        clusters = clusters.filter(name__gte=name)
+    with_templates = clusters.filter(Exists(Template.objects.filter(cluster=OuterRef("pk"))))
+    # The cursor's own cluster may have nothing left, and one more shows that there is a next page.
+    return list(with_templates.order_by("name").values_list("pk", flat=True)[: params.limit + 2])
 
 
 def item_of(row: Row) -> PolicyItem:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Self
 
-from django.db.models import Case, Expression, F, Q, QuerySet, Value, When
+from django.db.models import Case, Exists, Expression, F, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
@@ -14,6 +14,7 @@ from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date
 from collectors.findings.models import Assessment
 from collectors.findings.validity import current, valid_at
 from collectors.policies.blind_spots import unread_since
+from collectors.policies.models import Template
 from collectors.policies.records import SOURCE_OF, Origin
 from collectors.policies.states import State
 from collectors.storage.bulk import ids_in
@@ -45,9 +46,16 @@ class Doubts:
         trusted = valid.filter(trust_level=Level.COMPLETE).values("cluster")
         return cls(clusters.exclude(pk__in=trusted).order_by(), unjudged)
 
+    def untrusted(self, templates: QuerySet[Template]) -> QuerySet[Template]:
+        """Return those of the templates that can't be trusted.
+
+        Usually few clusters are in doubt, so the query starts from them, and not from `templates`.
+        """
+        is_listed = Exists(templates.filter(pk=OuterRef("pk")))
+        return Template.objects.filter(self._is_untrusted, is_listed)
+
     @property
-    def templates(self) -> Q:
-        """Match the templates that can't be trusted."""
+    def _is_untrusted(self) -> Q:
         clusters = defaultdict(list)
         for pk, origin in self.unread:
             clusters[Origin(origin)].append(pk)
@@ -58,5 +66,5 @@ class Doubts:
     def state(self) -> Expression:
         """Return a template's state as it may be shown."""
         unheard = Q(gone=True) | Q(unavailable_since__isnull=False)
-        unknown = unheard | (Q(state=State.COMPLIANT) & self.templates)
+        unknown = unheard | (Q(state=State.COMPLIANT) & self._is_untrusted)
         return Case(When(unknown, then=Value(State.UNKNOWN.value)), default=F("state"))

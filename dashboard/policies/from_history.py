@@ -63,7 +63,7 @@ class History:
         bounds = {pk: self.window.bounds(cluster) for pk, cluster in doubts.clusters.items()}
         intervals = StateInterval.objects.filter(
             not_ended_before(min(doubts.unread.values())),
-            template__in=self.templates.filter(doubts.templates),
+            template__in=doubts.untrusted(self.templates),
         )
         columns = "cluster", "template__origin", "template__seen_at", "state", "start", "end"
         for key, cluster, origin, seen_at, state, start, end in intervals.values_list(
@@ -71,9 +71,8 @@ class History:
         ).iterator():
             first, last = bounds[cluster]
             start = max(start, first, seen_at, doubts.unread[cluster, origin])
-            if (
-                micros := (min(end or last, last) - start) // MICROSECOND
-            ) > 0 and key in self.churns:
+            micros = (min(end or last, last) - start) // MICROSECOND
+            if micros > 0 and key in self.churns:
                 self.churns[key].add_time(state, -micros)
                 self.churns[key].add_time(State.UNKNOWN, micros)
 

@@ -57,7 +57,7 @@ class PolicyList:
         return {standard for each in lists for standard in each.splitlines()}
 
     def _discount_unread_states(self, policies: dict[int, Policy]) -> None:
-        for key, counts in count_replicas(self.templates.filter(self.doubts.templates)).items():
+        for key, counts in count_replicas(self.doubts.untrusted(self.templates)).items():
             if policy := policies.get(key):
                 # A poll may have stored replicas that the rollups don't count yet.
                 unproven = min(counts[State.COMPLIANT], policy.replicas[State.COMPLIANT])

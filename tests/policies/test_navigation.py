@@ -111,7 +111,7 @@ def test_ticks_survive_paging_and_the_tables_fit_a_phone(hub, read, page):
 
     def fits():
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
-        cells = page.locator("tbody :is(th, td.wide)")
+        cells = page.locator("tbody :is(th, td.wide):visible")
         assert min(cells.evaluate_all("all => all.map(it => it.offsetWidth)")) > 250
 
     page.goto(f"/policies/?open={name}")

@@ -111,6 +111,19 @@ def test_the_api_pages_through_every_replica_once(fleet, admin_client, items):
     assert len(seen) == 5
 
 
+def test_the_api_pages_past_clusters_that_have_no_policies(snapshot, read, admin_client):
+    for name in "abcdefgh":
+        cluster = snapshot(name)
+        if name in "aegh":
+            read(cluster, policy([(T0, GOOD)]))
+    seen, cursor = [], {}
+    while cursor is not None:
+        page = admin_client.get("/api/v1/policies", {"limit": 1, **cursor}).json()
+        seen += [item["cluster"] for item in page["items"]]
+        cursor = page["next"] and {"cursor": page["next"]}
+    assert seen == list("aegh")
+
+
 def test_text_from_a_cluster_stays_text(hub, read, admin_client):
     hostile = "=1+1<script>&x"
     read(

@@ -218,7 +218,7 @@ def test_subscriptions_reports_and_constraints_get_a_history(kube, connect, poll
     assert [each["deleted"] for each in items() if each["origin"] == "constraint"] == [True]
 
 
-def case(name, **metadata):
+def case(name, /, **metadata):
     item = yaml.safe_load((CASES / f"{name}.yaml").read_text())
     item["metadata"] = {key: item["metadata"][key] for key in ("name", "namespace")} | metadata
     return item
