@@ -13,7 +13,7 @@ from collectors.clusters.models import Cluster
 from collectors.clusters.trust import Doubt, Level, Trust, trust_in, with_sources
 from collectors.findings.assessing import assess_due, due_assessments
 from collectors.findings.models import GRACE, Assessment, Finding
-from collectors.findings.validity import current
+from collectors.findings.validity import current, valid_among
 from collectors.storage.bulk import ids_in
 from collectors.subjects.registry import subjects
 from collectors.subjects.summary import Summary, Tone
@@ -94,11 +94,10 @@ class Checked:
 def check_findings(findings: Iterable[Finding]) -> list[Checked]:
     """Apply trust to a page of findings, and load their clusters, in a fixed number of queries."""
     findings = list(findings)
-    ids = ids_in({finding.cluster_id for finding in findings})
+    ids = {finding.cluster_id for finding in findings}
     sources = {name for finding in findings for name in finding.sources} or {"version"}
-    clusters = {it.pk: it for it in with_sources(Cluster.objects.filter(pk__in=ids), *sources)}
-    assessed = Assessment.objects.filter(current(), cluster__in=ids)
-    up_to_date = set(assessed.values_list("cluster", "subject"))
+    loaded = with_sources(Cluster.objects.filter(pk__in=ids_in(ids)), *sources)
+    clusters, up_to_date = {it.pk: it for it in loaded}, valid_among(ids, timezone.now() - GRACE)
     checked = []
     for finding in findings:
         if cluster := clusters.get(finding.cluster_id):

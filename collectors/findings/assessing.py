@@ -14,7 +14,7 @@ from collectors.clusters.models import Cluster
 from collectors.clusters.trust import with_sources
 from collectors.findings.models import GRACE, Assessment, Assessor, Finding
 from collectors.findings.store import store_findings, summary_fields
-from collectors.findings.validity import rules_of, valid_at
+from collectors.findings.validity import rules_of, valid_among, valid_at
 from collectors.storage.bulk import chunks
 from collectors.storage.database import Pause
 from collectors.subjects.judgement import Judgement
@@ -35,9 +35,9 @@ def run_assessor(job: Assessor) -> None:
 
 def assess_cluster(cluster: Cluster) -> None:
     """Judge those of one cluster's subjects that are due."""
-    valid = cluster.assessments.filter(valid_at(timezone.now(), subjects.values()))
-    if due := subjects.keys() - set(valid.values_list("subject", flat=True)):
-        _assess({name: {cluster.pk} for name in subjects if name in due})
+    valid = valid_among([cluster.pk], timezone.now())
+    if due := {name: {cluster.pk} for name in subjects if (cluster.pk, name) not in valid}:
+        _assess(due)
 
 
 def assess_due(
@@ -65,6 +65,10 @@ def due_assessments(
     clusters: QuerySet[Cluster], chosen: Sequence[Subject], due_by: datetime
 ) -> dict[str, set[int]]:
     """Return, for each subject, the ids of the clusters that have no valid assessment of it."""
+    few = list(clusters.order_by().values_list("pk", flat=True)[: CLUSTERS_AT_ONCE + 1])
+    if len(few) <= CLUSTERS_AT_ONCE:
+        found = valid_among(few, due_by)
+        return {it.name: {pk for pk in few if (pk, it.name) not in found} for it in chosen}
     # Usually all are valid, and two counts show that sooner than a look at each cluster.
     valid = Assessment.objects.filter(valid_at(due_by, chosen)).values_list("subject")
     counts, total = dict(valid.annotate(count=Count("*")).order_by()), Cluster.objects.count()

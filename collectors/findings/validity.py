@@ -1,6 +1,6 @@
 """These functions tell which assessments are current, and mark others as due."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from functools import cache
 from hashlib import blake2b
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q, Value
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, Value
 from django.db.models.functions import Least
 from django.utils import timezone
 
@@ -29,6 +29,14 @@ def valid_at(time: datetime, chosen: Iterable[Subject]) -> Q:
     """Match the assessments of these subjects that were made by today's rules, and hold then."""
     made_by_these_rules = (Q(subject=each.name, rules=rules_of(each)) for each in chosen)
     return Q(*made_by_these_rules, _connector=Q.OR) & Q(valid_until__gt=time)
+
+
+def valid_among(ids: Collection[int], time: datetime) -> set[tuple[int, str]]:
+    """Return the cluster and subject of each of these clusters' assessments that holds then."""
+    # As a column and not a filter, validity can't tempt the database to walk the whole fleet.
+    is_valid = ExpressionWrapper(valid_at(time, subjects.values()), BooleanField())
+    rows = Assessment.objects.filter(cluster__in=ids_in(ids))
+    return {(pk, name) for pk, name, ok in rows.values_list("cluster", "subject", is_valid) if ok}
 
 
 def current(chosen: Iterable[Subject] | None = None) -> Q:
