@@ -111,7 +111,8 @@ def error_for(status: int, message: str, path: str, retry_after: float = 0) -> e
     if status == 401:
         return errors.Unauthorized("The cluster refused the credentials. Have they expired?")
     if status == 403 and message:
-        return errors.Forbidden(f"{message}. deploy/rbac.yaml has the role that Watchkeeper needs.")
+        denial = message.removeprefix("forbidden: ")  # The source's state already says that.
+        return errors.Forbidden(f"{denial}. deploy/rbac.yaml has the role that Watchkeeper needs.")
     if 300 <= status < 400:
         return errors.PollError(
             f"GET {path} was redirected (HTTP {status}), and redirects aren't followed. "

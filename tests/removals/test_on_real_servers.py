@@ -118,6 +118,13 @@ def test_the_servers_own_log_settles_traffic_on_its_preferred_version(
     assert set(item["findings"][str(FLOWS_2)]["by_user"]) == {"system:apiserver"}
 
 
+def test_a_denial_of_metrics_is_given_in_the_servers_words(kube, connect, poll, readiness):
+    cluster = connect(kube, token=kube.account_token("shop", "no-role"))
+    assert poll(cluster, "metrics").state == "forbidden"
+    denial = 'Not permitted. User "system:serviceaccount:shop:no-role" cannot get path "/metrics"'
+    assert denial in readiness(cluster)["why"]
+
+
 def test_an_open_watch_blocks_before_any_counter_has_it(kube, connect, poll_all, readiness):
     url = f"{kube.url}{path_to(SCALERS)}?watch=1"
     headers = {"Authorization": f"Bearer {ADMIN_TOKEN}"}

@@ -209,7 +209,7 @@ def on_openshift(version, **known):
         ("4.22", "4.23", "ready for 4.23", "4.23 removes nothing"),
         ("4.23", "5.0", "unknown for 5.0", "No path from 4.23"),
         ("5.0", "5.0", "ready for 5.0", "already runs 5.0"),
-        ("5.0", "1.36", "ready for 4.23", "already runs 5.0"),
+        ("5.0", "1.36", "ready for 5.0", "already runs 5.0"),
         ("5.0", "4.23", "already past 4.23", "downgrade"),
         ("4.9", "4.5", "already past 4.5", "already runs 4.9"),
     ],

@@ -128,6 +128,16 @@ def test_the_form_offers_to_waive_the_unnamed_calls_to_come(
     assert readiness(live)["verdict"] == verdict
 
 
+def test_the_form_for_unnamed_traffic_says_what_it_hides_and_offers_no_more(admin_client, live):
+    now = timezone.now()
+    add_log(live, audit_event(at=now - 5 * HOUR))
+    store_scrape(
+        live, parse_metrics(metrics_page(now - HOUR, {FLOWS: 1})), now, began=now, scrapes=1
+    )
+    form = text_of(admin_client.get(f"/removals/clusters/live/waive/?user=&api={FLOWS}"))
+    assert ("next calls of shop/scaler" in form, "Also waive" in form) == (True, False)
+
+
 def test_a_snapshot_has_no_next_call_to_warn_of(admin_client, east):
     assert "blocks again" not in admin_client.get(WAIVE).text
 

@@ -35,6 +35,8 @@ class Upgrade:
 
     @property
     def target_name(self) -> str:
+        if self.evidence.openshift and self.is_reached:
+            return str(self.evidence.openshift)  # Kubernetes 1.36 is in both 4.23 and 5.0.
         is_openshift = self.evidence.is_openshift
         return self.target.name(openshift=is_openshift) if self.target else "the next release"
 
