@@ -2,15 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Checks load the settings, and must not touch the data of whoever runs them.
 SCRATCH := WATCHKEEPER_DATA=.venv/scratch DATABASE_URL=
+# The slow tests spend much of their time waiting for servers, so there are more processes than
+# the two cores that CI has. tests/conftest.py puts the files in order.
+JOBS ?= 4
+IN_PARALLEL := -n $(JOBS) --dist loadfile --no-loadscope-reorder
+# Many containers set this, and then each process compiles every test again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test quick check format bench
+.PHONY: run test quick check lab format bench
 
 run: .venv/installed
 	@exec $(BIN)/watchkeeper serve $(ARGS)
 
 test: check
-	$(BIN)/pytest -n 2 --dist loadfile
-	WATCHKEEPER_TEST_DATABASE=postgresql $(BIN)/pytest -n 2 --dist loadfile -m database
+	$(BIN)/pytest $(IN_PARALLEL)
+	WATCHKEEPER_TEST_DATABASE=postgresql $(BIN)/pytest $(IN_PARALLEL) -m database
 
 quick: check
 	$(BIN)/pytest -n 2 -m "not slow"
@@ -21,6 +27,9 @@ check: .venv/installed
 	$(SCRATCH) $(BIN)/mypy
 	$(BIN)/lint-imports
 	$(SCRATCH) $(BIN)/watchkeeper makemigrations --check --dry-run
+
+lab: .venv/installed
+	$(SCRATCH) $(BIN)/python -m tests.lab.fetch
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)

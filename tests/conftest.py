@@ -1,5 +1,6 @@
 """The fixtures and markers that all tests share."""
 
+from collections import Counter
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -13,11 +14,14 @@ from collectors.clusters import vault
 from collectors.clusters.models import Cluster
 from tests.lab.browser import signed_in
 from tests.lab.kubernetes import CURRENT, OLD, Kubernetes
+from tests.lab.migrated import copy_migrated_database
 from tests.lab.sharing import SharedKubernetes
 
 # A test is marked by the fixtures that it uses.
 DATABASES = {"db", "transactional_db"}
 SERVERS = {"kube", "own_kube", "shared_servers", "rig", "redis"}
+# These test how a cluster is reached. Other tests run the same queries on PostgreSQL.
+NOT_ABOUT_SQL = {"test_credentials", "test_proxies", "test_tls", "test_token_commands"}
 
 settings.register_profile(
     "seeded",
@@ -39,12 +43,39 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.browser)
         if in_browser or SERVERS & fixtures:
             item.add_marker(pytest.mark.slow)
-        if uses_database and not in_browser:
+        if uses_database and not in_browser and item.path.stem not in NOT_ABOUT_SQL:
             item.add_marker(pytest.mark.database)
+
+
+class SlowFilesFirst:
+    """Quick files run last, so that no process is left with a long file while the others idle."""
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items):
+        slow = Counter(item.path for item in items if item.get_closest_marker("slow"))
+        items.sort(key=lambda item: (-slow[item.path], item.path))
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):  # This is one of pytest-xdist's processes.
+        config.pluginmanager.register(SlowFilesFirst())
 
 
 def _starts_a_browser(test):
     return "signed_in" in test.__code__.co_names and test.__globals__.get("signed_in") is signed_in
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """On SQLite, Django is given a database that is already migrated."""
+    return not django_settings.LAB_POSTGRES
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_keepdb):
+    """Each process has its own folder and PostgreSQL, so no name needs pytest-django's suffix."""
+    if django_db_keepdb:
+        copy_migrated_database(django_settings.DATABASES["default"]["TEST"]["NAME"])
 
 
 @pytest.fixture(autouse=True)

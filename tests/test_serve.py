@@ -38,7 +38,7 @@ def is_running(pid):
 
 
 def test_the_first_start_makes_private_keys_and_shows_a_password_once(tmp_path):
-    product = Product(tmp_path, WATCHKEEPER_ADMIN_PASSWORD="")
+    product = Product(tmp_path, pristine=True, WATCHKEEPER_ADMIN_PASSWORD="")
     product.run("poll")  # another command may come first, and must not swallow the password
     for _ in range(2):
         with product.serving("--no-worker") as server:
@@ -101,7 +101,7 @@ def test_a_port_in_use_is_a_clear_error(tmp_path):
 
 def test_a_name_that_the_terminal_lacks_is_spelt_out(tmp_path):
     (tmp_path / "é.yaml").write_text("apiVersion: batch/v1beta1\nkind: CronJob\n")
-    done = Product(tmp_path, PYTHONIOENCODING="ascii").run("lint", "é.yaml", code=3)
+    done = Product(tmp_path, pristine=True, PYTHONIOENCODING="ascii").run("lint", "é.yaml", code=3)
     assert "\\xe9.yaml" in done.stdout
 
 

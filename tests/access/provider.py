@@ -1,6 +1,5 @@
 """oidc-provider-mock on loopback, behind a relay that can replace its answers."""
 
-import fcntl
 import json
 import subprocess
 import sys
@@ -11,23 +10,19 @@ from urllib.parse import parse_qsl
 import urllib3
 
 from tests.lab.processes import Process, free_port
-from tests.lab.programs import SHELF
+from tests.lab.programs import installed
 
 # This is the mock's last release for Python 3.11. It doesn't work with the Authlib that
 # Watchkeeper needs, so it has a virtual environment of its own.
 REQUIREMENTS = ["oidc-provider-mock==0.3.4", "authlib==1.6.*"]
 
 
-def _installed_mock():
-    prefix = SHELF / REQUIREMENTS[0].replace("==", "-")
-    SHELF.mkdir(parents=True, exist_ok=True)
-    with (SHELF / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "installed").exists():
-            subprocess.run([sys.executable, "-m", "venv", "--clear", prefix], check=True)
-            subprocess.run([prefix / "bin/pip", "install", "--quiet", *REQUIREMENTS], check=True)
-            (prefix / "installed").touch()
-    return prefix / "bin/oidc-provider-mock"
+def installed_mock():
+    def install(folder):
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", *REQUIREMENTS], check=True)
+
+    return installed(REQUIREMENTS[0].replace("==", "-"), install) / "bin/oidc-provider-mock"
 
 
 class Provider:
@@ -35,7 +30,7 @@ class Provider:
         # `replaced` maps a path to the JSON, or the status, that an unusual provider would give.
         self.replaced, self.received = {}, {}
         port = free_port()
-        command = [_installed_mock(), "--host", "127.0.0.1", "--port", port]
+        command = [installed_mock(), "--host", "127.0.0.1", "--port", port]
         command += ["--require-registration", "true", "--require-nonce", "true"]
         self.process = Process(command, folder / "provider.log")
         self.process.wait_until(lambda: "running on" in self.process.output)

@@ -10,15 +10,21 @@ from pathlib import Path
 
 import urllib3
 
+from tests.lab.migrated import FILE_NAME, copy_migrated_database
 from tests.lab.processes import Process, free_port
 
 PASSWORD = "a-password-for-the-lab"
 
 
 class Product:
-    def __init__(self, folder, program=None, **environment):
+    """The first command finds a migrated database, unless the product is `pristine`.
+
+    An installed `program`, and one with a DATABASE_URL, always run their own migrations.
+    """
+
+    def __init__(self, folder, program=None, pristine=False, **environment):
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder = folder
+        self.folder, self.pristine = folder, pristine or bool(program)
         self.program = program or Path(sys.executable).with_name("watchkeeper")
         self.environment = {
             **{name: value for name, value in os.environ.items() if "DJANGO" not in name},
@@ -28,18 +34,26 @@ class Product:
             **environment,
         }
 
+    def _provide_database(self):
+        data = Path(self.environment["WATCHKEEPER_DATA"])
+        if not (self.pristine or self.environment.get("DATABASE_URL") or data.exists()):
+            data.mkdir(mode=0o700, parents=True)
+            copy_migrated_database(data / FILE_NAME)
+
     def run(self, *arguments, code=0, **options):
+        self._provide_database()
         done = subprocess.run(
             [self.program, *map(str, arguments)],
             **{"capture_output": True, "text": True, "timeout": 600, **options},
             env=self.environment,
             cwd=self.folder,
         )
-        assert done.returncode == code, done.stdout + done.stderr
+        assert done.returncode == code, f"{done.stdout}\n{done.stderr}"[-3000:]
         return done
 
     @contextmanager
     def serving(self, *arguments):
+        self._provide_database()
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         command = [self.program, "serve", "--port", port, *arguments]
@@ -57,7 +71,7 @@ class Product:
             return False
 
     def sign_in(self):
-        """The admin's Cookie header."""
+        """Return the admin's Cookie header."""
         csrf = _cookies(urllib3.request("GET", f"{self.url}/login/"))["csrftoken"].value
         answer = urllib3.request(
             "POST",
@@ -73,7 +87,7 @@ class Product:
         return self.run("token", "admin").stdout.strip()
 
     def items(self, route, **params):
-        """Every item of an API list, across its pages."""
+        """Return every item of an API list, across its pages."""
         headers, items = {"Authorization": f"Bearer {self.token}"}, []
         while True:
             response = urllib3.request(

@@ -20,26 +20,41 @@ def missing(how_to_get_it):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(how_to_get_it)
 
 
-def program(package, name):
-    """The path of a program in a conda-forge package: `program("etcd", "etcd")`."""
-    prefix = SHELF / package.replace("=", "-")
+def installed(name, install):
+    """Return a folder on the shelf. If it isn't there yet, one process fills it by `install`."""
+    folder = SHELF / name
     SHELF.mkdir(parents=True, exist_ok=True)
-    with (SHELF / "lock").open("w") as lock:
+    with (SHELF / f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "installed").exists():
-            if not shutil.which("micromamba"):
-                missing("needs micromamba on PATH: see mamba.readthedocs.io for the install")
-            shutil.rmtree(prefix, ignore_errors=True)
-            subprocess.run(
-                ["micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", package],
-                check=True,
-            )
-            (prefix / "installed").touch()
-    return prefix / "bin" / name
+        if not (folder / "installed").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            install(folder)
+            (folder / "installed").touch()
+    return folder
+
+
+def conda_package(package):
+    """Return the folder of a package from conda-forge."""
+
+    def install(folder):
+        if not shutil.which("micromamba"):
+            missing("needs micromamba on PATH: see mamba.readthedocs.io for the install")
+        # Every install writes to micromamba's one cache, so they take turns.
+        with (SHELF / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            create = ["micromamba", "create", "-y", "-q", "-p", folder, "-c", "conda-forge"]
+            subprocess.run([*create, package], check=True)
+
+    return installed(package.replace("=", "-"), install)
+
+
+def program(package, name):
+    """Return the path of a program in a conda-forge package: `program("etcd", "etcd")`."""
+    return conda_package(package) / "bin" / name
 
 
 def sample(name):
-    """A public sample file. These belong to other projects, so they live beside the clone."""
-    if not SAMPLES.is_dir():
-        missing("needs the public samples in ../shared/samples: see docs/development.md")
+    """Return a public sample file. These belong to other projects, so they lie beside the clone."""
+    if not (SAMPLES / name).exists():
+        missing(f"needs the public sample ../shared/samples/{name}: see docs/development.md")
     return SAMPLES / name

@@ -109,5 +109,7 @@ def test_it_has_both_extras_and_no_test_tools(product):
     ],
 )
 def test_a_bad_setting_is_one_line_that_names_it(tmp_path, name, value):
-    (line,) = Product(tmp_path, **{name: value}).run("check", code=1).stderr.splitlines()
+    (line,) = (
+        Product(tmp_path, pristine=True, **{name: value}).run("check", code=1).stderr.splitlines()
+    )
     assert name in line

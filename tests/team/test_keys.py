@@ -117,9 +117,9 @@ def assert_restored(product, original, name):
 
 
 def test_a_backup_of_a_running_server_is_a_data_folder(kube, tmp_path):
-    product, restored = Product(tmp_path / "old"), Product(tmp_path / "new")
-    backup = restored.folder / "data"
-    assert "There is no database" in product.run("backup", backup, code=1).stderr
+    product, restored = Product(tmp_path / "old"), Product(tmp_path / "new", pristine=True)
+    backup, unused = restored.folder / "data", Product(tmp_path / "unused", pristine=True)
+    assert "There is no database" in unused.run("backup", backup, code=1).stderr
     with product.serving("--no-worker"):
         fill(product, kube, "sqlite")
         product.token = product.run("token", "admin", "--days", "1").stdout.strip()
