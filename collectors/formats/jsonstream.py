@@ -61,6 +61,7 @@ class Reader:
         self._first_line = first_line
         self._text = ""
         self._at = self._last_size = 0
+        self._failure: Exception | None = None
 
     def documents(self) -> Iterator[Iterator[tuple[str, Any]]]:
         """Yield each top-level value as its keys and values, where `items` is an iterator."""
@@ -121,7 +122,8 @@ class Reader:
             try:
                 end = _raw_decode(self._text, self._at)[1]
                 # A number at the window's edge may go on.
-                if len(self._text) - end > 2 or not self._read_more():
+                may_go_on = self._text[end - 1].isdigit() and len(self._text) - end <= 2
+                if not (may_go_on and self._read_more()):
                     return end
             except json.JSONDecodeError as error:
                 if not (
@@ -156,15 +158,26 @@ class Reader:
         rest = self._text[self._at :]
         if len(rest) > self._largest:
             raise self._too_large()
-        more = ""
-        for chunk in self._chunks:
-            more += chunk
-            if len(more) > min(len(rest), self._largest - len(rest)):
-                break
-        if more:
+        if more := self._read_over(min(len(rest), self._largest - len(rest))):
             self._first_line = self._line(self._at)
             self._text, self._at = rest + more, 0
         return bool(more)
+
+    def _read_over(self, size: int) -> str:
+        """If the input fails meanwhile, return what came before, and raise at the next call."""
+        if self._failure:
+            raise self._failure
+        text = ""
+        try:
+            for chunk in self._chunks:
+                text += chunk
+                if len(text) > size:
+                    break
+        except Exception as failure:
+            if not text:
+                raise
+            self._failure = failure
+        return text
 
     def _too_large(self) -> TooLarge:
         return TooLarge(f"an object is over {self._largest >> 20} MiB", self._line(self._at))
