@@ -26,7 +26,7 @@ def upload(request: HttpRequest) -> HttpResponse:
             except OSError as error:
                 form.add_error("files", f"The server couldn't keep the files: {error.strerror}.")
             else:
-                return _go_to(request, request.path)
+                return _reload(request)
     else:
         form = UploadForm(request.user, initial={"cluster": request.GET.get("cluster")})
     uploads = list(uploads_of(request.user).filter(is_sample=False)[:UPLOADS_SHOWN])
@@ -49,7 +49,7 @@ def samples(request: HttpRequest) -> HttpResponse:
         return redirect("samples")
     uploads = list(uploads_of(request.user).filter(is_sample=True).reverse())
     if all(each.cluster for each in uploads):
-        return _go_to(request, "/")
+        return redirect("fleet")
     busy = any(not each.finished_at for each in uploads)
     return render_page(request, "files/samples.html", {"uploads": uploads, "busy": busy})
 
@@ -62,5 +62,6 @@ def remove_samples(request: HttpRequest) -> HttpResponse:
     return redirect("fleet")
 
 
-def _go_to(request: HttpRequest, url: str) -> HttpResponse:
-    return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
+def _reload(request: HttpRequest) -> HttpResponse:
+    is_htmx = "HX-Request" in request.headers
+    return HttpResponseClientRedirect(request.path) if is_htmx else redirect(request.path)
