@@ -40,6 +40,8 @@ def read_manifests(data: bytes, file: str) -> Iterator[Manifest]:
     try:
         for node in safeyaml.compose_all(as_yaml):
             yield from _objects(safeyaml.value_of(node), node, file, {})
+    except safeyaml.PastLimit as error:
+        raise Unreadable(file, error.line, error.problem) from None
     except safeyaml.YAMLError as error:
         raise _explain(error, as_yaml, file) from None
 

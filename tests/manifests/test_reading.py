@@ -93,7 +93,7 @@ def test_files_saved_on_windows_read_the_same(encoding):
         ("a: '{{ quoted }}'\n b: 2\n", 2, "not valid YAML"),
         ("apiVersion:\xa0v1\nkind: Pod\n", 1, "a no-break space"),
         ("```yaml\nkind: Pod\n```\n", 1, "is Markdown"),
-        ("[" * 5000, 1, "nest"),
+        ("[" * 5000, 1, ":1: nested over 100 levels"),
     ],
 )
 def test_broken_text_names_its_line_and_cause(text, line, words):

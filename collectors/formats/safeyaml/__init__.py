@@ -13,13 +13,14 @@ from collectors.formats.safeyaml.nodes import (
     pairs_of,
     value_of,
 )
-from collectors.formats.safeyaml.parser import Parser, YAMLError
+from collectors.formats.safeyaml.parser import Parser, PastLimit, YAMLError
 
 __all__ = [
     "MAX_DEPTH",
     "MAX_VALUES",
     "MappingNode",
     "Node",
+    "PastLimit",
     "ScalarNode",
     "SequenceNode",
     "YAMLError",

@@ -16,7 +16,7 @@ from collectors.formats.safeyaml.nodes import (
     merge_sources,
     type_of_plain,
 )
-from collectors.formats.safeyaml.parser import Parser, YAMLError
+from collectors.formats.safeyaml.parser import Parser, PastLimit, YAMLError
 
 MAX_DEPTH = 100
 # Each key, scalar, list and mapping is a value, and takes up to about 250 bytes once it is loaded.
@@ -47,7 +47,7 @@ class Composer:
         line = event.start_mark.line + 1
         self.values += 1
         if self.values > MAX_VALUES:
-            raise YAMLError(f"over {MAX_VALUES:,} keys and values; split it", line)
+            raise PastLimit(f"over {MAX_VALUES:,} keys and values; split it", line)
         if type(event) is yaml.ScalarEvent:
             node = _scalar(event, line)
         elif type(event) is yaml.AliasEvent:
@@ -59,7 +59,7 @@ class Composer:
             self._anchors[event.anchor] = node
             self._anchor_text += len(event.anchor) + _size_of(node, depth, line)[1]
             if self._anchor_text > MAX_ALIAS_TEXT:
-                raise YAMLError(f"anchors name over {MAX_ALIAS_TEXT:,} characters", line)
+                raise PastLimit(f"anchors name over {MAX_ALIAS_TEXT:,} characters", line)
         return node
 
     def _collection(self, start: Any, line: int, depth: int) -> Node:
@@ -87,7 +87,7 @@ class Composer:
         self.values += values
         self._alias_text += text
         if self._alias_text > MAX_ALIAS_TEXT:
-            raise YAMLError(f"aliases expand to over {MAX_ALIAS_TEXT:,} characters", line)
+            raise PastLimit(f"aliases expand to over {MAX_ALIAS_TEXT:,} characters", line)
         return self._anchors[anchor]
 
 
@@ -118,4 +118,4 @@ def _scalar(event: Any, line: int) -> ScalarNode:
 
 def _check_depth(depth: int, line: int) -> None:
     if depth > MAX_DEPTH:
-        raise YAMLError(f"nested over {MAX_DEPTH} levels deep", line)
+        raise PastLimit(f"nested over {MAX_DEPTH} levels deep", line)

@@ -22,6 +22,10 @@ class YAMLError(ValueError):
         self.line = line
 
 
+class PastLimit(YAMLError):
+    """The input may be valid YAML, but it is too large or too deep to load."""
+
+
 class Parser:
     """`on_read` is told the size of each piece that libyaml takes, and may raise to stop it."""
 
