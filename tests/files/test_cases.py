@@ -29,7 +29,10 @@ ANSWERS = {
         [
             {
                 "verdict": "blocked",
-                "why": "Upgradeable=False: An installed operator supports OpenShift 4.17 at most.",
+                "reasons": [
+                    "ClusterVersion has Upgradeable=False: "
+                    "An installed operator supports OpenShift 4.17 at most."
+                ],
             }
         ],
         ["OpenShift 4.17.20", "Blocked for 4.18"],
@@ -96,7 +99,7 @@ ANSWERS = {
         "policies",
         [
             {
-                "policy": "team-quota",
+                "template": "team-quota",
                 "state": "NonCompliant",
                 "severity": "high",
                 "events": 3,
@@ -139,5 +142,6 @@ def test_each_case_gives_its_answer_and_only_once(read, api, name):
 
 def test_an_event_with_no_object_has_its_pages(read, admin_client):
     cluster = read(CASES / "insights-events")
-    for page in ("/events/", "/events/patterns/"):
-        assert "no free ports" in admin_client.get(page, {"cluster": cluster.name}).text
+    for view in ({}, {"view": "patterns"}):
+        page = admin_client.get("/events/", {"cluster": cluster.name, **view})
+        assert "no free ports" in page.text

@@ -46,9 +46,16 @@ def events(count, at=NOW, prefix="e"):
     return [event(f"{prefix}{number}", stamp(at)) for number in range(count)]
 
 
+def dated_count(api, slots, at):
+    """Return an APIRequestCount whose managed fields say when it was written."""
+    item = request_count(api, slots, at)
+    item["metadata"]["managedFields"] = [{"time": stamp(at), "fieldsV1": {"f:status": {".": {}}}}]
+    return item
+
+
 def counts(at=NOW):
-    quiet = [request_count(PODS._replace(resource=f"kind{n}s"), {}, at) for n in range(8)]
-    return [*quiet, request_count(FLOWS, {0: slot({APP: 5})}, at)]
+    quiet = [dated_count(PODS._replace(resource=f"kind{n}s"), {}, at) for n in range(8)]
+    return [*quiet, dated_count(FLOWS, {0: slot({APP: 5})}, at)]
 
 
 def gather(at=NOW, **replaced):
@@ -120,7 +127,7 @@ DAMAGE = {
 UNRELATED = [
     as_json(event("other", stamp(LATER))),
     as_json(NODE),
-    as_json(listed(request_count(PODS, {}, LATER))),
+    as_json(listed(dated_count(PODS, {}, LATER))),
     log(NOW + timedelta(microseconds=1)),
     gather(NOW - 30 * HOUR),
 ]

@@ -3,15 +3,17 @@
 from datetime import timedelta
 
 import pytest
+import yaml
 from django.apps import apps
 from django.core.management import CommandError
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
 from collectors.files import limits
+from dashboard.management.base import prepare
 from tests.files.builders import as_json, as_lines, as_tar, cluster_version, event, listed
 from tests.lab.programs import sample
-from tests.removals.made import HOUR, PODS, audit_event, stamp
+from tests.removals.made import FLOWS, HOUR, PODS, audit_event, stamp
 
 LOG = as_lines(audit_event(), audit_event(PODS))
 
@@ -54,6 +56,7 @@ def test_a_refusal_changes_no_row(read, monkeypatch, cause):
 @pytest.mark.parametrize("cause", ["event has no name", "over 3 files", "more than one cluster"])
 def test_a_refusal_leaves_no_trace_of_a_new_cluster(read, monkeypatch, cause):
     monkeypatch.setattr(limits, "MAX_FILES", 3)
+    prepare()
     before = every_row()
     with pytest.raises(CommandError, match=cause):
         read(REFUSED[cause], at="2025-01-01 00:00")
@@ -63,11 +66,11 @@ def test_a_refusal_leaves_no_trace_of_a_new_cluster(read, monkeypatch, cause):
 def test_a_polled_cluster_refuses_other_clusters_files_and_outranks_its_own(
     kube, connect, poll, read
 ):
-    kube.load_crds("kubeletconfigs")
-    kube.apply(node("real"))
+    kube.apply(yaml.safe_load(sample("crds/kubeletconfigs.yaml").read_text()), node("real"))
     cluster = connect(kube)
     for source in ("version", "kubeletconfigs"):
         poll(cluster, source)
+    prepare()
     before = every_row()
     for foreign, cause in [
         (cluster_version("4.9.1"), "from an OpenShift cluster"),
@@ -99,6 +102,7 @@ def test_a_later_audit_log_leaves_a_must_gathers_answers_standing(read, api):
     start = cluster.now() + 30 * 24 * HOUR
     later = read(as_lines(*(audit_event(PODS, at=start + n * HOUR / 2) for n in range(50))))
     (after,) = api("readiness", target="4.13")
-    requests = [sum(it["requests"] for it in item["findings"]) for item in (before, after)]
-    assert (after["verdict"] != "ready", requests) == (True, [934, 934])
+    requests = [{it["api"]: it["requests"] for it in one["findings"]} for one in (before, after)]
+    assert (after["verdict"], requests[1][str(FLOWS)]) == ("unknown", 934)
+    assert requests[0] == requests[1]
     assert "Warnings, last hour: None" not in later.printed

@@ -48,7 +48,7 @@ def test_an_upload_waits_for_the_worker_and_is_deleted_once_read(operator, work,
     page = operator.get("/upload/").text
     assert "case.tgz/&lt;b&gt;.yaml, line 2" in page
     assert "case.tgz/c.txt: not Kubernetes objects" in page
-    assert "data-live" not in page
+    assert '<div id="uploads">' in page  # It is no longer refreshed.
     assert list(upload_dir.iterdir()) == []
 
 
