@@ -1,1 +1,1 @@
-"""Collects policy compliance, keeps its history, and explains why it churns."""
+"""This package collects policy compliance, keeps its history, and explains why it churns."""

@@ -1,7 +1,7 @@
-"""Says what to do about a policy's present message."""
+"""This module chooses the next step to suggest for a policy's current message."""
 
 from collectors.policies.messages import olm
-from collectors.policies.messages.conflicts import spell_out
+from collectors.policies.messages.conflicts import explain_conflict
 from collectors.policies.messages.faults import fault_in
 from collectors.policies.messages.meaning import clauses_of
 from collectors.policies.states import State, split_state
@@ -19,7 +19,7 @@ def fix_for(text: str) -> str:
     if fix := next((fix for words, fix in _FIXES.items() if words in text), None):
         return fix
     if olm.MARKER in text:
-        return spell_out(clauses_of(text))[1]
+        return explain_conflict(clauses_of(text))[1]
     if "CRD" in (fault := fault_in(text)):
         return "Install the operator that provides the CRD, or correct the kind in the policy."
     if fault:
@@ -27,10 +27,10 @@ def fix_for(text: str) -> str:
     return "Change what the message names to match the policy, or correct the policy."
 
 
-def what_happened_since(text: str | None) -> tuple[str, str]:
-    """Explain a policy that has moved on from an episode, and give the next step.
+def advice_after_episode(text: str | None) -> tuple[str, str]:
+    """Return an explanation and a next step for a policy that has changed since its episode.
 
-    The text is its present message, or None if the policy was deleted.
+    `text` is the policy's current message, or None if the policy was deleted.
     """
     if text is None:
         return "The policy has since been deleted.", "Nothing needs doing."
@@ -39,6 +39,6 @@ def what_happened_since(text: str | None) -> tuple[str, str]:
         return "The policy is now Compliant.", "Nothing needs doing."
     if state != State.NONCOMPLIANT:
         return f"The policy is now {state}.", "Read its latest message."
-    detail = spell_out(clauses_of(text))[0] if olm.MARKER in text else fault_in(text)
+    detail = explain_conflict(clauses_of(text))[0] if olm.MARKER in text else fault_in(text)
     ending = f": {detail.rstrip('.')}." if detail else "."
     return f"The policy now reports something else{ending}", fix_for(text)

@@ -1,4 +1,4 @@
-"""Registers policy compliance as a subject."""
+"""This module registers policy compliance as a subject."""
 
 from django.apps import AppConfig
 from django.db.models.signals import pre_delete

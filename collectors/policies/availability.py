@@ -1,4 +1,7 @@
-"""When a hub could hear from each managed cluster. A silent one's statuses just stop changing."""
+"""This module records when each of a hub's managed clusters was available.
+
+While a cluster is unavailable, its policies keep their last status, which then proves nothing.
+"""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -7,7 +10,7 @@ from collectors.clusters.models import Cluster
 from collectors.formats.decoding import Object
 from collectors.policies.changes import note_change
 from collectors.policies.models import Availability, Template
-from collectors.policies.parse import Presence, parse_managed_cluster
+from collectors.policies.parse import ClusterCondition, parse_managed_cluster
 from collectors.policies.records import Unusable
 from collectors.subjects.file_kinds import Tally
 
@@ -30,8 +33,11 @@ def store_dumped(cluster: Cluster, items: Sequence[Object], captured_at: datetim
     return tally
 
 
-def store_polled(cluster: Cluster, seen: Iterable[Presence], now: datetime) -> bool:
-    """Store each change, and say if there was one. Their order outranks their rounded times."""
+def store_polled(cluster: Cluster, seen: Iterable[ClusterCondition], now: datetime) -> bool:
+    """Store each change in availability, and return whether there was one.
+
+    A condition's time has whole seconds, so a change is dated after the one before it if needed.
+    """
     newest, changes = latest(cluster), []
     known = set(newest)
     for name, available, since in seen:

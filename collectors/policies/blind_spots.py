@@ -1,4 +1,4 @@
-"""Finds the times at which a stored status proves nothing, as no change could have been heard."""
+"""This module finds the times in which a policy could have changed without being seen."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -19,7 +19,7 @@ def trust_in_origin(cluster: Cluster, origin: str) -> Trust:
 
 
 def unread_since(cluster: Cluster, origin: str) -> datetime | None:
-    """If such objects can't be trusted now, return the time at which they were last read."""
+    """Return when objects of this origin were last read, or None if they can be trusted now."""
     if trust_in_origin(cluster, origin).is_complete:
         return None
     status = cluster.statuses.get(SOURCE_OF[origin])
@@ -27,7 +27,7 @@ def unread_since(cluster: Cluster, origin: str) -> datetime | None:
 
 
 class Outages:
-    """The times at which hubs couldn't hear from some of their managed clusters."""
+    """This holds the periods in which managed clusters were unavailable to their hubs."""
 
     def __init__(self, places: Collection[tuple[int, str]]) -> None:
         """Each place is the id of a hub and the name of a managed cluster."""

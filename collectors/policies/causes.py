@@ -1,4 +1,4 @@
-"""Why a compliance event exists, judged against the one before it."""
+"""This module gives a compliance event its cause, by comparing it with the event before it."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -52,5 +52,5 @@ def cause_of(now: Fingerprint, before: Fingerprint | None, recent: Sequence[Mean
 
 
 def remember(meaning: Meaning, recent: Sequence[Meaning]) -> list[Meaning]:
-    """The few most recent meanings, newest first, once this one has been said."""
+    """Return the recent meanings with this one added, newest first."""
     return [meaning, *(each for each in recent if not meaning.same_as(each))][:RECENT_MEANINGS]

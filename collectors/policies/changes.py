@@ -1,4 +1,4 @@
-"""Marks stored templates as changed, so that their rollups are counted again."""
+"""This module marks stored templates as changed, so that their rollups are counted again."""
 
 from datetime import datetime
 

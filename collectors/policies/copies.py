@@ -1,4 +1,4 @@
-"""Finds the copies of a replica, which may be read from both its hub and its managed cluster."""
+"""This module finds a replica's copies, as both a hub and its managed cluster may be read."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -10,7 +10,7 @@ from collectors.storage.bulk import ids_in
 
 
 class Replica(NamedTuple):
-    """A policy on one managed cluster, as it was read from one cluster."""
+    """A replica is a policy on one managed cluster, as it was read from one cluster."""
 
     cluster_id: int
     policy_key: int
@@ -22,7 +22,7 @@ class Replica(NamedTuple):
 
 
 class HubLinks:
-    """Knows the hubs of some clusters, and the clusters that are linked to the same hubs."""
+    """This holds the hubs of some clusters, and all the clusters that are linked to those hubs."""
 
     def __init__(self, cluster_ids: Collection[int]) -> None:
         given = Cluster.objects.filter(pk__in=ids_in(cluster_ids)).exclude(hub=None)

@@ -1,4 +1,4 @@
-"""What is behind a flood or a flap, and what to do next."""
+"""These rules name the likely reason for a flood or a flap, and the next step to take."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -10,7 +10,7 @@ from django.utils.functional import cached_property
 from collectors.policies.causes import Cause
 from collectors.policies.messages import olm
 from collectors.policies.messages.clauses import Clause
-from collectors.policies.messages.conflicts import spell_out
+from collectors.policies.messages.conflicts import explain_conflict
 from collectors.policies.messages.lists import objects_named
 from collectors.policies.messages.meaning import clauses_of
 from collectors.policies.messages.volatile import masked
@@ -24,13 +24,13 @@ class Diagnosis(NamedTuple):
 
 @dataclass
 class Evidence:
-    """An episode's latest events: their causes, and their texts, commonest meaning first."""
+    """This holds the causes and texts of an episode's latest events, commonest meaning first."""
 
     causes: Counter[str]
     texts: list[str]
     enforcing: bool = False
     targets: frozenset[str] = frozenset()
-    # The objects of each other policy that was churning on the same cluster at the time.
+    # This maps each other policy that had an episode there at the time to the objects it governs.
     neighbours: Mapping[str, set[str]] = field(default_factory=dict)
 
     @cached_property
@@ -52,17 +52,17 @@ class Evidence:
     @property
     def conflict(self) -> tuple[str, str] | None:
         text = next((text for text in self.texts if olm.MARKER in text), None)
-        return spell_out(clauses_of(text)) if text else None
+        return explain_conflict(clauses_of(text)) if text else None
 
     def mostly(self, *causes: Cause) -> bool:
         return 2 * sum(self.causes[cause] for cause in causes) >= max(self.causes.total(), 1)
 
 
-def _two_policies(seen: Evidence) -> Diagnosis | None:
-    if not seen.mostly(Cause.FLIP, Cause.RECURRING, Cause.REPEAT):
+def _two_policies(evidence: Evidence) -> Diagnosis | None:
+    if not evidence.mostly(Cause.FLIP, Cause.RECURRING, Cause.REPEAT):
         return None
-    for policy, objects in sorted(seen.neighbours.items()):
-        if shared := (seen.named & objects) or (seen.objects & objects):
+    for policy, objects in sorted(evidence.neighbours.items()):
+        if shared := (evidence.named & objects) or (evidence.objects & objects):
             return Diagnosis(
                 "Two policies on one object",
                 f"{policy} also governs {min(shared)} and was churning at the same time. "
@@ -72,37 +72,46 @@ def _two_policies(seen: Evidence) -> Diagnosis | None:
     return None
 
 
-def _fight(seen: Evidence) -> Diagnosis | None:
-    if seen.conflict or not (seen.corrects and seen.mostly(Cause.FLIP, Cause.RECURRING)):
+def _controller_fight(evidence: Evidence) -> Diagnosis | None:
+    if evidence.conflict or not (
+        evidence.corrects and evidence.mostly(Cause.FLIP, Cause.RECURRING)
+    ):
         return None
+    contested = min(evidence.named or evidence.targets, default="an object")
     return Diagnosis(
         "An enforcing policy is fighting a controller",
-        f"The policy keeps correcting {min(seen.named or seen.targets, default='an object')}, and "
+        f"The policy keeps correcting {contested}, and "
         "something keeps changing it back. It may look Compliant whenever you check.",
         "Find the other writer in the object's managedFields, and take the contested field out "
         "of the policy. If there is none, the API server drops a value that the policy sets.",
     )
 
 
-def _olm_wording(seen: Evidence) -> Diagnosis | None:
-    if not (seen.mostly(Cause.REORDERED, Cause.EQUIVALENT, Cause.REPEAT) and seen.conflict):
+def _olm_rewords(evidence: Evidence) -> Diagnosis | None:
+    if not (evidence.mostly(Cause.REORDERED, Cause.EQUIVALENT, Cause.REPEAT) and evidence.conflict):
         return None
-    return Diagnosis("OLM keeps rewording one conflict", *seen.conflict)
+    return Diagnosis("OLM keeps rewording one conflict", *evidence.conflict)
 
 
-def _olm_turns(seen: Evidence) -> Diagnosis | None:
-    if not (seen.mostly(Cause.RECURRING, Cause.REORDERED, Cause.EQUIVALENT) and seen.conflict):
+def _olm_alternates(evidence: Evidence) -> Diagnosis | None:
+    if not (
+        evidence.mostly(Cause.RECURRING, Cause.REORDERED, Cause.EQUIVALENT) and evidence.conflict
+    ):
         return None
-    conflicts = dict(sorted(spell_out(clauses_of(it)) for it in seen.texts if olm.MARKER in it))
+    conflicts = dict(
+        sorted(explain_conflict(clauses_of(it)) for it in evidence.texts if olm.MARKER in it)
+    )
     return Diagnosis(
         "OLM reports several conflicts in turn", " ".join(conflicts), " ".join(conflicts.values())
     )
 
 
-def _volatile(seen: Evidence) -> Diagnosis | None:
-    if not seen.mostly(Cause.VOLATILE):
+def _volatile(evidence: Evidence) -> Diagnosis | None:
+    if not evidence.mostly(Cause.VOLATILE):
         return None
-    kinds = " and ".join(sorted({kind for each in seen.clauses for kind in masked(each.frame)[1]}))
+    kinds = " and ".join(
+        sorted({kind for each in evidence.clauses for kind in masked(each.frame)[1]})
+    )
     return Diagnosis(
         "A timestamp in the message" if "time" in kinds else "A passing value in the message",
         f"Only the {kinds} in it differs from one event to the next.",
@@ -111,14 +120,14 @@ def _volatile(seen: Evidence) -> Diagnosis | None:
 
 
 def _when(cause: Cause, *words: str) -> Callable[[Evidence], Diagnosis | None]:
-    return lambda seen: Diagnosis(*words) if seen.mostly(cause) else None
+    return lambda evidence: Diagnosis(*words) if evidence.mostly(cause) else None
 
 
 _RULES = [
     _two_policies,
-    _fight,
-    _olm_wording,
-    _olm_turns,
+    _controller_fight,
+    _olm_rewords,
+    _olm_alternates,
     _volatile,
     _when(
         Cause.REORDERED,
@@ -158,5 +167,5 @@ _OTHERWISE = Diagnosis(
 )
 
 
-def diagnose(seen: Evidence) -> Diagnosis:
-    return next(filter(None, (rule(seen) for rule in _RULES)), _OTHERWISE)
+def diagnose(evidence: Evidence) -> Diagnosis:
+    return next(filter(None, (rule(evidence) for rule in _RULES)), _OTHERWISE)

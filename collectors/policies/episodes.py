@@ -1,4 +1,4 @@
-"""Floods and flaps: stretches of time in which something happens too often."""
+"""This module detects episodes: floods of events, and flaps in and out of compliance."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ DEFAULTS = {
 
 
 def thresholds_from(environment: Mapping[str, str]) -> dict[str, Threshold]:
-    """`WATCHKEEPER_FLOOD` and `WATCHKEEPER_FLAP`, each as `start,end,seconds`."""
+    """Read `WATCHKEEPER_FLOOD` and `WATCHKEEPER_FLAP`, which each hold `start,end,seconds`."""
     thresholds = dict(DEFAULTS)
     for kind in DEFAULTS:
         name = f"WATCHKEEPER_{kind.upper()}"
@@ -46,7 +46,7 @@ def thresholds_from(environment: Mapping[str, str]) -> dict[str, Threshold]:
 
 
 class Burst(msgspec.Struct, array_like=True):
-    """An episode from its first occurrence to its last. It is over at `end`, unless more come."""
+    """A burst is an episode as its detector sees it. It ends at `end`, unless more events come."""
 
     start: datetime
     last: datetime
@@ -55,13 +55,13 @@ class Burst(msgspec.Struct, array_like=True):
 
 
 class Detector(msgspec.Struct, array_like=True):
-    """Takes occurrences in time order, and holds only as many as it needs."""
+    """A detector takes occurrences in time order, and keeps only the latest few."""
 
     times: list[datetime] = []
     burst: Burst | None = None
 
     def add(self, time: datetime, threshold: Threshold) -> Burst | None:
-        """The episode that this occurrence starts or prolongs."""
+        """Add an occurrence, and return the episode that it starts or prolongs, if any."""
         if self.burst and time >= self.burst.end:
             # What belonged to one episode doesn't count towards the next.
             self.burst, self.times = None, []

@@ -1,4 +1,4 @@
-"""Gathers the evidence on floods and flaps from the stored events, and has each diagnosed."""
+"""This module loads the latest events of floods and flaps, and has each episode diagnosed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from collectors.policies.advice import what_happened_since
+from collectors.policies.advice import advice_after_episode
 from collectors.policies.causes import Cause
 from collectors.policies.diagnoses import Diagnosis, Evidence, diagnose
 from collectors.policies.episodes import FLAP
@@ -31,12 +31,17 @@ class _Event(NamedTuple):
 
 
 def diagnose_episodes(episodes: Sequence[Episode]) -> list[Diagnosis]:
-    """Load the episodes with `select_related("cluster", "template__message")`."""
+    """Return a diagnosis for each episode.
+
+    The caller should load the episodes with `select_related("cluster", "template__message")`.
+    """
     return [each for batch in chunks(episodes, 50) for each in _diagnose_batch(batch)]
 
 
 def _diagnose_batch(episodes: Sequence[Episode]) -> list[Diagnosis]:
-    latest = ComplianceEvent.objects.reported().filter(Q(*map(_tail, episodes), _connector=Q.OR))
+    latest = ComplianceEvent.objects.reported().filter(
+        Q(*map(_latest_events_of, episodes), _connector=Q.OR)
+    )
     columns = latest.order_by("time", "message__digest").values_list(
         "template", "time", "cause", "message", "message__gist"
     )
@@ -44,11 +49,11 @@ def _diagnose_batch(episodes: Sequence[Episode]) -> list[Diagnosis]:
     for event in map(_Event._make, columns):
         events[event.template].append(event)
     samples = [_sample(episode, events[episode.template_id]) for episode in episodes]
-    runs = [_present_run(episode, it) for episode, it in zip(episodes, samples, strict=True)]
+    runs = [_still_current(episode, it) for episode, it in zip(episodes, samples, strict=True)]
     chosen = [run or sample for run, sample in zip(runs, samples, strict=True)]
     wanted = {pk for each in chosen for pk in _commonest(each)}
     texts = dict(Message.objects.filter(pk__in=wanted).values_list("pk", "text"))
-    around = Episode.objects.filter(Q(*map(_beside, episodes), _connector=Q.OR))
+    around = Episode.objects.filter(Q(*map(_concurrent_with, episodes), _connector=Q.OR))
     nearby = list(around.select_related("template__message").order_by("-last", "template")[:500])
     found = []
     for episode, run, sample in zip(episodes, runs, chosen, strict=True):
@@ -63,12 +68,12 @@ def _diagnose_batch(episodes: Sequence[Episode]) -> list[Diagnosis]:
         diagnosis = diagnose(evidence)
         if not run:
             text = template.message.text if template.message and not template.gone else None
-            diagnosis = Diagnosis(diagnosis.title, *what_happened_since(text))
+            diagnosis = Diagnosis(diagnosis.title, *advice_after_episode(text))
         found.append(diagnosis)
     return found
 
 
-def _tail(episode: Episode) -> Q:
+def _latest_events_of(episode: Episode) -> Q:
     """Match about the last few hundred events of an episode, which may have gone on for weeks."""
     length = (episode.last - episode.start) * min(1, 3 * LATEST_EVENTS / episode.count)
     return Q(template=episode.template_id, time__range=(episode.last - length, episode.last))
@@ -83,22 +88,22 @@ def _sample(episode: Episode, events: list[_Event]) -> list[_Event]:
     ][-LATEST_EVENTS:]
 
 
-def _present_run(episode: Episode, sample: list[_Event]) -> list[_Event]:
+def _still_current(episode: Episode, sample: list[_Event]) -> list[_Event]:
     """Return the events that still describe the policy. There are none if it has moved on."""
     template = episode.template
     if template.gone or not template.message:
         return []
-    said = Counter(event.gist for event in sample)
-    is_always_new = 3 * list(said.values()).count(1) >= len(sample)
+    counts = Counter(event.gist for event in sample)
+    is_always_new = 3 * list(counts.values()).count(1) >= len(sample)
     is_compliant, gist = template.state == State.COMPLIANT, template.message.gist
     if 2 * sum(event.cause == Cause.FLIP for event in sample) >= len(sample):
         # A policy that flips is Compliant half the time, which proves nothing until it stops.
         goes_on = episode.end >= episode.cluster.now()
-        return sample if (goes_on if is_compliant else is_always_new or said[gist] > 1) else []
+        return sample if (goes_on if is_compliant else is_always_new or counts[gist] > 1) else []
     breaks = [n for n, event in enumerate(sample) if event.cause in (Cause.CHANGED, Cause.FLIP)]
     if 3 * len(breaks) >= len(sample):
-        has_recovered = is_compliant and sample[breaks[-1]].cause == Cause.FLIP and said[gist] < 2
-        return sample if said[gist] and not has_recovered else []
+        has_recovered = is_compliant and sample[breaks[-1]].cause == Cause.FLIP and counts[gist] < 2
+        return sample if counts[gist] and not has_recovered else []
     run = sample[max(breaks, default=0) :]
     return run if len(run) >= SHORTEST_RUN and any(it.gist == gist for it in run[-20:]) else []
 
@@ -109,7 +114,7 @@ def _commonest(sample: list[_Event]) -> list[int]:
     return [newest[gist] for gist, _ in Counter(it.gist for it in sample).most_common(TEXTS)]
 
 
-def _beside(episode: Episode) -> Q:
+def _concurrent_with(episode: Episode) -> Q:
     there = Template.objects.filter(
         cluster=episode.cluster_id, managed_cluster=episode.template.managed_cluster
     )

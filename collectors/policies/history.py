@@ -1,4 +1,4 @@
-"""Merges the entries that a batch brings into each template's stored history."""
+"""This module merges a batch's entries into each template's stored history."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,14 +13,14 @@ from collectors.policies.models import Checkpoint, ComplianceEvent, Template
 from collectors.policies.tracker import ABSENT, OVERFLOW, Derived, Key, Tracker
 from collectors.policies.versions import TRACKER_VERSION
 
-# Each entry, with the start of the gap before it if there is one.
+# This maps each entry to the start of the gap before it, or to None if there is no gap.
 Entries = dict[Key, datetime | None]
 
 _decode = msgspec.json.Decoder(Tracker).decode
 
 
 def merge(entries: Entries, key: Key, unseen_since: datetime | None) -> None:
-    """One sight of an entry's predecessor closes the gap before it, whenever that comes."""
+    """Add an entry. If any reading showed no gap before it, then it has none."""
     known = entries.get(key, unseen_since)
     entries[key] = unseen_since and known
 
@@ -43,8 +43,10 @@ class History:
     def is_outdated(self) -> bool:
         return self.template.rules_version != TRACKER_VERSION
 
-    def sight(self, time: datetime | None, text: int, now: datetime, gap: datetime | None) -> None:
-        """Take the present state of a polled object, if it is a change. These come in order."""
+    def add_if_changed(
+        self, time: datetime | None, text: int, now: datetime, gap: datetime | None
+    ) -> None:
+        """Add a polled object's current text if it has changed. Polls give these in time order."""
         last = next(reversed(self.arrived), self.tracker.last)
         if not last:
             self.arrived[min(time or now, now), text] = None
@@ -54,7 +56,7 @@ class History:
             self.arrived[time, text] = gap if gap and gap < time else None
 
     def drop_known(self) -> bool:
-        """Leave only what is news in `arrived`, and say if it all follows what is stored."""
+        """Drop the arrivals that are already stored, and return whether the rest need no replay."""
         last = self.tracker.last
         if last:
             self._drop((entry[:2], entry[2]) for entry in self.tracker.newest)
@@ -73,9 +75,9 @@ class History:
         return {(time, text): gap for time, text, gap in columns}
 
     def rewind(self) -> None:
-        """Go back to before the late arrivals, and add the events stored since then to them.
+        """Reset the tracker to before the late arrivals, and add the later stored events to them.
 
-        What other rules derived is of no use, so an outdated history goes back to its start.
+        A history that other versions of the rules derived is replayed from its start.
         """
         template, last = self.template, self.tracker.last
         usable = template.checkpoints.order_by("-time")
@@ -106,13 +108,13 @@ class History:
         template.spans.exclude(kind=ABSENT).filter(later).delete()
         template.episodes.filter(last__gt=time).delete()
         template.checkpoints.filter(time__gt=time).delete()
-        if tracker.said and tracker.state_since:
-            self.derived.spans[tracker.said.state, tracker.state_since] = None
+        if tracker.latest and tracker.state_since:
+            self.derived.spans[tracker.latest.state, tracker.state_since] = None
         for kind, detector in ((FLOOD, tracker.floods), (FLAP, tracker.flaps)):
             if detector.burst:
                 self.derived.episodes[kind, detector.burst.start] = detector.burst
 
     def _reread_latest_message(self) -> None:
         if self.is_outdated and self.template.message:
-            self.tracker.said = said = fingerprint(self.template.message.text)
-            self.tracker.recent = [said.meaning]
+            self.tracker.latest = fingerprint(self.template.message.text)
+            self.tracker.recent = [self.tracker.latest.meaning]

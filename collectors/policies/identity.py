@@ -1,4 +1,4 @@
-"""Which stored rows an object is about, and which of two versions of it is the newer."""
+"""This module gives an object the keys of its stored rows, and a version that sorts by age."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from collectors.formats.decoding import Object, text_at
 from collectors.policies.records import BEGINNING, Origin, Reading, Status
 
 
-class Identified(NamedTuple):
+class KeyedReading(NamedTuple):
     change: str
     reading: Reading
     group: str
@@ -20,7 +20,7 @@ class Identified(NamedTuple):
     templates: dict[int, Status]
 
 
-def identify(cluster: int, change: str, item: Object, reading: Reading) -> Identified:
+def identify(cluster: int, change: str, item: Object, reading: Reading) -> KeyedReading:
     def key_of(status: Status) -> int:
         # An engine's result is the same result in whichever report it stands.
         scope = status.kind if reading.origin == Origin.REPORT else reading.namespace
@@ -29,11 +29,14 @@ def identify(cluster: int, change: str, item: Object, reading: Reading) -> Ident
     group, kind = text_at(item, "apiVersion").rpartition("/")[0], text_at(item, "kind")
     holder = digest(cluster, group, kind, reading.namespace, reading.name)
     templates = {key_of(status): status for status in reading.statuses}
-    return Identified(change, reading, group, kind, holder, templates)
+    return KeyedReading(change, reading, group, kind, holder, templates)
 
 
 def version_of(reading: Reading, read_at: datetime, break_ties: bool) -> str:
-    """The object's own signs of age come before the date of its file, which may be a guess."""
+    """Return a string that sorts later for a newer version of the object.
+
+    The object's own times and counters outrank the date of its file, which may be a guess.
+    """
     created, newest = (to_micros(each or BEGINNING) for each in (reading.created, reading.newest))
     signs = created, reading.generation, newest, reading.revision, to_micros(read_at)
     content = crc32(msgspec.msgpack.encode(reading)) if break_ties else 0

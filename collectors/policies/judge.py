@@ -1,4 +1,4 @@
-"""Judges each cluster's policies: one line for the fleet page, and a problem for each fault."""
+"""This module judges each cluster's policies, giving a summary and a list of problems."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -59,7 +59,7 @@ def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
     for cluster in clusters:
         own, is_denying = counts[cluster.pk], cluster.pk in denying
         judgements[cluster.pk] = Judgement(
-            _summary(cluster, own, "standalone policies may not be read" * is_denying),
+            _summary(cluster, own, "no permission to list standalone policies" * is_denying),
             problems.of(cluster),
             valid_until=None if cluster.is_snapshot else min(changes[cluster.pk], default=None),
             figures={kind: own[kind] for kind in (FLOOD, FLAP) if own[kind] or _is_read(cluster)},
@@ -90,7 +90,7 @@ def _overflowed(clusters: Sequence[Cluster], window: Window) -> set[int]:
 
 
 def _in_window(clusters: Sequence[Cluster], window: Window, column: str, **more: str) -> Q:
-    """Each start is spelt out, so that an index of clusters and times can serve it."""
+    """Match the rows in each cluster's window. The starts are literals, so an index can be used."""
     starts = defaultdict(list)
     for cluster in clusters:
         starts[window.bounds(cluster)[0]].append(cluster.pk)

@@ -1,4 +1,4 @@
-"""The kinds of object that tell of compliance, and how files of them are stored."""
+"""This module lists the kinds of object that report compliance, and stores those from files."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -35,7 +35,10 @@ class Kind:
     is_optional: bool = False
 
     def served(self, poll: Poll) -> list[Resource]:
-        """Gatekeeper makes a kind for each template, and serves all of them at several versions."""
+        """Return the cluster's resources of this kind, each at one version.
+
+        Gatekeeper makes a kind for each template, and serves all of them at several versions.
+        """
         found: dict[str, Resource] = {}
         for version in poll.client.groups.get(self.group, []):
             for resource in poll.client.served(self.group, version):
@@ -81,7 +84,7 @@ KINDS = [
     ),
     Kind("policyreports", "openreports.io", "Report", "reports", parse_report),
     Kind("policyreports", "openreports.io", "ClusterReport", "clusterreports", parse_report),
-    # The name that its first drafts, and their examples, used.
+    # The first drafts of openreports.io, and their examples, used this name.
     Kind("policyreports", "openreports.io", "PolicyReport", "policyreports", parse_report),
     Kind("constraints", "constraints.gatekeeper.sh", ANY_KIND, ANY_KIND, parse_constraint),
 ]

@@ -1,4 +1,4 @@
-"""Open Cluster Management's objects: Policy replicas and ManagedClusters."""
+"""This module parses Open Cluster Management's Policy replicas and ManagedClusters."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -17,7 +17,7 @@ _NANOSECONDS = re.compile(r"\.([0-9a-f]{15,16})\Z")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-class Presence(NamedTuple):
+class ClusterCondition(NamedTuple):
     name: str
     available: bool
     since: datetime | None
@@ -65,7 +65,7 @@ def parse_policy(item: Object) -> Reading:
 
 
 def newest_in_policy(item: Object) -> datetime | None:
-    """Dates a file without parsing each policy twice."""
+    """Return the policy's latest time. This dates a file without parsing each policy twice."""
     times = [
         entry_time(text_at(entry, "eventName"), text_at(entry, "lastTimestamp"))
         for detail in objects_at(item, "status", "details")
@@ -76,9 +76,11 @@ def newest_in_policy(item: Object) -> datetime | None:
 
 
 def entries_in(history: list[Object], created: datetime | None) -> list[Entry]:
-    """One with no usable time goes just after the one before it, or the policy's creation.
+    """Return a history's entries, oldest first.
 
-    Where what came before it has left the history, it is dropped: its place would move.
+    An entry with no usable time is placed just after the previous one, or after the policy's
+    creation. If the previous one has left a full history, the entry is dropped, as its time would
+    differ from one reading to the next.
     """
     entries, time = [], created if len(history) < HISTORY_LENGTH else None
     for entry in reversed(history):
@@ -88,12 +90,14 @@ def entries_in(history: list[Object], created: datetime | None) -> list[Entry]:
     return entries
 
 
-@lru_cache(maxsize=32_768)  # an entry comes back in each of the next nine statuses
+# Each entry comes back in the next nine statuses, so its time is cached.
+@lru_cache(maxsize=32_768)
 def entry_time(event_name: str, last_timestamp: str) -> datetime | None:
-    """`lastTimestamp` has whole seconds; the event's name ends in its nanoseconds.
+    """Return an entry's time, to the microsecond if its event's name gives that.
 
-    Those are cut to microseconds, as one occurrence may be named at either precision. An event
-    that recurred keeps its first name, so a name far from the timestamp isn't believed.
+    `lastTimestamp` has whole seconds, but the name ends in nanoseconds. Those are cut to
+    microseconds, as one occurrence may be named at either precision. An event that recurred keeps
+    its first name, so a name that is far from the timestamp is ignored.
     """
     stamped = records.moment(last_timestamp)
     match = _NANOSECONDS.search(event_name)
@@ -112,7 +116,7 @@ def _enforcing(policy: Object, definition: Object | None) -> bool:
 
 
 def targets_of(spec: Object | None) -> tuple[str, ...]:
-    """The names of the objects that a template governs. Their content is never kept."""
+    """Return the names of the objects that a template governs. Their content is never kept."""
     found = [
         (text_at(each, "objectDefinition", "kind"), dig(each, "objectDefinition", "metadata"))
         for each in objects_at(spec, "object-templates")
@@ -125,10 +129,10 @@ def targets_of(spec: Object | None) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
-def parse_managed_cluster(item: Object) -> Presence:
+def parse_managed_cluster(item: Object) -> ClusterCondition:
     name = records.name_of(item)[:LONGEST_NAME]
     for condition in objects_at(item, "status", "conditions"):
         if condition.get("type") == "ManagedClusterConditionAvailable":
             since = records.moment(condition.get("lastTransitionTime"))
-            return Presence(name, str(condition.get("status")) == "True", since)
-    return Presence(name, False, records.moment(dig(item, "metadata", "creationTimestamp")))
+            return ClusterCondition(name, str(condition.get("status")) == "True", since)
+    return ClusterCondition(name, False, records.moment(dig(item, "metadata", "creationTimestamp")))

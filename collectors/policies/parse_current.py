@@ -1,6 +1,6 @@
-"""Objects that hold only their present state: Subscriptions, reports and constraints.
+"""This module parses the kinds that keep no history: Subscriptions, reports and constraints.
 
-Each is put in the words of a Policy's history entry, so one grammar serves them all.
+Each object's state is worded like a Policy's history entry, so one grammar serves them all.
 """
 
 from collections import defaultdict
@@ -50,7 +50,7 @@ def parse_subscription(item: Object) -> Reading:
 
 
 def parse_report(item: Object) -> Reading:
-    """A status for each rule and resource, wherever in whichever report its result stands."""
+    """Return a reading with one status for each rule and resource in the report."""
     namespace, name = text_at(item, "metadata", "namespace"), records.name_of(item)
     found: defaultdict[tuple[str, str, str], list[Object]] = defaultdict(list)
     for result in objects_at(item, "results"):
@@ -110,7 +110,7 @@ def parse_constraint(item: Object) -> Reading:
 
 def _audit(item: Object) -> tuple[State, str]:
     total = records.whole_number(dig(item, "status", "totalViolations"))
-    # Sorted, because Gatekeeper before 3.16 lists them in any order, and only changes are kept.
+    # These are sorted, because Gatekeeper before 3.16 lists them in any order.
     listed = sorted(
         f"{text_at(each, 'enforcementAction') or 'deny'} - {text_at(each, 'message')} "
         f"(on {_name(each)})"

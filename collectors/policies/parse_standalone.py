@@ -1,4 +1,4 @@
-"""Reads a ConfigurationPolicy or an OperatorPolicy that runs with no parent Policy."""
+"""This module parses a ConfigurationPolicy or an OperatorPolicy that has no parent Policy."""
 
 from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.policies import records

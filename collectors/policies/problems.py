@@ -1,4 +1,4 @@
-"""Reports a problem for each replica that is not compliant, is flooding or is flapping."""
+"""This module reports each replica that is not compliant, is flooding or is flapping."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -58,7 +58,7 @@ class _Fault(NamedTuple):
 
 
 class Problems:
-    """The problems of some clusters. A replica has one for each check, whatever its templates."""
+    """This holds some clusters' problems. A replica has at most one for each check."""
 
     def __init__(self, clusters: Sequence[Cluster], episodes: Sequence[Episode]) -> None:
         ids, self._address = [cluster.pk for cluster in clusters], reverse("policy")
@@ -79,7 +79,11 @@ class Problems:
         ]
 
     def closing_rule(self, cluster: Cluster, denies_standalone: bool) -> Callable[[Problem], bool]:
-        """A policy that is out of reach, or has no verdict, hasn't shown that a problem is over."""
+        """Return a function that says whether a problem that is no longer found may be closed.
+
+        It may not if its policy can't be read. A violation also stays open while its policy is
+        Pending or Unknown.
+        """
 
         @cache
         def unproven() -> tuple[set[int], set[int]]:
@@ -138,7 +142,7 @@ def _violations(clusters: list[int]) -> list[tuple[str, _Fault]]:
     faults = []
     for template, since in found:
         text, fix = words.get(template.quoted_message or 0, ("It gives no message.", fix_for("")))
-        # A Subscription's one template is no part of what its messages are about.
+        # A Subscription has only one template, so its name would add nothing.
         text = text if template.origin == Origin.SUBSCRIPTION else f"{template.name}: {text}"
         severity = _SEVERITIES.get(template.severity, Severity.WARNING)
         faults.append((NONCOMPLIANT, _Fault(template, severity, since, text, fix)))
@@ -146,14 +150,16 @@ def _violations(clusters: list[int]) -> list[tuple[str, _Fault]]:
 
 
 def _churn(episodes: Sequence[Episode]) -> list[tuple[str, _Fault]]:
-    """A policy may flood on thousands of clusters with one message, so it is diagnosed once."""
+    """Return a fault for each episode.
+
+    A policy may flood on thousands of clusters with one message, so those are diagnosed once.
+    """
 
     def likeness(episode: Episode) -> tuple[object, ...]:
         template = episode.template
         gist = template.message and template.message.gist
         return template.cluster_id, template.policy_key, template.name, episode.kind, gist
 
-    episodes = [episode for episode in episodes if not episode.template.gone]
     examples = {likeness(episode): episode for episode in episodes}
     diagnoses = dict(zip(examples, diagnose_episodes(list(examples.values())), strict=True))
     faults = []
@@ -168,9 +174,9 @@ def _churn(episodes: Sequence[Episode]) -> list[tuple[str, _Fault]]:
 def _reported_elsewhere(
     links: HubLinks, problems: list[tuple[str, Replica]]
 ) -> set[tuple[str, Replica]]:
-    """A hub leaves a problem to the managed cluster, if that has a copy of its own to judge.
+    """Return the hub's problems that a managed cluster reports from its own copy.
 
-    If that copy is out of date and shows no violation, only the hub can report the problem.
+    If that copy is out of date and shows no violation, the hub still reports the problem.
     """
     copies = {
         replica: [copy.key for copy in family[:-1]]

@@ -1,4 +1,4 @@
-"""Applies retention. A template that still exists keeps its state and its latest message."""
+"""This module applies retention. A template that still exists keeps its state and last message."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -58,7 +58,7 @@ def prune(cluster: Cluster, cutoff: datetime) -> int:
 
 
 def _forget_deleted(cluster: Cluster, cutoff: datetime) -> int:
-    """Their replicas leave the rollups, and whatever remains of those is counted again."""
+    """Delete the templates that have been gone since the cutoff, and recount their replicas."""
     deleted = Template.objects.filter(cluster=cluster, gone=True, seen_at__lt=cutoff)
     replicas = dict(deleted.values_list("pk", "replica_key")[:BATCH])
     if replicas:

@@ -1,4 +1,4 @@
-"""Runs the trackers over the events that arrived, and stores the events and what they lead to."""
+"""This module runs the trackers over new events, and stores the events, spans and episodes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ Rows = defaultdict[type[Model], list[bulk.Row]]
 
 def record(histories: Sequence[History], texts: Texts) -> list[tuple[datetime, datetime]]:
     """Store the arrivals, and return the gaps that they leave. The caller saves the templates."""
-    texts.keep(text for history in histories for _, text in history.arrived)
+    texts.load(text for history in histories for _, text in history.arrived)
     rows: Rows = defaultdict(list)
     gaps = []
     for history in histories:
@@ -68,7 +68,7 @@ def _track(history: History, texts: Texts, rows: Rows) -> None:
         events.append((*owner, to_micros(time), message, str(cause), gap and to_micros(gap)))
     if tracker.quoted is not None:
         template.quoted_message = texts.key_of(tracker.quoted)
-    template.fault = tracker.said.fault if tracker.said else ""
+    template.fault = tracker.latest.fault if tracker.latest else ""
     template.fault_since = (tracker.fault_since or template.seen_at) if template.fault else None
     template.tracker, template.rules_version = _encoded(tracker), TRACKER_VERSION
 

@@ -1,4 +1,4 @@
-"""The small records to which every kind of policy object is reduced."""
+"""Every kind of policy object is parsed into these small records."""
 
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -30,7 +30,7 @@ SOURCE_OF: dict[str, str] = {
 
 
 class Unusable(ValueError):
-    """An object with nothing to store. The message is the reason, fit for a summary."""
+    """This is raised for an object with nothing to store. Its message appears in summaries."""
 
 
 class Entry(NamedTuple):
@@ -39,16 +39,16 @@ class Entry(NamedTuple):
 
 
 class Status(Struct, frozen=True):
-    """What one object says about one template: a Policy's template, a rule on a resource, ...
+    """A status is what one object says about one template.
 
-    Only a Policy has a history, oldest first. The others have one entry, for the present.
+    A policy's status holds its history, oldest first. Other kinds have one entry, for the present.
     """
 
     policy: str
     template: str
     state: State
     entries: tuple[Entry, ...]
-    # Entries may be missing before the oldest one.
+    # This is true if entries may be missing before the oldest one.
     overflowed: bool = False
     managed_cluster: str = ""
     kind: str = ""
@@ -59,7 +59,7 @@ class Status(Struct, frozen=True):
 
 
 class Reading(Struct, frozen=True):
-    """One version of one object."""
+    """A reading is one version of one object."""
 
     origin: Origin
     namespace: str
@@ -97,7 +97,7 @@ def name_of(item: Object) -> str:
 
 
 def moment(value: object) -> datetime | None:
-    """A time that a controller could have written: Go's nanoseconds run out in 2262."""
+    """Parse a time, unless no controller could have written it. Go's nanoseconds end in 2262."""
     time = parse_time(value)
     return time if time and time.year < 2262 else None
 
@@ -115,6 +115,6 @@ def object_name(kind: str, namespace: str, name: str) -> str:
 
 
 def whole_number(value: object) -> int | None:
-    """Converters write one as 12, 12.0 or "12"."""
+    """Parse a whole number, which a converter may have written as 12, 12.0 or "12"."""
     digits = str(value).removesuffix(".0")
     return int(digits) if digits.isdecimal() and len(digits) < 20 else None

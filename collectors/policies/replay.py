@@ -1,4 +1,4 @@
-"""Derives again what other versions of the rules derived, as after an upgrade."""
+"""This module replays the histories that another version of the rules derived."""
 
 from collections.abc import Sequence
 

@@ -1,7 +1,7 @@
-"""Polling: Policies, ManagedClusters, Subscriptions, reports and constraints."""
+"""These sources poll Policies, ManagedClusters, Subscriptions, reports and constraints."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from django.db.models import Q
@@ -15,7 +15,7 @@ from collectors.clusters.models import Cluster, Source
 from collectors.policies import availability
 from collectors.policies.kinds import CLUSTERS, KINDS, Kind
 from collectors.policies.models import Holder
-from collectors.policies.parse import Presence, parse_managed_cluster
+from collectors.policies.parse import ClusterCondition, parse_managed_cluster
 from collectors.policies.records import BEGINNING
 from collectors.policies.store import Batch, mark_gone
 
@@ -26,7 +26,7 @@ MISSED = "Changes came faster than the cluster keeps them, and some may have bee
 
 
 def collect(poll: Poll) -> None:
-    """A kind that is denied fails the source, but only after the others are read."""
+    """Poll each of the source's kinds. A denied one fails the source after the others are read."""
     kinds = [kind for kind in KINDS if kind.source == poll.source.name]
     served = [(kind, resource) for kind in kinds for resource in kind.served(poll)]
     served = _without_denied_options(poll, served)
@@ -41,7 +41,8 @@ def collect(poll: Poll) -> None:
     if not served:
         raise NotInstalled(f"The cluster has no {poll.source.kind.title}.")
     denials = []
-    random.shuffle(served)  # so that the same kinds aren't always last when time runs out
+    # Shuffling keeps the same kinds from always being last when time runs out.
+    random.shuffle(served)
     for kind, resource in served:
         try:
             _follow(poll, kind, resource)
@@ -70,10 +71,11 @@ def _may_list(poll: Poll, resource: Resource) -> bool:
     return True
 
 
-def clusters_denying_standalone(clusters: Sequence[Cluster]) -> set[int]:
-    """Return the ids of those that have ConfigurationPolicies, but don't let them be listed."""
+def clusters_denying_standalone(clusters: Iterable[Cluster]) -> dict[int, str]:
+    """Return the ids and names of the clusters that don't permit listing standalone policies."""
     sources = Source.objects.filter(cluster__in=clusters, name="policies")
-    return set(sources.filter(**{f"cursor__{DENIED}": True}).values_list("cluster", flat=True))
+    denied = sources.filter(**{f"cursor__{DENIED}": True})
+    return dict(denied.values_list("cluster", "cluster__name"))
 
 
 def _follow(poll: Poll, kind: Kind, resource: Resource) -> None:
@@ -97,12 +99,12 @@ def _follow(poll: Poll, kind: Kind, resource: Resource) -> None:
 
 
 def collect_managed_clusters(poll: Poll) -> None:
-    """Listed whole, because one that has left the hub must count as unavailable too."""
+    """List every ManagedCluster, because one that has left the hub counts as unavailable too."""
     resource = poll.client.find(CLUSTERS, "managedclusters")
     present = list(map(parse_managed_cluster, poll.client.objects(resource)))
     with poll.commit(changes_data=False):
         left = availability.latest(poll.cluster).keys() - {each.name for each in present}
-        seen = present + [Presence(name, False, None) for name in sorted(left)]
+        seen = present + [ClusterCondition(name, False, None) for name in sorted(left)]
         if availability.store_polled(poll.cluster, seen, poll.started):
             poll.note_change()
 

@@ -1,4 +1,4 @@
-"""Compliance states, and how a message announces one."""
+"""This module defines the compliance states, and reads one from the start of a message."""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ _PREFIX = re.compile(r"((?:non)?compliant|pending|unknown); *(?:\1; *)?", re.IGN
 
 
 class State(StrEnum):
-    """Worst first, which is the order in which a root policy sums up its replicas."""
+    """The states are listed worst first, the order in which a root policy sums up its replicas."""
 
     NONCOMPLIANT = "NonCompliant"
     PENDING = "Pending"
@@ -32,12 +32,12 @@ def worst(states: Iterable[str]) -> State:
 
 
 def unwrapped(text: str) -> str:
-    """A message without the words that the event recorder adds when it is overwhelmed."""
+    """Remove the prefix that the event recorder adds when it combines similar events."""
     return text.strip().removeprefix(_COMBINED).lstrip()
 
 
 def split_state(text: str) -> tuple[State, str]:
-    """The state that a message announces and the rest of it. Like ACM, assumes NonCompliant."""
+    """Return a message's state and the rest of its text. As in ACM, the default is NonCompliant."""
     text = unwrapped(text)
     opening = text[:10].lower()
     state = next((s for word, s in _OPENINGS.items() if opening.startswith(word)), None)

@@ -1,7 +1,7 @@
-"""Stores a batch of policy objects, from a poll or from a file.
+"""This module stores a batch of policy objects, from a poll or from a file.
 
-A poll tells what happened, in order. Files may come in any order and more than once, so there the
-newest version of an object decides its state, and every version adds to its history.
+A poll gives changes in order. Files may come in any order and more than once, so there the newest
+version of an object decides its state, and every version adds to its history.
 """
 
 from collections import defaultdict
@@ -17,7 +17,7 @@ from collectors.clusters.models import Cluster
 from collectors.formats.decoding import Object
 from collectors.policies.changes import note_change
 from collectors.policies.history import History, merge
-from collectors.policies.identity import Identified, identify, version_of
+from collectors.policies.identity import KeyedReading, identify, version_of
 from collectors.policies.models import Holder, Span, Template
 from collectors.policies.recording import record
 from collectors.policies.records import BEGINNING, Origin, Reading, Status, Unusable
@@ -37,9 +37,9 @@ class Batch:
     cluster: Cluster
     now: datetime
     polled: bool = False
-    # For a poll: when the source was last up to date. Nothing before then can have been missed.
+    # In a poll, this is when the source was last up to date. Nothing earlier was missed.
     read_at: datetime = BEGINNING
-    # For a file: the source has been polled, so the file may only add to the past.
+    # This is true for a file whose source has been polled. It may only add to the past.
     is_outranked: bool = False
     gaps: list[tuple[datetime, datetime]] = field(default_factory=list)
 
@@ -71,7 +71,7 @@ class Batch:
         bulk.save(Span, self.absences, unique=("template", "kind", "start"))
         return tally
 
-    def _load(self, parsed: list[Identified]) -> None:
+    def _load(self, parsed: list[KeyedReading]) -> None:
         self.texts = Texts(self.cluster)
         self.absences: list[Span] = []
         self.holders = Holder.objects.in_bulk({each.holder for each in parsed})
@@ -87,8 +87,8 @@ class Batch:
         for template in templates.values():
             self.held[template.holder_id].add(template.pk)
 
-    def _apply(self, seen: Identified) -> bool:
-        """Whether this is the newest version of the object so far."""
+    def _apply(self, seen: KeyedReading) -> bool:
+        """Apply one version of an object, and return whether it is the newest so far."""
         reading, holder = seen.reading, self._holder(seen)
         version = version_of(reading, self.now, break_ties=not self.polled)
         statuses = {} if seen.change == "DELETED" else seen.templates
@@ -114,15 +114,15 @@ class Batch:
             self._add_entries(history, status, listed=seen.change == "ADDED")
         return newer
 
-    def _add_to_past(self, seen: Identified) -> bool:
-        """Take only the entries from before the latest polled one. The object is never newest."""
+    def _add_to_past(self, seen: KeyedReading) -> bool:
+        """Add only the entries from before the latest polled one. This version is never newest."""
         for key, status in seen.templates.items():
             if (history := self.histories.get(key)) and (last := history.tracker.last):
                 past = tuple(it for it in status.entries if (it.time or self.now) < last[0])
                 self._add_entries(history, replace(status, entries=past), listed=False)
         return False
 
-    def _holder(self, seen: Identified) -> Holder:
+    def _holder(self, seen: KeyedReading) -> Holder:
         if seen.holder not in self.holders:
             where = {"group": seen.group, "kind": seen.kind, "namespace": seen.reading.namespace}
             new = Holder(id=seen.holder, cluster=self.cluster, seen_at=self.now, **where)
@@ -130,7 +130,7 @@ class Batch:
         return self.holders[seen.holder]
 
     def _history(self, key: int, origin: Origin) -> History:
-        """That of a template which has just been seen."""
+        """Return a template's history, creating it if needed, and note that it was just seen."""
         if key not in self.histories:
             new = Template(id=key, cluster=self.cluster, origin=origin, seen_at=self.now)
             new.rules_version, new.changed_since = TRACKER_VERSION, BEGINNING
@@ -146,18 +146,20 @@ class Batch:
 
     def _add_entries(self, history: History, status: Status, listed: bool) -> None:
         for index, (time, text) in enumerate(status.entries):
-            said = self.texts.digest_of(text)
+            text_digest = self.texts.digest_of(text)
             if self.polled and history.template.origin != Origin.POLICY:
                 # A watch shows every change; a list, only the last of them.
-                history.sight(time, said, self.now, self.read_at if listed else None)
+                history.add_if_changed(
+                    time, text_digest, self.now, self.read_at if listed else None
+                )
                 continue
             time, gap = time or self.now, None
             if index == 0 and status.overflowed:
                 gap = self.read_at if self.read_at < time else BEGINNING
-            merge(history.arrived, (time, said), gap)
+            merge(history.arrived, (time, text_digest), gap)
 
 
 def mark_gone(holders: QuerySet[Holder], last_seen: datetime) -> None:
-    """These were deleted while nobody was watching."""
+    """Mark the templates of objects that were deleted while no watch was running."""
     templates = Template.objects.filter(holder__in=holders, gone=False)
     note_change(templates, last_seen, gone=True, seen_at=last_seen)

@@ -1,4 +1,4 @@
-"""Holds the messages of one batch, so that each distinct text is analysed and stored once."""
+"""This module caches a batch's messages, so that each text is analysed and stored once."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ _decode = msgspec.json.Decoder(Fingerprint).decode
 
 
 class Texts:
-    """Gives a text's fingerprint by its digest, once `keep` has been called for it."""
+    """This maps a text's digest to its fingerprint, once `load` has been called for it."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
@@ -36,7 +36,7 @@ class Texts:
     def __getitem__(self, text_digest: int) -> Fingerprint:
         return self._fingerprints[text_digest]
 
-    def keep(self, digests: Iterable[int]) -> None:
+    def load(self, digests: Iterable[int]) -> None:
         """Load these fingerprints. Make and store those that are new, or that other rules made."""
         wanted = set(digests) - self._fingerprints.keys()
         if not wanted:
@@ -53,13 +53,13 @@ class Texts:
         bulk.save(Message, [self._analyse(each, text) for each, text in texts.items()])
 
     def _analyse(self, text_digest: int, text: str) -> Message:
-        said = self._fingerprints[text_digest] = fingerprint(text)
+        result = self._fingerprints[text_digest] = fingerprint(text)
         return Message(
             id=self.key_of(text_digest),
             cluster_id=self.cluster.pk,
             digest=text_digest,
-            fingerprint=msgspec.json.encode(said).decode(),
+            fingerprint=msgspec.json.encode(result).decode(),
             rules_version=FINGERPRINT_VERSION,
             text=text,
-            **said.meaning._asdict(),
+            **result.meaning._asdict(),
         )

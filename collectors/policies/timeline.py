@@ -1,4 +1,4 @@
-"""A template's state over time, with the stretches that nobody saw left unknown."""
+"""This module works out a template's state over time. Time that nobody saw is Unknown."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -17,9 +17,10 @@ class Stretch(NamedTuple):
 def timeline(
     states: Iterable[Stretch], blind: Iterable[Stretch], since: datetime, until: datetime
 ) -> list[Stretch]:
-    """The range from its first known state on. A blind stretch hides whatever lies under it.
+    """Return the stretches between `since` and `until`, starting at the first known state.
 
-    The states are those of one template, so they don't overlap. Blind stretches may.
+    Wherever a `blind` stretch lies, the state is Unknown. Blind stretches may overlap, but `states`
+    belong to one template and don't.
     """
     hidden = sorted(((start, end or until) for start, end, _ in blind), reverse=True)
     found: list[Stretch] = []
@@ -28,8 +29,10 @@ def timeline(
         while start < end:
             while hidden and hidden[-1][1] <= start:
                 hidden.pop()
-            dark, light = hidden[-1] if hidden else (end, end)
-            stop, shown = (light, State.UNKNOWN) if dark <= start else (dark, state)
+            blind_start, blind_end = hidden[-1] if hidden else (end, end)
+            stop, shown = (
+                (blind_end, State.UNKNOWN) if blind_start <= start else (blind_start, state)
+            )
             if found and found[-1].state == shown and found[-1].end == start:
                 start = found.pop().start
             found.append(Stretch(start, min(stop, end), shown))

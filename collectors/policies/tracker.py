@@ -1,7 +1,7 @@
-"""Follows one template's events in time order, and derives everything else from them.
+"""A tracker follows one template's events in time order, and derives causes, spans and episodes.
 
-A tracker is small and is stored with its template, so new events are judged without reading the
-old ones. After an event that arrives out of order, a tracker is run again from a checkpoint.
+It is small and is stored with its template, so new events are judged without reading the old ones.
+After an event that arrives out of order, it is run again from a checkpoint.
 """
 
 from collections.abc import Mapping
@@ -16,19 +16,19 @@ from collectors.policies.messages.meaning import Fingerprint, Meaning
 from collectors.policies.records import BEGINNING, HISTORY_LENGTH
 from collectors.policies.states import State
 
-# A span in which events may have been pushed out of the history before anyone read them.
+# In this kind of span, events may have left the history before anyone read them.
 OVERFLOW = "overflow"
-# A span between the deletion of a policy and its return.
+# This kind of span lies between the deletion of a policy and its return.
 ABSENT = "absent"
 UNSEEN = OVERFLOW, ABSENT
 
-# An event's time, and the digest of its text, which also breaks ties.
+# An event's key is its time and the digest of its text, which also breaks ties.
 Key = tuple[datetime, int]
 
 
 @dataclass
 class Derived:
-    """The spans and episodes that some events began, ended or prolonged, by kind and start."""
+    """This holds the spans and episodes that some events changed, by kind and start."""
 
     spans: dict[tuple[str, datetime], datetime | None] = field(default_factory=dict)
     episodes: dict[tuple[str, datetime], Burst] = field(default_factory=dict)
@@ -37,9 +37,10 @@ class Derived:
 class Tracker(msgspec.Struct, array_like=True):
     """Older versions of this are stored, so add a field only at the end, and with a default."""
 
-    # The newest events, each with the start of the gap before it, if there is one.
+    # These are the newest events, each with the start of the gap before it, if there is one.
     newest: list[tuple[datetime, int, datetime | None]] = []
-    said: Fingerprint | None = None
+    # This is the fingerprint of the latest message.
+    latest: Fingerprint | None = None
     recent: list[Meaning] = []
     state_since: datetime | None = None
     fault_since: datetime | None = None
@@ -60,30 +61,30 @@ class Tracker(msgspec.Struct, array_like=True):
     def add(
         self,
         key: Key,
-        said: Fingerprint,
+        message: Fingerprint,
         unseen_since: datetime | None,
         thresholds: Mapping[str, Threshold],
         derived: Derived,
     ) -> Cause:
-        time, before = key[0], self.said
-        cause = cause_of(said, before, self.recent)
+        time, before = key[0], self.latest
+        cause = cause_of(message, before, self.recent)
         if unseen_since:
             derived.spans[OVERFLOW, max(unseen_since, (self.last or (BEGINNING,))[0])] = time
         if cause in (Cause.FIRST, Cause.FLIP):
             if before and self.state_since:
                 derived.spans[before.state, self.state_since] = time
-            derived.spans[said.state, time] = None
+            derived.spans[message.state, time] = None
             self.state_since = time
         if cause not in NOISE:
             self.quoted = key[1]
-        if not before or said.fault != before.fault:
-            self.fault_since = time if said.fault else None
+        if not before or message.fault != before.fault:
+            self.fault_since = time if message.fault else None
 
-        fell = before and before.state == State.COMPLIANT and said.state == State.NONCOMPLIANT
+        fell = before and before.state == State.COMPLIANT and message.state == State.NONCOMPLIANT
         for kind, detector, counts in ((FLOOD, self.floods, True), (FLAP, self.flaps, fell)):
             if counts and (burst := detector.add(time, thresholds[kind])):
                 derived.episodes[kind, burst.start] = burst
 
-        self.said, self.recent = said, remember(said.meaning, self.recent)
+        self.latest, self.recent = message, remember(message.meaning, self.recent)
         self.note(key, unseen_since)
         return cause

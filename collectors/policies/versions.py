@@ -1,7 +1,7 @@
-"""The versions of the rules by which stored data was derived.
+"""These are the versions of the rules by which stored data is derived.
 
 Raise one when its rules change. What an older version made is then made again, before the cluster
-is next judged. A test fails if the rules change and the version doesn't.
+is next judged. A test fails if the fingerprints or the tracker change and their version doesn't.
 """
 
 # This covers `messages/`, which makes a message's fingerprint.

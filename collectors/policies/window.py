@@ -1,4 +1,4 @@
-"""The time that a list covers. It ends at each cluster's own present, as snapshots stand still."""
+"""A window is the time that a list covers. For a snapshot, it ends at the time of capture."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -34,7 +34,7 @@ def not_ended_before(time: datetime | Expression) -> Q:
 
 @dataclass(frozen=True)
 class Window:
-    """Its conditions and expressions are for any model that has a `cluster`."""
+    """A window builds conditions and expressions for any model that has a `cluster`."""
 
     length: timedelta | None = None
     since: datetime | None = None
@@ -62,7 +62,7 @@ class Window:
         return self.end - _number(self.length // MICROSECOND)
 
     def events(self) -> Q:
-        """This has no end unless `until` is given, as a cluster's clock may be ahead of ours."""
+        """Match the window's events. Only `until` ends it, as a cluster's clock may be ahead."""
         from_start = Q(GreaterThanOrEqual(micros("time"), self.start))
         return from_start & Q(time__lt=self.until) if self.until else from_start
 
@@ -72,10 +72,10 @@ class Window:
         return unfinished & Q(start__lt=self.until) if self.until else unfinished
 
     def ongoing(self) -> Q:
-        """Match the episodes that are going on now, whatever the window's range."""
+        """Match the episodes that are going on now, whatever the range. Deletion ends one."""
         snapshots = Membership.objects.filter(captured_at__isnull=False).values("cluster")
         by_index = Q(end__gte=self.now) | Q(cluster__in=snapshots)
-        return by_index & Q(GreaterThanOrEqual(micros("end"), self.present))
+        return by_index & Q(GreaterThanOrEqual(micros("end"), self.present), template__gone=False)
 
     def age(self, steps: int) -> Expression:
         """Return how many steps an event lies before the end. With no start, they span a month."""

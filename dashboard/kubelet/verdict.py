@@ -65,6 +65,11 @@ class Verdict:
         return any(outcome.is_blocked for outcome in self.outcomes)
 
     @property
+    def is_all_blocked(self) -> bool:
+        """Say whether every pool that would change has to be unblocked first."""
+        return all(change.is_blocked for change in self.changes)
+
+    @property
     def changes(self) -> list[PoolOutcome]:
         return [outcome for outcome in self.outcomes if outcome.fields]
 

@@ -1,1 +1,1 @@
-"""Compliance churn: the table, a policy's history, and the comparison of two messages."""
+"""This package serves the table of policies, a policy's history, and message comparisons."""

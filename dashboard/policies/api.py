@@ -1,4 +1,4 @@
-"""Serves `/api/v1/policies`."""
+"""This module serves `/api/v1/policies`."""
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
@@ -49,7 +49,7 @@ class PolicyItem(BaseModel):
 
 @router.get("", response=Page[PolicyItem])
 def list_policies(request: HttpRequest, params: Query[PolicyParams]) -> Page[PolicyItem]:
-    """Each replica's templates, with their present state and their compliance events by cause."""
+    """List each replica's templates, with their current state and their events by cause."""
     clusters = Cluster.objects.visible_to(request.user)
     clusters = clusters.filter(name__in=params.cluster) if params.cluster else clusters
     bring_up_to_date(clusters, "policies")

@@ -1,4 +1,4 @@
-"""The numbers that the table shows for a template, or for a policy across its clusters."""
+"""These classes hold the numbers that the table shows for a template or for a whole policy."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -15,13 +15,13 @@ SPARKLINE_STEPS = 24
 
 @dataclass(kw_only=True)
 class Churn:
-    """What happened in a window of time."""
+    """Churn is the events, states and episodes in a window of time."""
 
     events: int = 0
     noisy_events: int = 0
     # The rollups don't have the causes, so only a template's row may show them.
     causes: Counter[str] = field(default_factory=Counter)
-    said: set[tuple[int, ...]] = field(default_factory=set)
+    distinct_meanings: set[tuple[int, ...]] = field(default_factory=set)
     events_by_age: Counter[int] = field(default_factory=Counter)
     micros_by_state: dict[str, float] = field(default_factory=dict)
     lower_bound: bool = False
@@ -30,7 +30,7 @@ class Churn:
 
     @property
     def meanings(self) -> int:
-        return count_meanings(self.said)
+        return count_meanings(self.distinct_meanings)
 
     @property
     def noise(self) -> float | None:
@@ -59,7 +59,7 @@ class Churn:
 
 @dataclass(kw_only=True)
 class Policy(Churn):
-    """A policy, over all of its templates that a list includes."""
+    """This is a policy's churn, summed over all of its templates that a list includes."""
 
     key: int = 0
     origin: str = ""
@@ -78,7 +78,7 @@ class Policy(Churn):
 
     @property
     def state(self) -> State:
-        return worst(state for state, _ in self.sites)
+        return worst(state for state, _ in self.clusters_by_state)
 
     @property
     def severity(self) -> str:
@@ -86,12 +86,12 @@ class Policy(Churn):
         return next((each for each in SEVERITIES if each in severities), "")
 
     @property
-    def sites(self) -> list[tuple[State, int]]:
+    def clusters_by_state(self) -> list[tuple[State, int]]:
         """Return how many clusters are in each state, worst first."""
         return [(state, self.replicas[state]) for state in State if self.replicas[state]]
 
     @property
-    def site_count(self) -> int:
+    def cluster_count(self) -> int:
         return self.unfiltered_replicas or self.replicas.total()
 
 

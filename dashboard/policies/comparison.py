@@ -1,4 +1,4 @@
-"""Serves the page that compares two messages clause by clause."""
+"""This view compares two messages clause by clause."""
 
 from django.http import Http404, HttpRequest, HttpResponse
 

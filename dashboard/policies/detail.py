@@ -1,4 +1,4 @@
-"""Serves a policy's page, which shows one of its templates on one cluster."""
+"""This view serves a policy's page, which shows one of its templates on one cluster."""
 
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
@@ -77,7 +77,10 @@ def policy(request: HttpRequest) -> HttpResponse:
 
 
 def _subscription_of(row: Row, template: Template, visible: QuerySet[Cluster]) -> Template | None:
-    """Newer ACM only says "refer to the Subscription", which is on the managed cluster."""
+    """Find an OperatorPolicy's Subscription on its managed cluster.
+
+    Newer ACM only says "refer to the Subscription", so the page shows what that says.
+    """
     if row.kind != "OperatorPolicy":
         return None
     cluster, name = row.cluster, row.managed_cluster

@@ -1,4 +1,4 @@
-"""Applies trust to stored templates: a violation stands, but compliance needs fresh evidence."""
+"""This module applies trust to templates. A violation stands, but compliance needs evidence."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -22,10 +22,10 @@ from collectors.subjects.registry import subjects
 
 
 class Doubts:
-    """Knows which clusters' objects of which origins can't be trusted, and since when."""
+    """This records, by cluster and origin, which objects can't be trusted and since when."""
 
     def __init__(self, clusters: Iterable[Cluster], unjudged: Collection[int] = ()) -> None:
-        """The rollups of the `unjudged` clusters are out of date, so nothing of theirs is sure."""
+        """The `unjudged` clusters have outdated rollups, so none of their objects is trusted."""
         self.clusters = {it.pk: it for it in with_sources(clusters, *subjects["policies"].sources)}
         self.has_unjudged = bool(unjudged)
         self.unread: dict[tuple[int, str], datetime] = {}

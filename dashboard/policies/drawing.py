@@ -1,4 +1,4 @@
-"""The band of a template's state, and the chart of its events by cause."""
+"""This module draws a template's state as a band, and its events as a chart by cause."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ COLORS: dict[str, str] = {
 
 
 def band_paths(row: Row) -> list[tuple[str, str]]:
-    """An SVG path for each state. The worst comes last, so the briefest violation still shows."""
+    """Return an SVG path for each state. The worst is drawn last, so a brief violation shows."""
     start, end = row.drawn
     scale = BAND_WIDTH / max((end - start).total_seconds(), 1e-6)
     marks: defaultdict[str, dict[int, int]] = defaultdict(dict)

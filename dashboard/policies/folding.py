@@ -1,4 +1,4 @@
-"""One template's events, with the noise folded under the event that said it first."""
+"""This module groups a template's events, with noise folded under the event that it repeats."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from collectors.policies.causes import NOISE, Cause
 from collectors.policies.episodes import FLOOD
-from collectors.policies.messages.compare import news
+from collectors.policies.messages.compare import added_and_removed
 from collectors.policies.messages.meaning import count_meanings
 from collectors.policies.models import ComplianceEvent, Episode, Message
 from collectors.policies.window import Window
@@ -31,7 +31,7 @@ class Fold:
     events: list[Event]
     previous: Event | None = None
     text: str = ""
-    # What it says that the event before it didn't, and the reverse.
+    # These are the clauses that it adds to the previous event's message, and those it removes.
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
 
@@ -69,8 +69,10 @@ def events_of(row: Row, window: Window) -> list[Event]:
 
 
 def fold(events: Iterable[Event], episodes: Sequence[Episode]) -> list[Fold]:
-    """A real change always heads a row of its own. Returns to recent meanings fold only in a
-    flood, and only with each other."""
+    """Group the events into rows. A real change always starts a new row.
+
+    Recurring events are folded only during a flood, and only with each other.
+    """
     floods = sorted((each.start, each.last) for each in episodes if each.kind == FLOOD)
     folds: list[Fold] = []
     for event in events:
@@ -91,10 +93,12 @@ def unfolded(events: Sequence[Event]) -> list[Fold]:
 
 
 def add_texts(folds: Sequence[Fold]) -> None:
-    """Give each its message and, if that says something new, the clauses that do."""
+    """Give each fold its message and, after a real change, the clauses that changed."""
     wanted = {event.message for each in folds for event in (each.head, each.previous) if event}
     texts = dict(Message.objects.filter(pk__in=wanted).values_list("pk", "text"))
     for each in folds:
         each.text = texts.get(each.head.message, "")
         if each.previous and each.head.cause == Cause.CHANGED:
-            each.added, each.removed = news(texts.get(each.previous.message, ""), each.text)
+            each.added, each.removed = added_and_removed(
+                texts.get(each.previous.message, ""), each.text
+            )

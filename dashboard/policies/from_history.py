@@ -1,4 +1,4 @@
-"""Has the database count churn from the events and intervals of any set of templates."""
+"""This module counts churn in the database, from the events and intervals of any templates."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ class History:
             churn.events += count
             churn.noisy_events += count * (cause in NOISE)
             churn.causes[cause] += count
-            churn.said.add(tuple(meaning))
+            churn.distinct_meanings.add(tuple(meaning))
         shown = self.window.overlapping() & Q(template__in=self.templates)
         for churn, kind, _ in self._grouped(Span.objects.filter(shown), "kind"):
             churn.lower_bound |= kind == OVERFLOW
@@ -86,7 +86,7 @@ class History:
 
 
 def ongoing_in(templates: QuerySet[Template], window: Window) -> QuerySet[Episode]:
-    """Few templates have an episode, so this starts from the episodes."""
+    """Return these templates' ongoing episodes. Few exist, so the query starts from them."""
     is_listed = Exists(templates.filter(pk=OuterRef("template")))
     return Episode.objects.filter(window.ongoing(), is_listed)
 

@@ -1,4 +1,4 @@
-"""Adds up each policy's churn from the rollups, which takes as long for any size of fleet.
+"""This module adds up each policy's churn from the rollups.
 
 A live cluster's window begins and ends part of the way through a bucket. Those few minutes are
 counted from the stored history, so the numbers are exact.
@@ -27,8 +27,8 @@ SHORTEST_RANGE = SPARKLINE_STEPS * BUCKET_MICROS * MICROSECOND
 
 
 @dataclass(frozen=True)
-class _Clock:
-    """Some rollups, and the window in the microseconds by which their buckets are numbered."""
+class _BucketRange:
+    """This holds some rollups, and the window in the time by which their buckets are numbered."""
 
     rollups: Q
     start: int
@@ -50,18 +50,20 @@ class _Clock:
 
 
 class Rollups:
-    """The rollups that hold exactly the policies of some clusters."""
+    """This reads the rollups that hold exactly the policies of some clusters."""
 
     def __init__(self, live: list[int], snapshots: list[int], window: Window, own: int = 0) -> None:
-        """The lists are of groups. `own` is a cluster's id, if the one group is its own."""
+        """`live` and `snapshots` list groups. `own` is a cluster's id if its own group is read."""
         length, now = (window.length or timedelta(0)) // MICROSECOND, to_micros(window.now)
         groups = live + snapshots
         others = Membership.objects.exclude(group__in=groups).values_list("group", flat=True)
-        # These are named, and not the groups to leave out, so that the index serves the bucket too.
+        # Listing the groups to count, rather than those to skip, lets the index serve the bucket.
         counted = Q(duplicate_group__in=[0] if own else [0, *others.distinct()])
-        self._live = _Clock(counted & Q(group__in=live), now - length, now) if live else None
-        still = _Clock(counted & Q(group__in=snapshots), -length, 0) if snapshots else None
-        self._clocks = [clock for clock in (self._live, still) if clock]
+        self._live = _BucketRange(counted & Q(group__in=live), now - length, now) if live else None
+        of_snapshots = (
+            _BucketRange(counted & Q(group__in=snapshots), -length, 0) if snapshots else None
+        )
+        self._ranges = [period for period in (self._live, of_snapshots) if period]
         self._own, self._live_groups, self._groups = own, live, groups
         self.standards: set[str] = set()
 
@@ -93,30 +95,32 @@ class Rollups:
 
     def policies(self) -> dict[int, Policy]:
         policies: defaultdict[int, Policy] = defaultdict(Policy)
-        for clock in self._clocks:
-            before_end = Q(bucket__lt=clock.last_bucket)
-            sums = clock.rows.values_list("policy_key", "measure").annotate(
+        for period in self._ranges:
+            before_end = Q(bucket__lt=period.last_bucket)
+            sums = period.rows.values_list("policy_key", "measure").annotate(
                 total=Sum("count"),
                 ended=Sum("count", filter=before_end, default=0),
                 buckets=Sum(
-                    F("count") * (clock.last_bucket - F("bucket")), filter=before_end, default=0
+                    F("count") * (period.last_bucket - F("bucket")), filter=before_end, default=0
                 ),
                 offsets=Sum("offset", filter=before_end, default=0),
             )
             for key, measure, count, ended, buckets, offsets in sums:
                 # An interval's length is how far its end is into the window, less how far its
                 # start is. This is the sum of how far each such time falls short of the end.
-                short = ended * (clock.end % BUCKET_MICROS) + buckets * BUCKET_MICROS - offsets
-                self._add(policies[key], measure, count, count * (clock.end - clock.start) - short)
+                short = ended * (period.end % BUCKET_MICROS) + buckets * BUCKET_MICROS - offsets
+                self._add(
+                    policies[key], measure, count, count * (period.end - period.start) - short
+                )
         if self._live:
             self._add_partial_buckets(self._live, policies)
         return {key: it for key, it in policies.items() if it.severities or it.former_severities}
 
     def add_activity(self, policies: Mapping[int, Policy]) -> None:
-        for clock in self._clocks:
-            step = (clock.end - clock.start) // SPARKLINE_STEPS // BUCKET_MICROS
-            rows = clock.rows.filter(measure=Measure.EVENTS, policy_key__in=policies)
-            ages = rows.annotate(age=(clock.first_bucket - F("bucket")) / Value(step))
+        for period in self._ranges:
+            step = (period.end - period.start) // SPARKLINE_STEPS // BUCKET_MICROS
+            rows = period.rows.filter(measure=Measure.EVENTS, policy_key__in=policies)
+            ages = rows.annotate(age=(period.first_bucket - F("bucket")) / Value(step))
             for key, age, count in ages.values_list("policy_key", "age").annotate(Sum("count")):
                 policies[key].events_by_age[max(0, SPARKLINE_STEPS - 1 + age)] += count
 
@@ -130,7 +134,7 @@ class Rollups:
             case Measure.NOISE:
                 policy.noisy_events += count
             case Measure.MEANING:
-                policy.said.add(tuple(map(int, subject.split())))
+                policy.distinct_meanings.add(tuple(map(int, subject.split())))
             case Measure.OVERFLOW:
                 policy.lower_bound = True
             case Measure.REPLICAS:
@@ -144,8 +148,8 @@ class Rollups:
             case Measure.STANDARD:
                 self.standards.add(subject)
 
-    def _add_partial_buckets(self, clock: _Clock, policies: Mapping[int, Policy]) -> None:
-        head = clock.start, clock.first_bucket * BUCKET_MICROS - 1
+    def _add_partial_buckets(self, period: _BucketRange, policies: Mapping[int, Policy]) -> None:
+        head = period.start, period.first_bucket * BUCKET_MICROS - 1
         members = Membership.objects.filter(group__in=self._live_groups).values("cluster")
         listed = Q(cluster__in=[self._own] if self._own else members)
         events = ComplianceEvent.objects.reported().filter(listed, time__range=head)
@@ -153,19 +157,19 @@ class Rollups:
             policies[key].events += count
             policies[key].events_by_age[SPARKLINE_STEPS - 1] += count
             policies[key].noisy_events += count * (cause in NOISE)
-            policies[key].said.add(tuple(meaning))
+            policies[key].distinct_meanings.add(tuple(meaning))
         for key, _ in self._counted(Span.objects.filter(listed, kind=OVERFLOW, end__range=head)):
             policies[key].lower_bound = True
-        tail = clock.last_bucket * BUCKET_MICROS, clock.end
+        tail = period.last_bucket * BUCKET_MICROS, period.end
         for column, sign in (("start", -1), ("end", 1)):
             in_head, in_tail = (Q(**{f"{column}__range": part}) for part in (head, tail))
             for key, state, count, short in self._counted(
                 StateInterval.objects.filter(in_head | in_tail),
                 "state",
                 count=Count("pk", filter=in_head),
-                short=Sum(clock.end - micros(column)),
+                short=Sum(period.end - micros(column)),
             ):
-                policies[key].add_time(state, sign * (count * (clock.end - clock.start) - short))
+                policies[key].add_time(state, sign * (count * (period.end - period.start) - short))
 
     def _counted(self, rows: QuerySet[Any], *columns: str, **totals: Any) -> Iterable[Any]:
         """Group by policy the rows of the live clusters' templates that these rollups count."""

@@ -1,4 +1,4 @@
-"""Gives the metrics about floods and flaps, from the stored assessments."""
+"""This module gives the metrics about floods and flaps, from the stored assessments."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Finds what the pages show beside the table: episodes, faults and clusters out of reach."""
+"""This module finds the episodes, faults and unavailable clusters that are shown by the table."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class Diagnosed(NamedTuple):
 
     @property
     def is_over(self) -> bool:
-        return self.episode.end <= self.episode.cluster.now()
+        return self.episode.template.gone or self.episode.end <= self.episode.cluster.now()
 
 
 def diagnosed(episodes: QuerySet[Episode], limit: int) -> list[Diagnosed]:
@@ -37,7 +37,7 @@ def diagnosed(episodes: QuerySet[Episode], limit: int) -> list[Diagnosed]:
 
 @dataclass
 class Fault:
-    """Templates, anywhere in the fleet, that can't be evaluated for one reason."""
+    """A fault groups the templates, on any cluster, that can't be evaluated for one reason."""
 
     title: str
     count: int = 0

@@ -1,4 +1,4 @@
-"""The query parameters of the policy pages."""
+"""These are the query parameters of the policy pages."""
 
 from datetime import timedelta
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""Lists the policies that match a page's filters, each with its churn."""
+"""This module lists the policies that match a page's filters, each with its churn."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ from dashboard.policies.params import ChurnParams
 
 
 class PolicyList:
-    """It reads the rollups where they can answer, and otherwise the templates' history."""
+    """A list reads the rollups where they can answer, and otherwise the templates' history."""
 
     def __init__(self, clusters: QuerySet[Cluster], params: ChurnParams) -> None:
         self.doubts, self.window = Doubts.among(clusters), params.window()
@@ -42,7 +42,7 @@ class PolicyList:
                 policies[key].unfiltered_replicas = sum(unfiltered[key].values())
 
     def add_activity(self, policies: Sequence[Policy]) -> None:
-        """Only the policies on the page need their sparklines."""
+        """Load the sparklines of these policies, which are the ones on the page."""
         by_key = {policy.key: policy for policy in policies}
         if self.rollups:
             self.rollups.add_activity(by_key)
@@ -66,7 +66,7 @@ class PolicyList:
 
 
 def counted_once(clusters: QuerySet[Cluster]) -> QuerySet[Template]:
-    """Return these clusters' templates, less those of which one of them has a better copy."""
+    """Return these clusters' templates, with only the best copy of each replica."""
     ids = clusters.order_by().values("pk")
     return Template.objects.filter(cluster__in=ids).exclude(duplicate_of__in=ids)
 

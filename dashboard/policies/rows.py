@@ -1,4 +1,4 @@
-"""Loads the rows of templates, each with its churn, for the pages, the CSV and the API."""
+"""This module loads a row for each template, with its churn, for the pages, CSV and API."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ _COLUMNS = (
 
 @dataclass
 class Row(Churn):
-    """`reported` is the last state that was read; `state` allows for what has happened since."""
+    """A row is one template. `reported` is its last known state, and `state` has trust applied."""
 
     cluster: Cluster
     pk: int
@@ -85,7 +85,7 @@ def every_row(ids: Sequence[int], window: Window) -> Iterator[Row]:
 
 
 def sorted_ids(templates: QuerySet[Template], window: Window, sort: str) -> list[int]:
-    """Only each row's sort key is kept, as there may be too many rows to hold."""
+    """Return the templates' ids in order. Only sort keys are kept, as the rows may be many."""
     ids, name = list(templates.order_by(*ORDER).values_list("pk", flat=True)), sort.lstrip("-")
     keys = {row.pk: SORTS[name](row) for row in every_row(ids, window)}
     return sort_rows(keys, sort, {name: keys.__getitem__})

@@ -1,4 +1,4 @@
-"""The addresses of the policy pages."""
+"""These are the addresses of the policy pages."""
 
 from django.urls import path
 

@@ -1,4 +1,4 @@
-"""Serves the table of policies, and its CSV."""
+"""This view serves the table of policies, and its CSV."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from collectors.clusters.trust import trust_in
 from collectors.findings.answers import bring_up_to_date
 from collectors.policies.causes import Cause
 from collectors.policies.records import SEVERITIES
+from collectors.policies.sources import clusters_denying_standalone
 from collectors.policies.states import State
 from collectors.subjects.registry import subjects
 from dashboard.policies.api import PolicyItem, item_of
@@ -62,6 +63,7 @@ def table(request: HttpRequest) -> HttpResponseBase:
         "unsettled": states.count(State.PENDING) + states.count(State.UNKNOWN),
         "is_doubted": listed.doubts.has_unjudged
         or any(not trust_in(it, sources).is_complete for it in listed.doubts.clusters.values()),
+        "denying": sorted(clusters_denying_standalone(clusters).values()),
         "unavailable": unavailable,
         "more_unavailable": unavailable_count - len(unavailable),
         "diagnosed": diagnosed(ongoing, DIAGNOSED if total.ongoing else 0),

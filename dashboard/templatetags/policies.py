@@ -1,4 +1,4 @@
-"""Filters for the policy templates: `{% load policies %}`."""
+"""The policy templates load these filters and tags with `{% load policies %}`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -38,7 +38,7 @@ def explained(cause: str) -> str:
 
 @register.filter
 def percent(share: float | None) -> str:
-    """Never rounded to all or to nothing."""
+    """Format a share as a percentage, without ever rounding it to 0% or 100%."""
     if share is None:
         return ""
     if 0 < share < 0.01 or 0.99 < share < 1:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from collectors.policies.causes import cause_of
 from collectors.policies.messages import olm
 from collectors.policies.messages.compare import compare
-from collectors.policies.messages.conflicts import spell_out
+from collectors.policies.messages.conflicts import explain_conflict
 from collectors.policies.messages.meaning import clauses_of, count_meanings, fingerprint
 
 # `{}` is a name or a version; `<or>`, `<and>` and `<,>` are lists with that last separator.
@@ -129,7 +129,7 @@ def test_the_olm_parser_accounts_for_every_word_of_any_text(text):
         return words.translate(str.maketrans("", "", ",; "))
 
     assert letters("".join(clause.text for clause in clauses)) == letters(olm.MARKER + text)
-    assert all(spell_out(clauses))
+    assert all(explain_conflict(clauses))
     assert (
         cause_of(fingerprint(olm.MARKER + text), fingerprint(olm.MARKER + text + "x")) != "repeat"
     )

@@ -1,9 +1,11 @@
 """A page's advice follows the present message, and its links keep what the reader chose."""
 
 import re
+from datetime import timedelta
 from html import unescape
 
 import pytest
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from collectors.policies.models import ComplianceEvent
@@ -45,6 +47,17 @@ def test_a_deleted_policys_flood_needs_nothing(live, watch, words):
     watch(live, policy(FLOOD), change="DELETED")
     text = words(PAGE, policy="ops.settings", range="all")
     assert "The policy has since been deleted. Next: Nothing needs doing." in text
+
+
+def test_deleting_a_policy_ends_its_flood_everywhere(polled, watch, words, items):
+    live, now = polled(), timezone.now()
+    history = [(now - timedelta(seconds=30 - turn), objects.conflict(turn)) for turn in range(30)]
+    watch(live, *updates(history))
+    assert "1 episode is going on" in words()
+    watch(live, policy(history), change="DELETED")
+    assert "going on" not in words() + words(PAGE, policy="ops.settings")
+    assert items()[0]["episodes"] == []
+    assert live.assessments.get(subject="policies").text == "No policies"
 
 
 @pytest.mark.parametrize(("now", "advice"), [(3600, "Find the other"), (9000, "Nothing needs")])

@@ -238,7 +238,9 @@ def test_standalone_policies_and_failed_installs_are_polled(kube, connect, poll,
     ]
 
 
-def test_a_role_from_before_standalone_policies_fails_nothing(kube, lab, connect, poll, items):
+def test_a_role_from_before_standalone_policies_fails_nothing(
+    kube, lab, connect, poll, items, words
+):
     install(kube, "configurationpolicies")
     rbac = "rbac.authorization.k8s.io"
     common = {"apiVersion": f"{rbac}/v1", "metadata": {"name": "older"}}
@@ -257,7 +259,8 @@ def test_a_role_from_before_standalone_policies_fails_nothing(kube, lab, connect
     older = connect(kube, "older", token)
     wait_for(lambda: poll(older, "policies").state == "ok")
     assert [each["state"] for each in items()] == ["NonCompliant"]
-    assert "standalone policies may not be read" in older.assessments.get(subject="policies").detail
+    assert "no permission to list standalone" in older.assessments.get(subject="policies").detail
+    assert "Standalone policies aren't read on older," in words()
 
 
 def test_a_history_that_fills_and_overflows_between_two_lists_is_a_gap(kube, lab, poll):

@@ -27,8 +27,8 @@ from tests.policies.objects import BAD, FIXED, GOOD, NO_CRD, T0, at, conflict, p
 
 TEXTS = [GOOD, GOOD, BAD, FIXED, NO_CRD, "Pending; waits", conflict(0), conflict(1)]
 FIGURES = (
-    *("policy", "events", "noisy_events", "said", "lower_bound", "ongoing"),
-    *("sites", "severity", "gone", "recreated"),
+    *("policy", "events", "noisy_events", "distinct_meanings", "lower_bound", "ongoing"),
+    *("clusters_by_state", "severity", "gone", "recreated"),
 )
 
 

@@ -1,1 +1,1 @@
-"""What a compliance message says, apart from how it happens to be worded."""
+"""This package works out what a compliance message says, apart from how it is worded."""

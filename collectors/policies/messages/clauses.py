@@ -1,9 +1,9 @@
-"""One statement in a message."""
+"""A clause is one statement in a message."""
 
 import re
 from typing import NamedTuple
 
-# Stands in a frame for a list. Decoding replaces NUL, so no message holds one.
+# This marks a list's place in a frame. Decoding replaces NUL, so no message holds one.
 SLOT = "\0"
 _BETWEEN_ITEMS = re.compile(r", | and | or ")
 
@@ -14,14 +14,14 @@ class Clause(NamedTuple):
     text: str
     frame: str
     lists: tuple[tuple[str, ...], ...] = ()
-    # No grammar vouches that it could stand elsewhere, so its place is part of the meaning.
+    # A pinned clause isn't known to be movable, so its position is part of the meaning.
     pinned: bool = False
-    # Set where OLM says that the listed bundles exclude each other: the rule that it cites.
+    # If OLM says that the listed bundles exclude each other, this is the rule that it cites.
     rule: str = ""
 
     @property
     def wording(self) -> str:
-        """The same for every order of the lists' items."""
+        """Return a text that is the same for every order of the lists' items."""
         return self.filled(self.frame)
 
     def filled(self, frame: str) -> str:
@@ -31,7 +31,7 @@ class Clause(NamedTuple):
 
     @property
     def pieces(self) -> list[tuple[str, tuple[str, ...]]]:
-        """Each stretch of words with the list that follows it, for display."""
+        """Return each run of words with the list that follows it, for display."""
         if self.rule:
             return [(f"all of these{self.frame.removeprefix(SLOT)}:", self.lists[0])]
         return list(zip(self.frame.split(SLOT), [*self.lists, ()], strict=False))
@@ -42,7 +42,7 @@ def plain(text: str, pinned: bool = False) -> Clause:
 
 
 def matched(match: re.Match[str], lead: str = "") -> Clause:
-    """The clause that a pattern found. Its groups `items` and `places` are unordered lists."""
+    """Make a clause from a match. Its groups `items` and `places` are unordered lists."""
     groups = match.groupdict()
     frame, lists, position = lead, [], match.start()
     for name in ("items", "places"):

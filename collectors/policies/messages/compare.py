@@ -1,4 +1,4 @@
-"""Two messages, clause by clause."""
+"""This module compares two messages clause by clause."""
 
 from bisect import bisect_left
 from collections import defaultdict, deque
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from collectors.policies.messages.clauses import SLOT, Clause
-from collectors.policies.messages.meaning import clauses_of, conflict_of, steady_wording
+from collectors.policies.messages.meaning import clauses_of, conflict_of, masked_wording
 
 
 class Difference(NamedTuple):
@@ -29,7 +29,7 @@ class Difference(NamedTuple):
 _PAIRINGS: list[tuple[str, Callable[[Clause], str]]] = [
     ("same", lambda clause: clause.text),
     ("reordered", lambda clause: clause.wording),
-    ("volatile", steady_wording),
+    ("volatile", masked_wording),
     ("edited", lambda clause: clause.filled(clause.rule or clause.frame)),
     ("equivalent", conflict_of),
     ("edited", lambda clause: SLOT if clause.rule else clause.frame),
@@ -37,7 +37,7 @@ _PAIRINGS: list[tuple[str, Callable[[Clause], str]]] = [
 
 
 def compare(before: str, after: str) -> list[Difference]:
-    """The clauses that were removed, then those of the later message in its order."""
+    """Return the removed clauses, and then those of the later message in its order."""
     old, new = dict(enumerate(clauses_of(before))), clauses_of(after)
     differences = [Difference("added", None, clause) for clause in new]
     came_from: dict[int, int] = {}
@@ -50,15 +50,15 @@ def compare(before: str, after: str) -> list[Difference]:
                 came_from[index] = places.popleft()
                 differences[index] = Difference(change, old.pop(came_from[index]), clause)
     same = [index for index, each in enumerate(differences) if each.change == "same"]
-    stayed = _longest_rising([came_from[index] for index in same])
+    stayed = _longest_increasing([came_from[index] for index in same])
     for index in same:
         if came_from[index] not in stayed:
             differences[index] = differences[index]._replace(change="moved")
     return [Difference("removed", clause, None) for clause in old.values()] + differences
 
 
-def news(before: str, after: str) -> tuple[list[str], list[str]]:
-    """What was added and what was removed: list items where only they changed, else clauses."""
+def added_and_removed(before: str, after: str) -> tuple[list[str], list[str]]:
+    """Return what was added and removed: list items if only they changed, or else clauses."""
     added, removed = [], []
     for each in compare(before, after):
         if each.items_added or each.items_removed:
@@ -70,8 +70,11 @@ def news(before: str, after: str) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(added)), list(dict.fromkeys(removed))
 
 
-def _longest_rising(places: list[int]) -> set[int]:
-    """The most clauses that kept their order; the rest moved. difflib would be quadratic."""
+def _longest_increasing(places: list[int]) -> set[int]:
+    """Return the longest increasing subsequence, which is the clauses that didn't move.
+
+    difflib would take quadratic time.
+    """
     tails: list[int] = []
     follows: dict[int, int | None] = {}
     for place in places:

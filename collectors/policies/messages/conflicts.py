@@ -1,10 +1,10 @@
-"""An OLM conflict in plain words, with what ends it."""
+"""This module explains an OLM conflict in plain words, and says how to resolve it."""
 
 import re
 
 from collectors.policies.messages.clauses import Clause
 
-# The clause that gives a conflict away, what it means, and the next step. The first that fits.
+# Each row has a clause's pattern, its meaning and the next step. The first match is used.
 _CONFLICTS = [
     (
         r"clusterserviceversion (\S+) exists and is not referenced by a subscription",
@@ -35,8 +35,8 @@ _CONFLICTS = [
 ]
 
 
-def spell_out(clauses: list[Clause]) -> tuple[str, str]:
-    """What the conflict is, and what to do about it."""
+def explain_conflict(clauses: list[Clause]) -> tuple[str, str]:
+    """Return what the conflict is, and what to do about it."""
     for pattern, meaning, step in _CONFLICTS:
         for clause in clauses:
             if len(clause.text) < 1000 and (match := re.fullmatch(pattern, clause.text)):

@@ -1,4 +1,4 @@
-"""Messages which say that a policy could not be evaluated at all."""
+"""This module recognises the messages that say that a policy couldn't be evaluated at all."""
 
 import re
 
@@ -14,7 +14,7 @@ _FAULTS = {
 
 
 def fault_in(text: str) -> str:
-    """A title that is the same on every cluster with this fault, or "" if there is none."""
+    """Return a title that is the same on every cluster with this fault, or "" if there is none."""
     if kinds := sorted(set(_MISSING_KIND.findall(text))):
         more = f" and {len(kinds) - 3} more" if len(kinds) > 3 else ""
         return f"No CRD for {', '.join(kinds[:3])}{more}"

@@ -1,4 +1,4 @@
-"""The messages of ConfigurationPolicy and Gatekeeper, and a cautious reading of any other text."""
+"""This module splits the messages of ConfigurationPolicy, Gatekeeper and others into clauses."""
 
 import re
 
@@ -26,7 +26,7 @@ _ACTION = r"(?:deny|warn|dryrun|scoped) - "
 _VIOLATION = re.compile(_ACTION)
 _NEXT_VIOLATION = re.compile(rf"(?<=\)); (?={_ACTION})")
 
-_LEANS_ON_ANOTHER = re.compile(
+_REFERS_TO_ANOTHER = re.compile(
     r"\b(?:then|else|otherwise|instead|except|unless|therefore|first|next|finally|previously|now"
     r"|it|they|this|these|those|which|former|latter)\b|^(?:and|or|but|so|not|in|on|for|to|from) ",
     re.IGNORECASE,
@@ -50,7 +50,7 @@ def _statements(lead: str, text: str) -> list[Clause] | None:
 
 
 def _old_statements(lead: str, text: str) -> list[Clause] | None:
-    """A clause for each place, with the opening and closing words that all of them share."""
+    """Return a clause for each place, with the opening and closing words that they share."""
     opening, closing = _OLD_OPENING.match(text), _OLD_CLOSING.search(text)
     if not opening or len(opening[0]) > 300:
         return None
@@ -64,7 +64,7 @@ def _old_statements(lead: str, text: str) -> list[Clause] | None:
 
 
 def objects_named(clause: Clause) -> set[str]:
-    """The objects in a ConfigurationPolicy's statement, as `configmaps shop/settings`."""
+    """Return the objects in a ConfigurationPolicy's clause, as in `configmaps shop/settings`."""
     match = _STATEMENT.fullmatch(clause.text.partition(" - ")[2])
     if not match or not match["items"]:
         return set()
@@ -83,7 +83,7 @@ def gatekeeper(body: str) -> list[Clause] | None:
 
 
 def other(body: str) -> list[Clause]:
-    """Statements between semicolons may change places only if each of them stands by itself."""
+    """Split any other text at its semicolons. The parts may move only if each stands by itself."""
     parts = body.split("; ")
     # Where only some parts have a heading, the others belong under it.
     free = len({": " in part for part in parts}) == 1 and all(map(_stands_alone, parts))
@@ -93,4 +93,4 @@ def other(body: str) -> list[Clause]:
 def _stands_alone(part: str) -> bool:
     closed = all(part.count(left) == part.count(right) for left, right in ("()", "[]", "{}"))
     unquoted = part.count('"') % 2 == 0 and part.count("`") % 2 == 0
-    return closed and unquoted and part.count(" ") >= 2 and not _LEANS_ON_ANOTHER.search(part)
+    return closed and unquoted and part.count(" ") >= 2 and not _REFERS_TO_ANOTHER.search(part)

@@ -1,4 +1,4 @@
-"""A message as clauses, and as fingerprints that ignore more and more of its wording."""
+"""This module reduces a message to digests, each of which ignores more of its wording."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -15,10 +15,10 @@ TRUNCATED = "...[truncated]"
 
 
 class Meaning(NamedTuple):
-    """What a message says.
+    """A meaning is what a message says, without its order and its volatile values.
 
-    OLM may cite any rule that a set of bundles breaks, so `gist` leaves the rule out. Yet one
-    rule that names another package or API version is a change: `detail` keeps those.
+    OLM may cite any rule that a set of bundles breaks, so `gist` leaves the rule out. But the same
+    rule with another package or API version is a change, so `detail` keeps those.
     """
 
     gist: int
@@ -36,9 +36,12 @@ class Fingerprint(NamedTuple):
     truncated: bool
     fault: str
     text: int
-    wording: int  # ignores order
-    conflict: int  # ignores order, and which rule OLM cites
-    meaning: Meaning  # ignores volatile values too
+    # This ignores the order of clauses and list items.
+    wording: int
+    # This ignores order, and also which rule OLM cites.
+    conflict: int
+    # This ignores volatile values too.
+    meaning: Meaning
 
 
 def clauses_of(text: str) -> list[Clause]:
@@ -52,7 +55,7 @@ def conflict_of(clause: Clause) -> str:
     return clause.filled(f"{SLOT} exclude each other") if clause.rule else clause.wording
 
 
-def steady_wording(clause: Clause) -> str:
+def masked_wording(clause: Clause) -> str:
     return clause.filled(masked(clause.frame)[0])
 
 
@@ -72,13 +75,13 @@ def fingerprint(text: str) -> Fingerprint:
         return _digest([state, str(len(pinned)), *pinned, *sorted(free)])
 
     def digests(keys: list[str]) -> tuple[int, int]:
-        """With the rules that OLM cites, and without them."""
+        """Return one digest with the rules that OLM cites, and one without them."""
         pairs = zip(keys, clauses, strict=True)
         return digest(keys), digest(
             [conflict_of(each) if each.rule else key for key, each in pairs]
         )
 
-    written, steady = [each.wording for each in clauses], [steady_wording(each) for each in clauses]
+    written, steady = [each.wording for each in clauses], [masked_wording(each) for each in clauses]
     wording, conflict = digests(written)
     detail, gist = (wording, conflict) if steady == written else digests(steady)
     rules = _digest(sorted(clause.rule for clause in clauses if clause.rule))
@@ -88,7 +91,7 @@ def fingerprint(text: str) -> Fingerprint:
 
 
 def count_meanings(meanings: Iterable[tuple[int, ...]]) -> int:
-    """How many distinct things were said, where `Meaning.same_as` tells two apart."""
+    """Count the meanings that `Meaning.same_as` tells apart."""
     variants: defaultdict[int, Counter[int]] = defaultdict(Counter)
     for gist, rules, _ in set(meanings):
         variants[gist][rules] += 1

@@ -1,8 +1,8 @@
-"""OLM's "constraints not satisfiable", alone or in the middle of an OperatorPolicy's message.
+"""This module parses OLM's "constraints not satisfiable", also inside a policy's message.
 
 Commas separate clauses, list items and the parts of a predicate alike, and nothing marks where
 OLM's text ends. So clauses are recognised one after another, and whatever is left keeps its place.
-Repetitions are possessive, and what a failed rule scanned is then consumed: time stays linear.
+Parsing takes linear time, as repetitions are possessive and text that no rule matches is consumed.
 """
 
 import re
@@ -60,5 +60,6 @@ def _clause_at(text: str, position: int) -> Clause:
         if match := rule.match(text, position):
             return matched(match)
     unknown = _UNKNOWN.match(text, position)
-    assert unknown  # it matches the empty string too
+    # This pattern matches the empty string too.
+    assert unknown
     return plain(unknown[0], pinned=True)

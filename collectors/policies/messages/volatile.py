@@ -1,13 +1,14 @@
-"""Values that differ each time something is observed, though nothing has changed.
+"""This module masks the values that differ at each observation, though nothing has changed.
 
-The look of a value never decides: an expiry is a time too, a timeout a duration and a volume's
-name a UUID. The words around it must say what it is.
+A value's form never decides this: an expiry is a time too, a timeout is a duration, and a volume's
+name is a UUID. The words around it must say what it is.
 """
 
 import re
 from typing import NamedTuple
 
-_CLOCK = r"\d\d:\d\d:\d\d(?!:?[\da-f])(?:[.,]\d{1,9})?"  # not part of a MAC address
+# The lookahead keeps this from matching part of a MAC address.
+_CLOCK = r"\d\d:\d\d:\d\d(?!:?[\da-f])(?:[.,]\d{1,9})?"
 _TIME = (
     rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|[a-z]{{3}}, \d\d [a-z]{{3}} \d{{4}} )?{_CLOCK}"
     r"(?:Z| ?[+-]\d\d:?\d\d)?(?: UTC| GMT)?(?: m=\+[\d.]{1,24})?"
@@ -48,69 +49,70 @@ _FIXED = re.compile(
 
 
 class Cue(NamedTuple):
-    """The words before and after a value that show it to be volatile."""
+    """A cue is the words before and after a value that show it to be volatile."""
 
     before: str
     after: str = ""
-    # It is weak, so it counts only in a clause with no word from `_FIXED`.
-    wary: bool = False
+    # A weak cue counts only in a clause with no word from `_FIXED`.
+    is_weak: bool = False
 
 
-class Kind:
+class VolatileKind:
     def __init__(self, name: str, hint: str, value: str, *cues: Cue) -> None:
-        """`hint` is a quick test, on lower case, that spares most clauses the cues."""
+        """`hint` is a quick pattern for lower-case text. The cues are tried only if it matches."""
         self.name, self.hint = name, re.compile(hint)
         self.patterns = [
-            (re.compile(f"({cue.before}){value}(?={cue.after})", re.IGNORECASE), cue.wary)
+            (re.compile(f"({cue.before}){value}(?={cue.after})", re.IGNORECASE), cue.is_weak)
             for cue in cues
         ]
 
 
 _KINDS = [
-    Kind(
+    VolatileKind(
         "time",
         r":\d\d:",
         _TIME,
         # "Is scanned at" and "must be scanned at" give a schedule.
         Cue(rf"\b(?<!\bbe )(?<!\bis )(?<!\bare )(?:last ?)?(?:{_OBSERVED})(?: ?at| on)?{_IS}"),
         Cue(rf"\blast ?(?:{_OBSERVATION}){_IS}"),
-        Cue(rf"\b(?:{_OBSERVATION}){_IS}", wary=True),
-        Cue(rf"\b(?:{_FOUND}){_PLACE}\W{{1,3}}at ", wary=True),
-        Cue(rf"(?:^|- |[(\[,] ?)(?:time|timestamp|ts){_IS}", wary=True),
-        Cue(r"(?:^|- )\[", r"\]", wary=True),
-        Cue(r"^", r":| (?:error|warn|info)", wary=True),
+        Cue(rf"\b(?:{_OBSERVATION}){_IS}", is_weak=True),
+        Cue(rf"\b(?:{_FOUND}){_PLACE}\W{{1,3}}at ", is_weak=True),
+        Cue(rf"(?:^|- |[(\[,] ?)(?:time|timestamp|ts){_IS}", is_weak=True),
+        Cue(r"(?:^|- )\[", r"\]", is_weak=True),
+        Cue(r"^", r":| (?:error|warn|info)", is_weak=True),
     ),
-    Kind(
+    VolatileKind(
         "duration",
         r"\d(?:[nuµm]?s\b|[mhd]\b| (?:mil|sec|min|hour|day))",
         _DURATION,
-        Cue(rf"\b(?:took|elapsed(?: time)?|age){_IS}", wary=True),
-        Cue(r"(?<![\w.])", r" (?:ago|elapsed)\b", wary=True),
-        Cue(rf"\b(?:{_LASTING}|timed out|gave up) (?:for|after) ", wary=True),
-        Cue(r"\b(?:completed|finished|responded|evaluated) in ", wary=True),
+        Cue(rf"\b(?:took|elapsed(?: time)?|age){_IS}", is_weak=True),
+        Cue(r"(?<![\w.])", r" (?:ago|elapsed)\b", is_weak=True),
+        Cue(rf"\b(?:{_LASTING}|timed out|gave up) (?:for|after) ", is_weak=True),
+        Cue(r"\b(?:completed|finished|responded|evaluated) in ", is_weak=True),
     ),
-    Kind(
+    VolatileKind(
         "UID",
         r"-[0-9a-f]{4}-",
         _UUID,
         # A "UUID" names a disk or a cluster, so another one is news.
         Cue(rf"\buid(?: in precondition| in object meta)?{_IS}"),
-        Cue(r"_[a-z0-9-]{1,63}\(", r"\)"),  # the kubelet's pod_namespace(uid)
+        # The kubelet writes a pod as pod_namespace(uid).
+        Cue(r"_[a-z0-9-]{1,63}\(", r"\)"),
     ),
-    Kind(
+    VolatileKind(
         "resource version",
         r"r(?:esource[ _]?version|v\b)",
         r"\d++(?: \(\d++\))?",
         Cue(rf"\b(?:resource[ _]?version|rv){_IS}", r"(?![\w.]\w)"),
     ),
-    Kind(
+    VolatileKind(
         "port",
         r":\d{5}",
         _HIGH_PORT,
         Cue(_ADDRESS, rf" ?-> ?{_ADDRESS}"),
         Cue(rf"\b(?:connection|request|error) from {_ADDRESS}"),
     ),
-    Kind(
+    VolatileKind(
         "request ID",
         r"id\W",
         r"(?=[a-z-]{0,64}\d)[\w-]{8,128}+",
@@ -121,7 +123,7 @@ _DIGIT = re.compile(r"\d")
 
 
 def masked(text: str) -> tuple[str, set[str]]:
-    """The text with each volatile value blanked, and the kinds of value that it held."""
+    """Return the text with each volatile value blanked, and the kinds of value that it held."""
     found: set[str] = set()
     if not _DIGIT.search(text):
         return text, found
@@ -129,8 +131,8 @@ def masked(text: str) -> tuple[str, set[str]]:
     likely = [kind for kind in _KINDS if kind.hint.search(lower)]
     fixed = likely and _FIXED.search(lower)
     for kind in likely:
-        for pattern, wary in kind.patterns:
-            if not (wary and fixed):
+        for pattern, is_weak in kind.patterns:
+            if not (is_weak and fixed):
                 text, count = pattern.subn(f"\\1\0{kind.name}\0", text)
                 if count:
                     found.add(kind.name)

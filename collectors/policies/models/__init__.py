@@ -1,4 +1,4 @@
-"""The stored compliance history, and the rollups that are derived from it."""
+"""These models hold the compliance history, and the rollups that are derived from it."""
 
 from collectors.policies.models.history import (
     UNCHANGED,

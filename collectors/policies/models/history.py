@@ -1,4 +1,4 @@
-"""A template's events, their messages, and the spans and episodes that follow from them."""
+"""These models hold a template's events and messages, and the spans and episodes they make."""
 
 from typing import Self
 
@@ -45,7 +45,7 @@ class ComplianceEvent(models.Model):
 
 
 class Span(models.Model):
-    """A time that a template spent in one state, or in which its state was not seen."""
+    """A span is a time that a template spent in one state, or in which its state wasn't seen."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
     template = models.ForeignKey("Template", models.CASCADE, related_name="spans", db_index=False)
@@ -62,7 +62,7 @@ class Span(models.Model):
 
 
 class Episode(models.Model):
-    """A flood or a flap. It is going on while `end` lies ahead."""
+    """An episode is a flood or a flap. It is going on while `end` lies ahead."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
     template = models.ForeignKey(
@@ -83,7 +83,7 @@ class Episode(models.Model):
 
 
 class Checkpoint(models.Model):
-    """A template's tracker as it was after the events up to `time`. A replay can start here."""
+    """A checkpoint saves a tracker after the events up to `time`. A replay can start from it."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
     template = models.ForeignKey(
@@ -100,7 +100,7 @@ class Checkpoint(models.Model):
 
 
 class Message(models.Model):
-    """A distinct text and its fingerprint. Its key is a digest of the cluster and the text."""
+    """A message is a distinct text with its fingerprint. Its key digests the cluster and text."""
 
     id = models.BigIntegerField(primary_key=True)
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
@@ -119,7 +119,7 @@ class Message(models.Model):
 
 
 class Availability(models.Model):
-    """From `since` on, a hub could, or could not, hear from one of its managed clusters."""
+    """This records that a managed cluster was available to its hub, or wasn't, from `since` on."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
     name = models.CharField(max_length=253)

@@ -1,4 +1,4 @@
-"""The tables that let a list count without reading every event. `rollups/` maintains them."""
+"""These models let a list count without reading every event. `rollups/` maintains them."""
 
 from django.db import models
 
@@ -7,7 +7,7 @@ from collectors.fields import MomentField, NameField
 
 
 class Membership(models.Model):
-    """The rollup group that a cluster is counted in, and the facts that it was counted by."""
+    """A membership names a cluster's rollup group, and the facts that it was counted by."""
 
     cluster = models.OneToOneField(
         Cluster, models.CASCADE, primary_key=True, related_name="policy_membership"
@@ -31,7 +31,7 @@ class Membership(models.Model):
 
 
 class Rollup(models.Model):
-    """One count for a policy, over a group of clusters, in one bucket of time."""
+    """A rollup is one count for a policy, over a group of clusters, in one bucket of time."""
 
     group = models.BigIntegerField()
     # If this isn't 0, the same replicas are counted in that group too, from their better copies.
@@ -56,7 +56,7 @@ class Rollup(models.Model):
 
 
 class Contribution(models.Model):
-    """What one replica added to the rollups for one day, kept so that it can be taken back."""
+    """This is what one replica added to the rollups for one day, kept so it can be subtracted."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
     replica_key = models.BigIntegerField()
@@ -74,7 +74,7 @@ class Contribution(models.Model):
 
 
 class StateInterval(models.Model):
-    """A time that a template spent in one state. Time that nobody saw has the state Unknown.
+    """An interval is a time that a template spent in one state. Unseen time is Unknown.
 
     Unlike spans, a template's intervals never overlap, so the database can add them up.
     """

@@ -1,4 +1,4 @@
-"""The objects that were read, and the templates in them, each with its present state.
+"""These models hold the objects that were read, and their templates with their current state.
 
 Their keys are digests of their identities, so a batch is written without asking for any ids.
 """
@@ -26,9 +26,10 @@ def _only_where(name: str, column: str, condition: Q) -> models.Index:
 
 
 class Template(models.Model):
-    """Anything that has a compliance history.
+    """A template is anything that has a compliance history.
 
-    It is a Policy's template, a Subscription, a constraint, or a report's rule on one resource.
+    It is a Policy's template, a standalone policy, a Subscription, a constraint, or a report's rule
+    on one resource.
     """
 
     id = models.BigIntegerField(primary_key=True)
@@ -92,7 +93,7 @@ class Template(models.Model):
         return f"{self.policy}/{self.name}"
 
     def describe(self, status: Status, holder: "Holder", version: str) -> None:
-        """Take on what this version of the holder says. It may not be the holder's newest."""
+        """Copy in the status from one version of the holder, which may not be its newest."""
         before = self._counted_facts()
         self.holder_id, self.version, self.gone = holder.pk, version, version != holder.version
         self.managed_cluster, self.policy = status.managed_cluster, status.policy
@@ -115,7 +116,7 @@ class Template(models.Model):
 
 
 class Holder(models.Model):
-    """An object that was read: a policy, a Subscription, a report or a constraint."""
+    """A holder is the object that has templates: a policy, Subscription, report or constraint."""
 
     id = models.BigIntegerField(primary_key=True)
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")

@@ -1,4 +1,4 @@
-"""Counts what each replica adds to the rollups, from its stored rows."""
+"""This module counts what each replica adds to the rollups, from its stored rows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,8 +22,8 @@ from collectors.storage.bulk import ids_in
 LONGEST_STANDARD = 200
 
 
-class Counted(NamedTuple):
-    """The columns of a template that its rollups depend on."""
+class TemplateFacts(NamedTuple):
+    """This holds the columns of a template that its rollups depend on."""
 
     pk: int
     cluster_id: int
@@ -49,7 +49,7 @@ class Counted(NamedTuple):
 
 
 def count_replicas(
-    templates: Mapping[Replica, Sequence[Counted]],
+    templates: Mapping[Replica, Sequence[TemplateFacts]],
     members: Mapping[int, Membership],
     outages: Outages,
     since: datetime,
@@ -81,7 +81,7 @@ def count_replicas(
     }
 
 
-def _facts(templates: Sequence[Counted], is_unavailable: bool) -> Iterator[str]:
+def _facts(templates: Sequence[TemplateFacts], is_unavailable: bool) -> Iterator[str]:
     if states := [template.state for template in templates if not template.gone]:
         yield Measure.REPLICAS.of(State.UNKNOWN if is_unavailable else worst(states))
     for template in templates:

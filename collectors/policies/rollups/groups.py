@@ -1,4 +1,4 @@
-"""Puts each cluster in a rollup group, and has it recounted when the basis of its counts changes.
+"""This module puts each cluster in a rollup group, and has it recounted when it moves.
 
 A list adds up only those groups whose clusters it shows in full. So a group that is out of date
 makes a list slower, and never shows anyone the counts of a cluster that is hidden from them.
@@ -47,7 +47,7 @@ def place_in_groups(clusters: Sequence[Cluster]) -> None:
 
 
 def on_cluster_removed(sender: Any, instance: Cluster | None = None, **_: Any) -> None:
-    """Receive `cluster_retired` and `pre_delete`. Other clusters share the cluster's rollups."""
+    """Subtract a retired or deleted cluster from the rollups that it shares with others."""
     cluster = instance or sender
     withdraw([cluster.pk])
     Membership.objects.filter(cluster=cluster).delete()

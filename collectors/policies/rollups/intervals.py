@@ -1,4 +1,4 @@
-"""Works out each template's intervals from its spans and its managed cluster's outages."""
+"""This module builds each template's intervals from its spans and its cluster's outages."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from collectors.fields import to_micros
 from collectors.policies.blind_spots import Outages
 from collectors.policies.models import Span, StateInterval
-from collectors.policies.rollups.counting import Counted
+from collectors.policies.rollups.counting import TemplateFacts
 from collectors.policies.timeline import Stretch, timeline
 from collectors.policies.tracker import UNSEEN
 from collectors.policies.window import not_ended_before
@@ -16,7 +16,9 @@ from collectors.storage import bulk
 _FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
-def rebuild_intervals(templates: Sequence[Counted], outages: Outages, since: datetime) -> None:
+def rebuild_intervals(
+    templates: Sequence[TemplateFacts], outages: Outages, since: datetime
+) -> None:
     """Replace the intervals from `since` on. One that began earlier keeps its start."""
     ids = bulk.ids_in([template.pk for template in templates])
     stored = StateInterval.objects.filter(not_ended_before(since), template__in=ids)

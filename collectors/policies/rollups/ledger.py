@@ -1,4 +1,4 @@
-"""Adds what replicas count to the rollups, and takes it back when they change or go."""
+"""This module adds replicas' counts to the rollups, and subtracts them when they change or go."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -20,7 +20,7 @@ _decode = msgspec.json.Decoder(list[Count]).decode
 
 
 class Share(NamedTuple):
-    """Says which rollups a replica's counts are added to."""
+    """A share says which rollups a replica's counts are added to."""
 
     cluster_id: int
     replica_key: int
@@ -29,7 +29,7 @@ class Share(NamedTuple):
 
 
 class Ledger:
-    """Collects the changes of one transaction. The clusters must be locked."""
+    """A ledger collects one transaction's changes to the rollups. The clusters must be locked."""
 
     def __init__(self, memberships: Mapping[int, Membership]) -> None:
         self._memberships = memberships
@@ -92,7 +92,7 @@ def lock_clusters(ids: Collection[int]) -> list[int]:
 
 
 def withdraw(clusters: Collection[int], **only: object) -> None:
-    """Take some clusters' replicas, or some of those, out of the rollups. They must be locked."""
+    """Subtract these clusters' replicas that match `only`. The clusters must be locked."""
     if memberships := Membership.objects.in_bulk(clusters):
         ledger = Ledger(memberships)
         ledger.take_back(Contribution.objects.filter(cluster__in=memberships, **only))

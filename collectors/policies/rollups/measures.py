@@ -1,4 +1,4 @@
-"""What the rollups count, and the buckets of time that they count it in.
+"""This module defines what the rollups count, and the buckets of time that they count it in.
 
 A live cluster's buckets are numbered from 1970, and a snapshot's from its capture. So snapshots
 that were captured years apart share the buckets of "the last 24 hours".

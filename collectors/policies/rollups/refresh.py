@@ -1,4 +1,4 @@
-"""Recounts the replicas that have changed, a few hundred in each transaction."""
+"""This module recounts the replicas that have changed, one batch in each transaction."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -15,7 +15,7 @@ from collectors.policies.blind_spots import Outages
 from collectors.policies.copies import HubLinks, Replica
 from collectors.policies.models import ComplianceEvent, Contribution, Membership, Template
 from collectors.policies.records import BEGINNING
-from collectors.policies.rollups.counting import Counted, count_replicas
+from collectors.policies.rollups.counting import TemplateFacts, count_replicas
 from collectors.policies.rollups.groups import place_in_groups
 from collectors.policies.rollups.intervals import rebuild_intervals
 from collectors.policies.rollups.ledger import Ledger, Share, lock_clusters
@@ -50,13 +50,13 @@ def refresh_rollups(clusters: Sequence[Cluster]) -> None:
 
 @transaction.atomic
 def _recount(families: Collection[tuple[Replica, ...]], judged: Collection[int]) -> None:
-    """Each family holds the copies of one replica."""
+    """Recount some replicas. Each family holds the copies of one replica."""
     ids = lock_clusters({replica.cluster_id for family in families for replica in family})
     members = {it.pk: it for it in Membership.objects.filter(cluster__in=ids_in(ids))}
     keys = {it: it.key for family in families for it in family if it.cluster_id in members}
     rows = Template.objects.filter(replica_key__in=ids_in(keys.values()))
-    templates: defaultdict[Replica, list[Counted]] = defaultdict(list)
-    for template in map(Counted._make, rows.values_list(*Counted.columns())):
+    templates: defaultdict[Replica, list[TemplateFacts]] = defaultdict(list)
+    for template in map(TemplateFacts._make, rows.values_list(*TemplateFacts.columns())):
         templates[template.replica].append(template)
     outages = Outages({(each.cluster_id, each.managed_cluster) for each in templates})
     found = [[replica for replica in family if replica in templates] for family in families]
@@ -95,8 +95,8 @@ def _recount(families: Collection[tuple[Replica, ...]], judged: Collection[int])
     ledger.save()
 
 
-def _earliest_change(templates: Iterable[Counted], members: Iterable[Membership]) -> datetime:
-    """A snapshot's buckets are its own, so it is recounted whole."""
+def _earliest_change(templates: Iterable[TemplateFacts], members: Iterable[Membership]) -> datetime:
+    """Return the start of the first bucket to recount. A snapshot is always recounted whole."""
     times = [template.changed_since for template in templates if template.changed_since]
     if any(member.captured_at for member in members):
         return BEGINNING
@@ -106,22 +106,25 @@ def _earliest_change(templates: Iterable[Counted], members: Iterable[Membership]
 
 def _duplicates(
     families: Iterable[list[Replica]],
-    templates: dict[Replica, list[Counted]],
+    templates: dict[Replica, list[TemplateFacts]],
     members: dict[int, Membership],
     outages: Outages,
 ) -> Iterable[tuple[Replica, tuple[int | None, int]]]:
-    """Give each lesser copy the cluster and group of the best: current, with the longest past."""
+    """Yield each copy that isn't the best of its family, with the best one's cluster and group.
+
+    The best copy is one that can be trusted now. Of those, it has the longest history.
+    """
     families = [family for family in families if len(family) > 1]
     ids = ids_in([it.pk for family in families for copy in family for it in templates[copy]])
     events = ComplianceEvent.objects.filter(template__in=ids).values_list("template__replica_key")
     oldest = dict(events.annotate(time=Min("time"))) if families else {}
 
-    def merit(copy: Replica) -> tuple[bool, bool, float]:
+    def preference(copy: Replica) -> tuple[bool, bool, float]:
         is_heard = not outages.unavailable_since(copy.cluster_id, copy.managed_cluster)
         exists = not all(template.gone for template in templates[copy])
         began = oldest[copy.key].timestamp() if copy.key in oldest else float("inf")
         return is_heard and members[copy.cluster_id].is_trusted, exists, -began
 
     for family in families:
-        best = members[max(family, key=merit).cluster_id]
+        best = members[max(family, key=preference).cluster_id]
         yield from ((it, (best.pk, best.group)) for it in family if it.cluster_id != best.pk)
