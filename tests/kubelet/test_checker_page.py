@@ -112,7 +112,7 @@ def test_a_refused_config_does_not_hide_what_the_other_does(admin_client, fleet,
 def test_a_pool_that_is_already_blocked_is_mentioned_until_an_edit_mends_it(admin_client, live):
     live(OLD, config("maxPods: many", "bad"), pool(), pool("master"))
     text = paste(admin_client, config("maxPods: 600", "dense"), cluster="live")
-    assert ("worker is already blocked by bad." in text, "No findings" in text) == (True, False)
+    assert ("worker is already blocked by bad" in text, "No findings" in text) == (True, False)
     assert "drain and reboot 3 nodes, once unblocked" in text
     assert "blocked" not in paste(admin_client, config(on="master"), cluster="live")
     text = paste(admin_client, config("maxPods: 500", "bad"), cluster="live")
