@@ -2,27 +2,22 @@
 
 import re
 from itertools import product
-from unittest import mock
 
 import pytest
 from django.contrib.auth.models import Group, Permission
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
-from collectors.clusters.models import Cluster, Source
-from collectors.samples import archive, loading
+from collectors.clusters.models import Cluster
+from collectors.findings.answers import bring_up_to_date
 from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST
 from dashboard.access.models import User
 from dashboard.events.filters import FIELDS
 from dashboard.server.request_kinds import Request, kind_of
-from tests.access.walking import body_of, crawl, path_for, route_of, routes
+from tests.access.walking import OPEN, body_of, crawl, path_for, route_of, routes, starts
 
-OPEN = {"login/", "login/sso/", "login/sso/callback/", "admin/login/"}
 HIDDEN = [PROD_EAST.name, HUB.name]
-MARKUP = "<x-markup a='\">"
-FREE_TEXT = {"message", "note", "userAgent", "username"}
 
 
 def signed_in(user):
@@ -52,6 +47,7 @@ def test_only_an_admin_gets_into_the_admin(db):
 
 def test_a_viewer_can_change_nothing(db):
     Cluster.objects.create(name="east")
+    bring_up_to_date(Cluster.objects.all())  # Any reader's page would store missing assessments.
     client = signed_in(User.objects.create(username="vera"))
     needs_operator = set()
     for route in set(routes()) - {"logout/", "admin/logout/"}:
@@ -61,37 +57,6 @@ def test_a_viewer_can_change_nothing(db):
         if response.status_code == 403:
             needs_operator.add(route)
     assert {"upload/", "clusters/<slug:name>/poll/", "connect/"} <= needs_operator
-
-
-def with_markup(value, key=None):
-    if isinstance(value, dict):
-        return {name: with_markup(item, name) for name, item in value.items()}
-    if isinstance(value, list):
-        return [with_markup(item) for item in value]
-    return f"{value} {MARKUP}" if key in FREE_TEXT and isinstance(value, str) else value
-
-
-@pytest.fixture
-def fleet(db, monkeypatch):
-    """The sample fleet with markup in its texts, partly live, and with the clock stopped."""
-    told = [lambda *it, story=story: with_markup(story(*it)) for story in archive.GENERATORS]
-    monkeypatch.setattr(archive, "GENERATORS", told)
-    with mock.patch("django.utils.timezone.now", return_value=timezone.now()):
-        loading.load()
-        for cluster in Cluster.objects.filter(name__in=[PROD_EAST.name, PROD_WEST.name]):
-            cluster.access, cluster.is_sample = "token", False
-            cluster.save()
-        Source.objects.update(outcome="ok", last_success=timezone.now())
-        Source.objects.filter(name="version").update(outcome="error", error=MARKUP)
-        Cluster.objects.filter(name=PROD_WEST.name).update(hub=Cluster.objects.get(name=HUB.name))
-        yield
-
-
-def starts():
-    for route in routes():
-        yield path_for(route, name=PROD_EAST.name)
-        if "<" not in route and route not in OPEN:
-            yield f"{path_for(route)}?cluster={PROD_EAST.name}"
 
 
 def answers(client, urls):

@@ -8,6 +8,10 @@ from urllib.parse import parse_qsl, urljoin, urlsplit
 
 from django.urls import Resolver404, URLResolver, get_resolver, resolve
 
+from collectors.policies.models import ComplianceEvent
+from collectors.samples.fleet import PROD_EAST
+
+OPEN = {"login/", "login/sso/", "login/sso/callback/", "admin/login/"}
 _LINK = re.compile(r'\s(?:href|action|hx-get|hx-post|data-[a-z-]+)="([/?][^"]*)"')
 _ID = re.compile(r"/\d+/|(event|template)=\d")
 _ARGUMENT = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
@@ -27,6 +31,17 @@ def path_for(route, **arguments):
     arguments = {"app_label": "auth", **arguments}
     filled = _ARGUMENT.sub(lambda it: str(arguments.get(it[1] or it[2], 1)), route)
     return "/" + filled.removesuffix("$")
+
+
+def starts():
+    """Yield addresses from which a crawl of the sample fleet reaches every route."""
+    # Not every policy has two events to compare, and a crawl opens only a few policies.
+    events = ComplianceEvent.objects.order_by("pk")
+    yield f"/policies/compare/?event={events.first().pk}&event={events.last().pk}"
+    for route in routes():
+        yield path_for(route, name=PROD_EAST.name)
+        if "<" not in route and route not in OPEN:
+            yield f"{path_for(route)}?cluster={PROD_EAST.name}"
 
 
 def body_of(response):

@@ -6,6 +6,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from collectors.clusters.models import Cluster
+from collectors.findings.validity import mark_outdated
 from tests.events.browsing import headline, objects
 from tests.events.fixtures import at, event, store
 
@@ -77,6 +78,7 @@ def test_numbers_agree_from_the_fleet_to_the_rows(busy_cluster, page):
     now = timezone.now()
     loop = {"reason": "CrashLoop", "about": "Pod/looping", "count": 601}
     store(busy_cluster, event("loop", first=now - timedelta(minutes=600), last=now, **loop))
+    mark_outdated([busy_cluster])  # A poll does this, and signing in has already counted once.
     page.goto("/")
     link = page.get_by_role("link", name=re.compile(r"^\d+ warnings$"))
     number = int(link.inner_text().split()[0])

@@ -22,7 +22,7 @@ from tests.events.fixtures import at, event, readings, rolled_back, stamp, store
         ("/events/", 11),
         ("/events/?sort=reason&q=back", 18),
         ("/events/chart/", 22),  # It is counted twice, as its events are years old.
-        ("/events/chart/?since=2024-03-01", 12),
+        ("/events/chart/?since=2024-03-01", 15),
         ("/events/?view=patterns", 19),
         ("/api/v1/events", 8),
     ],

@@ -1,0 +1,35 @@
+from unittest import mock
+
+import pytest
+from django.utils import timezone
+
+from collectors.clusters.models import Cluster, Source
+from collectors.samples import archive, loading
+from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST
+
+MARKUP = "<x-markup a='\">"
+FREE_TEXT = {"message", "note", "userAgent", "username"}
+
+
+def with_markup(value, key=None):
+    if isinstance(value, dict):
+        return {name: with_markup(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_markup(item) for item in value]
+    return f"{value} {MARKUP}" if key in FREE_TEXT and isinstance(value, str) else value
+
+
+@pytest.fixture
+def fleet(db, monkeypatch):
+    """The sample fleet with markup in its texts, partly live, and with the clock stopped."""
+    told = [lambda *it, story=story: with_markup(story(*it)) for story in archive.GENERATORS]
+    monkeypatch.setattr(archive, "GENERATORS", told)
+    with mock.patch("django.utils.timezone.now", return_value=timezone.now()):
+        loading.load()
+        for cluster in Cluster.objects.filter(name__in=[PROD_EAST.name, PROD_WEST.name]):
+            cluster.access, cluster.is_sample = "token", False
+            cluster.save()
+        Source.objects.update(outcome="ok", last_success=timezone.now())
+        Source.objects.filter(name="version").update(outcome="error", error=MARKUP)
+        Cluster.objects.filter(name=PROD_WEST.name).update(hub=Cluster.objects.get(name=HUB.name))
+        yield
