@@ -22,8 +22,10 @@ from collectors.policies.window import MICROSECOND, Window, micros
 from dashboard.policies.churn import SPARKLINE_STEPS, Policy
 from dashboard.policies.from_history import BY_POLICY, MEANING
 
+# The part buckets at the two ends of a range must not overlap.
+SHORTEST_RANGE = 2 * BUCKET_MICROS * MICROSECOND
 # In a shorter range, a sparkline's steps would be finer than the buckets.
-SHORTEST_RANGE = SPARKLINE_STEPS * BUCKET_MICROS * MICROSECOND
+SHORTEST_SPARKLINE = SPARKLINE_STEPS * BUCKET_MICROS * MICROSECOND
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class Rollups:
         self._ranges = [period for period in (self._live, of_snapshots) if period]
         self._own, self._live_groups, self._groups = own, live, groups
         self.standards: set[str] = set()
+        self.has_activity = length * MICROSECOND >= SHORTEST_SPARKLINE
 
     @classmethod
     def covering(cls, clusters: QuerySet[Cluster], window: Window) -> Self | None:
@@ -155,7 +158,8 @@ class Rollups:
         events = ComplianceEvent.objects.reported().filter(listed, time__range=head)
         for key, cause, *meaning, count in self._counted(events, "cause", *MEANING):
             policies[key].events += count
-            policies[key].events_by_age[SPARKLINE_STEPS - 1] += count
+            if self.has_activity:
+                policies[key].events_by_age[SPARKLINE_STEPS - 1] += count
             policies[key].noisy_events += count * (cause in NOISE)
             policies[key].distinct_meanings.add(tuple(meaning))
         for key, _ in self._counted(Span.objects.filter(listed, kind=OVERFLOW, end__range=head)):

@@ -44,7 +44,7 @@ class PolicyList:
     def add_activity(self, policies: Sequence[Policy]) -> None:
         """Load the sparklines of these policies, which are the ones on the page."""
         by_key = {policy.key: policy for policy in policies}
-        if self.rollups:
+        if self.rollups and self.rollups.has_activity:
             self.rollups.add_activity(by_key)
         else:
             templates = self.templates.filter(policy_key__in=by_key)

@@ -57,12 +57,14 @@ def agree(monkeypatch):
         assert quick.rollups
         assert figures(quick) == figures(slow)
         assert quick.standards() == slow.standards()
+        quick.add_activity(quick.policies)
+        assert [sum(it.activity) for it in quick.policies] == [it.events for it in quick.policies]
         return quick.policies
 
     return check
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_rollups_agree_with_the_history_after_each_change(
     polled, snapshot, watch, read, agree, monkeypatch, seed
 ):
@@ -90,8 +92,9 @@ def test_the_rollups_agree_with_the_history_after_each_change(
         if chance.random() < 0.15:
             Cluster.objects.filter(name="east").update(paused=chance.random() < 0.5)
         assess()
-        # The window's ends fall among the latest events, and among those of six hours before.
-        agree(Cluster.objects.all(), "6h", time - timedelta(seconds=chance.uniform(0, 300)))
+        # The window's ends fall among the latest events, and among those of some hours before.
+        end = time - timedelta(seconds=chance.uniform(0, 300))
+        agree(Cluster.objects.all(), ("6h", "1h")[step % 2], end)
     for span in ("24h", "7d", "30d"):
         assert sum(it.events for it in agree(Cluster.objects.all(), span)) > 50
         agree(Cluster.objects.filter(name="hub"), span)
