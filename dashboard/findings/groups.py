@@ -32,6 +32,11 @@ class Group:
         return self.members[0]
 
     @property
+    def has_one_fix(self) -> bool:
+        """Say whether all have the same fix. That is only known if all of them are shown."""
+        return self.count == len(self.members) and len({it.finding.fix for it in self.members}) == 1
+
+    @property
     def is_unconfirmed(self) -> bool:
         """Say whether none can be confirmed. That is only known if all of them are shown."""
         return self.count == len(self.members) and all(it.doubt for it in self.members)

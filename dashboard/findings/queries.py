@@ -51,6 +51,7 @@ class FindingsPageParams(FindingFilters):
     state: Literal["open", "closed"] = "open"
     q: str = ""
     age: Annotated[str, one_of(AGES)] | None = None
+    managed_cluster: list[str] = []
     group: int | None = Field(None, ge=-(2**63), lt=2**63)
     page: int = Field(1, ge=1)
     format: Literal["csv"] | None = None
@@ -66,6 +67,8 @@ class FindingsPageParams(FindingFilters):
         )
         if self.group is not None:
             found = found.filter(group=self.group)
+        if self.managed_cluster:
+            found = found.filter(managed_cluster__in=self.managed_cluster)
         if text := self.q.strip():
             columns = "title", "message", "name", "namespace", "managed_cluster"
             found = found.filter(Q(**{f"{it}__icontains": text for it in columns}, _connector=Q.OR))
@@ -73,7 +76,14 @@ class FindingsPageParams(FindingFilters):
         found = found.filter(since__lte=now - least) if least else found
         return found.filter(since__gt=now - most) if most else found
 
+    def count_on_hubs(self, user: Any) -> int:
+        """Count the findings that hubs hold about managed clusters with the chosen names."""
+        if not self.cluster:
+            return 0
+        on_hubs = {"cluster": [], "managed_cluster": self.cluster}
+        return self.model_copy(update=on_hubs).findings(user).count()
+
     @property
     def is_filtered(self) -> bool:
-        narrowing = self.subject, self.check, self.severity, self.q, self.age
+        narrowing = self.subject, self.check, self.severity, self.q, self.age, self.managed_cluster
         return any(narrowing) or self.group is not None

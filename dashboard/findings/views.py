@@ -47,7 +47,9 @@ def findings(request: HttpRequest) -> HttpResponseBase:
         "clusters": clusters,
         "only_subject": params.subject[0] if len(params.subject) == 1 else "",
         "waiting": waiting,
+        "on_hubs": params.count_on_hubs(request.user),
         "base_query": _without(request, "page", "group"),
+        "query_for_a_check": _without(request, "page", "group", "subject", "check"),
     }
     if not counts["total"]:
         context["cluster_count"] = clusters.count()

@@ -51,6 +51,35 @@ def test_a_hubs_findings_count_for_their_managed_clusters(judge, admin_client):
     assert (group.count, group.clusters) == (6, 3)
 
 
+def test_a_managed_cluster_leads_to_what_its_hub_reports(judge, admin_client, client):
+    hub = polled("hub")
+    polled("east")
+    judge.report(hub, *(problem(key=name, managed_cluster=name) for name in ("east", "edge")))
+    admin_client.get("/findings/")
+    for url in "/findings/?cluster=east", "/findings/?cluster=edge", "/clusters/east/":
+        link = re.search(r'Hubs report <a href="([^"]+)">1 finding<', admin_client.get(url).text)
+        assert admin_client.get(f"/findings/?{link[1].partition('?')[2]}").context["total"] == 1
+    assert headline(admin_client.get("/findings/?cluster=east")) == "Only hubs report such findings"
+
+    hub.groups.add(Group.objects.create(name="others"))
+    client.force_login(User.objects.create(username="viewer"))
+    assert "Hubs report" not in client.get("/clusters/east/").text
+
+
+def test_a_row_names_its_object_and_its_check_keeps_the_other_filters(judge, admin_client):
+    judge.report(polled("east"), problem("big-pods", title="A config is wrong"))
+    for url in "/findings/?cluster=east", "/clusters/east/":
+        text = admin_client.get(url).text
+        assert ">big-pods<" in text
+        assert 'href="/findings/?cluster=east&amp;subject=kubelet&amp;check=max-pods"' in text
+
+
+def test_a_clusters_page_says_when_it_leaves_findings_out(judge, admin_client):
+    judge.report(polled("east"), *(problem(f"config-{n}") for n in range(10)))
+    text = admin_client.get("/clusters/east/").text
+    assert re.search("These are the worst 8.*Show all 10", text)
+
+
 @pytest.mark.parametrize(
     ("query", "total"),
     [
@@ -81,6 +110,7 @@ def test_what_closed_lately_has_its_own_tab(fleet, judge, admin_client):
     response = admin_client.get("/findings/?state=closed")
     assert response.context["by_state"] == {"open": 7, "closed": 2}
     assert headline(response) == "1 error and 1 warning closed lately"
+    assert "Mend it." not in response.text
 
 
 def test_an_empty_list_is_good_news_only_on_complete_evidence(judge, admin_client):
