@@ -39,7 +39,8 @@ def upload(request: HttpRequest) -> HttpResponse:
         "uploads": uploads,
         "busy": any(not each.finished_at for each in uploads),
     }
-    return render_page(request, "files/upload.html", context)
+    part = "#upload_form" if request.headers.get("HX-Target") == "upload" else ""
+    return render_page(request, f"files/upload.html{part}", context)
 
 
 @operator_required

@@ -202,6 +202,7 @@ def test_a_newcomer_loads_the_samples_removes_them_and_uploads_their_own(tmp_pat
         page.get_by_label("Version").fill("latest")
         page.get_by_role("button", name="Upload").click()
         expect(page.get_by_text("is not a version")).to_be_visible()
+        expect(page.get_by_label("Cluster", exact=True)).to_have_value("my-case")
         page.get_by_label("Version").fill("1.30")
         page.get_by_role("button", name="Upload").click()
         expect(page.get_by_role("row", name="Event 1 0")).to_be_visible()
