@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from collectors.fields import digest
-from collectors.formats.decoding import Object, dig, text_at
+from collectors.formats.decoding import Object, dig, parse_time, text_at
 
 
 class Envelope(NamedTuple):
@@ -21,7 +21,8 @@ def _at(*path: str) -> Callable[[Object], Any]:
 def _insights_event(record: Object) -> Object:
     """Insights keeps no event's name or object, so a name is made up from what it does keep."""
     fields = {key: record.get(key) for key in ("lastTimestamp", "reason", "message", "type")}
-    name = f"insights.{digest(*fields.values()) % 2**64:016x}"
+    identity = fields | {"lastTimestamp": str(parse_time(fields["lastTimestamp"]))}
+    name = f"insights.{digest(*identity.values()) % 2**64:016x}"
     metadata = {"name": name, "namespace": text_at(record, "namespace")}
     return {"apiVersion": "v1", "kind": "Event", "metadata": metadata, **fields}
 

@@ -140,6 +140,11 @@ def test_each_case_gives_its_answer_and_only_once(read, api, name):
     assert api(route) == found
 
 
+def test_an_insights_event_is_the_same_however_its_time_is_written(read):
+    saved = (CASES / "insights-events/events/openshift-ingress.json").read_bytes()
+    assert read(saved, saved.replace(b'Z"', b'+00:00"')).events.count() == 2
+
+
 def test_an_event_with_no_object_has_its_pages(read, admin_client):
     cluster = read(CASES / "insights-events")
     for view in ({}, {"view": "patterns"}):
