@@ -11,6 +11,8 @@ from collectors.manifests.report import Effect, ManifestFinding, NotChecked
 
 # A path holds keys and list positions from the object's root. A key may itself contain dots.
 FieldPath = tuple[str | int, ...]
+_Pairs = dict[str | int, tuple[Node, Node]]
+_SMALL_MAPPING = 20
 
 # `render` in the node tuning operator can't know its profile's UID, so it writes this label.
 PROFILE_LABEL = "performance.openshift.io/weak-owner-reference-name"
@@ -61,23 +63,43 @@ class Manifest:
 
     def line(self, path: FieldPath) -> int | None:
         """Return the line of a field or, if it wasn't typed, of the nearest parent that was."""
-        parents = (path[:depth] for depth in range(len(path), -1, -1))
-        return next((self._lines[parent] for parent in parents if parent in self._lines), None)
+        lines = self._lines_along(path)
+        return lines[-1] if lines else None
 
     def was_typed(self, *path: str | int) -> bool:
-        return path in self._lines
+        return len(self._lines_along(path)) > len(path)
+
+    def _lines_along(self, path: FieldPath) -> list[int]:
+        """Return the line of the root, and of each step of the path as far as it was typed."""
+        if not (node := self.node):
+            return []
+        lines = [line_of(node)]
+        for step in path:
+            if isinstance(node, MappingNode) and step in (pairs := self._pairs_by_key(node)):
+                start, node = pairs[step]
+            elif (
+                isinstance(node, SequenceNode) and isinstance(step, int) and step < len(node.value)
+            ):
+                start = node = node.value[step]
+            else:
+                break
+            lines.append(line_of(start))
+        return lines
+
+    def _pairs_by_key(self, mapping: Node) -> _Pairs:
+        """Only a large mapping's index is kept, as all of them would outweigh the object."""
+        indexes = self._indexes if len(mapping.value) > _SMALL_MAPPING else {}
+        if id(mapping) not in indexes:
+            indexes[id(mapping)] = {pair[0].value: pair for pair in pairs_of(mapping)}
+        return indexes[id(mapping)]
 
     @cached_property
-    def _lines(self) -> dict[FieldPath, int]:
-        return {(): line_of(self.node), **dict(_places(self.node, ()))} if self.node else {}
+    def _indexes(self) -> dict[int, _Pairs]:
+        return {}
 
     def duplicate_keys(self) -> Iterator[tuple[FieldPath, int]]:
         """Yield each key that its mapping repeats, with the line of the copy that is lost."""
-        seen: dict[FieldPath, int] = {}
-        for path, line in _places(self.node, ()) if self.node else ():
-            if path in seen:
-                yield path, seen[path]
-            seen[path] = line
+        return _duplicate_keys(self.node, ()) if self.node else iter(())
 
     def finding(
         self, path: FieldPath, rule: str, effect: Effect, message: str, fix: str
@@ -89,15 +111,16 @@ class Manifest:
         return NotChecked(self.file, self.name, rule, reason)
 
 
-def _places(node: Node, path: FieldPath) -> Iterator[tuple[FieldPath, int]]:
-    """Yield every key and list item with its line. Only the last of repeated keys is entered."""
-    children: dict[str | int, Node] = {}
+def _duplicate_keys(node: Node, path: FieldPath) -> Iterator[tuple[FieldPath, int]]:
+    """Only the last of repeated keys is entered, since the others' values are lost anyway."""
     if isinstance(node, SequenceNode):
-        children = dict(enumerate(node.value))
-        yield from (((*path, index), line_of(item)) for index, item in children.items())
+        for index, item in enumerate(node.value):
+            yield from _duplicate_keys(item, (*path, index))
     elif isinstance(node, MappingNode):
+        last: _Pairs = {}
         for key, value in pairs_of(node):
-            children[key.value] = value
-            yield (*path, key.value), line_of(key)
-    for step, child in children.items():
-        yield from _places(child, (*path, step))
+            if key.value in last:
+                yield (*path, key.value), line_of(last[key.value][0])
+            last[key.value] = key, value
+        for name, (_, value) in last.items():
+            yield from _duplicate_keys(value, (*path, name))

@@ -1,5 +1,6 @@
 import json
 import os
+import tracemalloc
 
 import pytest
 
@@ -93,7 +94,8 @@ def test_files_saved_on_windows_read_the_same(encoding):
         ("a: '{{ quoted }}'\n b: 2\n", 2, "not valid YAML"),
         ("apiVersion:\xa0v1\nkind: Pod\n", 1, "a no-break space"),
         ("```yaml\nkind: Pod\n```\n", 1, "is Markdown"),
-        ("[" * 5000, 1, ":1: nested over 100 levels"),
+        ("[" * 5000, 1, "nest"),
+        ("[" * 101 + "]" * 101, 1, ":1: nested over 100 levels"),
     ],
 )
 def test_broken_text_names_its_line_and_cause(text, line, words):
@@ -154,3 +156,12 @@ def test_a_missing_file_and_an_empty_folder_are_unreadable(tmp_path):
 
 def test_a_name_that_is_too_long_is_unreadable():
     assert [each.problem for each in read_paths(["a" * 300]).unreadable] == ["File name too long"]
+
+
+def test_finding_a_line_takes_no_memory_for_the_rest_of_the_object():
+    (manifest,) = read(f"kind: Pod\nwide: [{'1,' * 20_000}]\nspec:\n  a: [x,\n    y]\n")
+    tracemalloc.start()
+    lines = [manifest.line(("spec", "a", step)) for step in (1, 2, "absent")]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (lines, peak < 100_000) == ([5, 4, 4], True)

@@ -44,8 +44,7 @@ class Command(BaseCommand):
         read = read_paths(paths)
         report = lint(read.manifests, CHECKS, release)
         if options["json"]:
-            items = [{"file": it.file, "line": it.line, **it.as_item()} for it in report.findings]
-            self.stdout.write(json.dumps({"items": items, "next": None}, indent=2))
+            self.show_json(report.findings)
         else:
             for finding in report.findings:
                 self.show(finding)
@@ -61,6 +60,15 @@ class Command(BaseCommand):
             sys.exit(UNREADABLE)
         if report.count(Severity.ERROR) or (options["strict"] and report.findings):
             sys.exit(FAILED)
+
+    def show_json(self, findings: list[ManifestFinding]) -> None:
+        """Write the list piece by piece, as the whole text would double the memory in use."""
+        encoder = json.JSONEncoder(
+            indent=2, default=lambda it: {"file": it.file, "line": it.line, **it.as_item()}
+        )
+        for piece in encoder.iterencode({"items": findings, "next": None}):
+            self.stdout.write(piece, ending="")
+        self.stdout.write()
 
     def show(self, finding: ManifestFinding) -> None:
         """The first line has the form that editors and CI logs turn into a link."""
