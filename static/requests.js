@@ -60,8 +60,9 @@ document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
 
 // If the answer is a whole page, such as the welcome page or "Not found", the browser goes there.
 document.addEventListener("htmx:beforeSwap", (event) => {
-  const { xhr, target, select, shouldSwap, requestConfig } = event.detail;
+  const { xhr, target, shouldSwap, requestConfig } = event.detail;
   if (!/^\s*<!doctype/i.test(xhr.response) || target === document.body) return;
+  const select = event.detail.select ?? requestConfig.elt.closest("[hx-select]")?.getAttribute("hx-select");
   const hasItsPart = select && new DOMParser().parseFromString(xhr.response, "text/html").querySelector(select);
   if (shouldSwap ? hasItsPart : !(requestConfig.verb === "get" && isGone(xhr.status))) return;
   event.preventDefault();

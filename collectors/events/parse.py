@@ -192,7 +192,8 @@ def _believable(
 
 def _count(event: Object) -> int:
     for count in dig(event, "series", "count"), event.get("count"), event.get("deprecatedCount"):
-        if count and (digits := str(count)).isdecimal():  # Hand-edited YAML may quote it.
+        # Hand-edited YAML may quote the count, and Cloud Logging writes it as 5.0.
+        if count and (digits := str(count).removesuffix(".0")).isdecimal():
             return min(int(digits[:12]) or 1, _MAX_COUNT)
     return 1
 

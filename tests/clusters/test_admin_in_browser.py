@@ -1,5 +1,8 @@
 from playwright.sync_api import expect
 
+from collectors.clusters import vault
+from collectors.clusters.models import Cluster
+from tests.events.browsing import next_refresh
 from tests.lab.browser import signed_in
 from tests.lab.product import PASSWORD, Product
 
@@ -43,5 +46,32 @@ def test_results_of_the_buttons_appear_without_a_reload(kube, tmp_path):
         assert kube.reader_token not in page.content()
 
         page.goto("/clusters/lab/")
+        page.evaluate("window.notReloaded = true")
         page.get_by_role("button", name="Test connection").click()
         expect(page.locator("#sources").get_by_role("status")).to_contain_text("Connected to")
+        assert page.evaluate("window.notReloaded")
+
+
+def test_an_open_page_follows_a_refused_token_and_its_repair(kube, connect, poll, page):
+    def poll_with(token):
+        Cluster.objects.update(sealed_secrets=vault.seal({"token": token}))
+        cluster = Cluster.objects.get()
+        for source in cluster.sources.all():
+            poll(cluster, source.name)
+        next_refresh(page)
+
+    connect(kube)
+    poll_with(kube.reader_token)
+    page.goto("/clusters/lab/")
+    good_news, problems = page.locator(".cards .ok"), page.locator(".findings tbody tr")
+    expect(good_news.first).to_be_visible()
+    poll_with("revoked")
+    expect(page.locator("#source-events")).to_contain_text("Credentials refused")
+    assert (good_news.count(), problems.count()) == (0, 1)
+
+    page.get_by_role("link", name="1 open finding").click()
+    expect(page.locator("h1")).to_contain_text("1 error is open")
+    poll_with(kube.reader_token)
+    expect(problems).to_have_count(0)
+    page.get_by_role("link", name="Closed in the last 7 days (1)").click()
+    expect(problems).to_contain_text("closed")

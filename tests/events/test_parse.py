@@ -24,6 +24,7 @@ def times(reading):
 @pytest.mark.parametrize(
     ("item", "expected", "origins"),
     [
+        (event(last=at(9), count=5.0), (at(0), at(9), 5), "firstTimestamp lastTimestamp"),
         (event(last=at(9), count=4), (at(0), at(9), 4), "firstTimestamp lastTimestamp"),
         (
             bare(eventTime="2024-03-01T12:00:00.000123Z", lastTimestamp=None, count=None),

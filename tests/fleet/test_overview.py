@@ -119,6 +119,7 @@ def test_a_page_that_has_no_time_to_assess_every_cluster_says_so(admin_client, m
     ]
 
 
+@pytest.mark.slow
 def test_1001_snapshots_open_on_every_list(admin_client):
     now = timezone.now()
     Cluster.objects.bulk_create(
