@@ -27,7 +27,7 @@ def source(db):
 
 @pytest.fixture
 def redis(tmp_path, monkeypatch, db):
-    """The broker of six clusters, each of which has one source due."""
+    """Start the broker of six clusters, each of which has one source due."""
     with closing(Redis(tmp_path)) as server, Celery(set_as_current=False) as app:
         app.conf.update(broker_url=server.url, task_default_queue="watchkeeper")
         monkeypatch.setattr(beat, "app", app)
@@ -88,7 +88,7 @@ def test_the_queue_stays_bounded_while_workers_are_down(redis):
 @pytest.mark.parametrize("lost", [2, 6])
 def test_lost_jobs_are_sent_again_even_if_the_queue_is_never_empty(redis, lost):
     beat.enqueue_due()
-    oldest = list(Source.objects.order_by("queued_at").values_list("pk", flat=True)[:lost])
+    oldest = list(Source.objects.order_by("queued_at", "pk").values_list("pk", flat=True)[:lost])
     redis.client.rpop("watchkeeper", lost)
     a_minute_passes()
     started = timezone.now()

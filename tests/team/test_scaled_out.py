@@ -1,5 +1,6 @@
 """Two web processes, two workers and two beats, on a real PostgreSQL and Redis."""
 
+import re
 import signal
 import socket
 from contextlib import ExitStack, closing, contextmanager
@@ -71,7 +72,9 @@ def service(kube, tmp_path_factory):
         processes += [stack.enter_context(web.serving("--no-worker")) for web in webs]
         service = SimpleNamespace(postgres=postgres, redis=redis, webs=webs, processes=processes)
         sql(service, "UPDATE clusters_cluster SET poll_interval = 5")
-        sql(service, "UPDATE clusters_source SET due_at = now() WHERE name = 'events'")
+        # A source that was polled before that change would wait out the default interval.
+        written = f"{ANSWERING} AND name IN ('events', 'policies')"
+        sql(service, f"UPDATE clusters_source SET due_at = now() WHERE {written}")
         followed = "SELECT 1 FROM clusters_source WHERE name = 'policies' AND outcome = 'ok'"
         wait_for(lambda: len(sql(service, followed)) == 2, 180, "a first poll of policies")
         yield service
@@ -79,6 +82,7 @@ def service(kube, tmp_path_factory):
 
 @pytest.fixture
 def writer(kube, service):
+    sql(service, "DELETE FROM clusters_gap")
     with Writer(kube, f"case-{next(_numbers)}") as writer:
         yield writer
 
@@ -110,6 +114,10 @@ def frozen(processes):
             process.child.send_signal(signal.SIGCONT)
 
 
+def refusals(beats):
+    return sum(len(re.findall("Nothing was enqueued: .*refused", it.output)) for it in beats)
+
+
 def health(web):
     return urllib3.request("GET", f"{web.url}/healthz", retries=False).status
 
@@ -121,8 +129,11 @@ def test_a_declared_fleet_is_registered_once_despite_a_broken_context(service):
 
 
 def test_clusters_that_hang_hold_no_database_connection(service, writer):
-    running = "SELECT count(*) FROM clusters_source WHERE lease_until > now()"
-    wait_for(lambda: sql(service, running)[0][0] >= HANGING)
+    hanging = f"NOT {ANSWERING}"
+    # If other tests came first, these clusters have failed already and are backing off.
+    sql(service, f"UPDATE clusters_source SET due_at = now() WHERE {hanging} AND name = 'metrics'")
+    running = f"SELECT count(*) FROM clusters_source WHERE {hanging} AND lease_until > now()"
+    wait_for(lambda: sql(service, running)[0][0] >= HANGING, what="every silent cluster's poll")
     assert_nothing_lost(service, writer)
     clients = "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'"
     workers, beats, webs = 2 * POOL["max_size"], 2 * 2, 2 * 8
@@ -136,10 +147,9 @@ def test_the_log_names_the_cluster_and_the_source(service):
 
 @pytest.mark.parametrize("fault", ["flushed", "restarted"])
 def test_polling_resumes_after_redis_loses_its_queue(service, writer, fault):
-    workers, redis = service.processes[:2], service.redis
+    workers, beats, redis = service.processes[:2], service.processes[2:4], service.redis
     # Any source will do. The first three to come due take all of their cluster's places.
     queued = f"SELECT id FROM clusters_source WHERE {ANSWERING} AND queued_at IS NOT NULL"
-    logged = len(workers[0].output)
     with frozen(workers):
         wait_for(lambda: redis.client.llen("watchkeeper") and sql(service, queued), what="a queue")
         lost, lost_at = [pk for (pk,) in sql(service, queued)], datetime.now(UTC)
@@ -149,7 +159,9 @@ def test_polling_resumes_after_redis_loses_its_queue(service, writer, fault):
             redis.process.stop()
     if fault == "restarted":
         try:
-            wait_for(lambda: "Connection refused" in workers[0].output[logged:])
+            # Only beat is sure to log the outage. A worker may try again without a word.
+            before = refusals(beats)
+            wait_for(lambda: refusals(beats) > before, what="beat to find that Redis is down")
         finally:
             redis.process.start()
     polled = f"SELECT id FROM clusters_source WHERE last_attempt > '{lost_at}'"
