@@ -1,4 +1,4 @@
-"""The small OpenShift hub that the released databases were polled from."""
+"""This sets up the small OpenShift hub that the released databases were polled from."""
 
 from pathlib import Path
 

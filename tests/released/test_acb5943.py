@@ -25,7 +25,18 @@ KEPT = {
     "groups": "SELECT cluster_id, group_id FROM clusters_cluster_groups",
     "events": "SELECT id, count, first_seen, last_seen FROM events_event ORDER BY id",
     "history": "SELECT id, time, cause FROM policies_complianceevent ORDER BY id",
+    "traffic": 'SELECT id, api, "user", first, last, requests FROM removals_traffic ORDER BY id',
+    "users": "SELECT username, password, is_superuser FROM dashboard_user",
     "credentials": "SELECT sealed_secrets FROM clusters_cluster WHERE name = 'hub'",
+}
+# Polling the same objects again may change none of these.
+TOTALS = {
+    "events": "SELECT count(*), sum(count) FROM events_event WHERE namespace = 'shop'",
+    "rollup less events": "SELECT (SELECT sum(occurrences) FROM events_hourtotal)"
+    " - (SELECT sum(count) FROM events_event)",
+    "history": "SELECT count(*) FROM policies_complianceevent",
+    "spans": "SELECT count(*) FROM policies_span",
+    "traffic": "SELECT count(*), sum(requests) FROM removals_traffic WHERE source != 'metrics'",
 }
 # These keys of an item don't depend on how long ago the hub was polled.
 LASTING = {
@@ -44,7 +55,7 @@ def hub(kube):
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def released(request, tmp_path):
-    """The product on that database, a function that runs SQL there, and the release's answers."""
+    """Yield the product on that database, a function that runs SQL, and the release's answers."""
     stored = lzma.decompress((FOLDER / f"{request.param}.xz").read_bytes())
     product = Product(tmp_path, WATCHKEEPER_ENCRYPTION_KEYS=ENCRYPTION_KEY)
     answers = json.loads((FOLDER / f"{request.param}.json").read_text())
@@ -77,10 +88,14 @@ def problems(product):
 
 def test_it_opens_whole_is_assessed_and_polls_on(hub, released):
     product, sql, answers = released
-    before = {name: sql(query).fetchall() for name, query in KEPT.items()}
+
+    def results(queries):
+        return {name: sql(query).fetchall() for name, query in queries.items()}
+
+    before, totals = results(KEPT), results(TOTALS)
     assert all(before.values())
     with product.serving("--no-worker"):
-        assert {name: sql(query).fetchall() for name, query in KEPT.items()} == before
+        assert results(KEPT) == before
         cipher = Fernet(ENCRYPTION_KEY)
         token = json.loads(cipher.decrypt(before["credentials"][0][0]))["token"]
         assert sha256(token.encode()).hexdigest() == answers["cluster_token_digest"]
@@ -111,6 +126,7 @@ def test_it_opens_whole_is_assessed_and_polls_on(hub, released):
         polled["events"] = [it for it in polled["events"] if it["namespace"] == "shop"]
         items["events"] = [it for it in items["events"] if it["namespace"] == "shop"]
         assert lasting(polled) == lasting(items)
+        assert results(TOTALS) == totals
         lasts = {key: id for key, id in found.items() if key[1] in ("policies", "kubelet")}
         assert lasts.items() <= problems(product).items()
         assert len(product.items("findings")) == len(problems(product))
