@@ -1,4 +1,4 @@
-"""`watchkeeper serve`, polling a lab server through a proxy, and a judge of what it has stored."""
+"""The rig drives a `watchkeeper serve` that polls through a proxy, and checks what it stores."""
 
 import sqlite3
 from contextlib import closing, contextmanager
@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from http.cookiejar import CookieJar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import pytest
 
 from collectors.fields import to_micros
 from tests.lab.processes import wait_for
@@ -25,6 +27,12 @@ class Rig:
         with self.browser.open(self.product.url + path, data, timeout=90) as response:
             return response.read().decode()
 
+    def assert_shown(self, path, text):
+        """A plain assert would print the whole page."""
+        __tracebackhide__ = True
+        if text not in self.page(path):
+            pytest.fail(f"{path} doesn't show {text!r}")
+
     def submit(self, path, **fields):
         self.page(path)
         token = next(cookie.value for cookie in self.cookies if cookie.name.endswith("csrftoken"))
@@ -36,13 +44,13 @@ class Rig:
             return database.execute(statement, values).fetchall()
 
     def ask(self):
-        """What "Poll now" does, for the two sources only, so that no test waits for a back-off."""
+        """Make both sources due, as "Poll now" does, so that no test waits for a back-off."""
         now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
         self.sql(f"UPDATE clusters_source SET due_at = ? WHERE {WATCHED}", now)
         return now
 
     def poll(self):
-        """The outcomes of a poll of events and of policies that begins from now on."""
+        """Poll events and policies afresh, and return the outcomes."""
         asked = self.ask()
         query = f"SELECT outcome FROM clusters_source WHERE {WATCHED} AND last_attempt >= ?"
         self.server.wait_until(lambda: len(self.sql(query, asked)) == 2, "both polls to end")
@@ -56,7 +64,8 @@ class Rig:
     def paused(self):
         self.sql("UPDATE clusters_cluster SET paused = 1")
         wait_for(
-            lambda: not self.sql(f"SELECT 1 FROM clusters_source WHERE {WATCHED} AND lease>''")
+            lambda: not self.sql(f"SELECT 1 FROM clusters_source WHERE {WATCHED} AND lease>''"),
+            what="the running polls to end",
         )
         try:
             yield
@@ -64,16 +73,19 @@ class Rig:
             self.sql("UPDATE clusters_cluster SET paused = 0")
 
     def expire_leases(self):
-        """Skips a wait of 20 s, which the test of a killed worker sits through."""
+        """Skip a wait of 20 s, which the test of a killed worker sits through."""
         self.sql("UPDATE clusters_source SET lease = '', lease_until = NULL, queued_at = NULL")
 
     def gaps(self):
         return {source for (source,) in self.sql("SELECT source FROM clusters_gap")}
 
     def lost(self, writer):
-        """Stop the writer and catch up. Which sources lack something? It must lie in a gap."""
+        """Stop the writer, catch up, and return the sources that lost changes inside a gap.
+
+        A loss outside any gap fails the test.
+        """
         writer.stop()
-        wait_for(lambda: self.poll() == {"ok"})
+        wait_for(lambda: self.poll() == {"ok"}, what=f"two good polls (see {self.server.log})")
         missing = {"events": self._lost_events(writer), "policies": self._lost_entries(writer)}
         for source, times in missing.items():
             gaps = self.sql('SELECT start, "end" FROM clusters_gap WHERE source = ?', source)
@@ -88,8 +100,11 @@ class Rig:
         stored = {item["name"]: item["count"] for item in items}
         assert len(stored) == len(items), "an event is stored twice"
         assert all(count <= writer.counts[name] for name, count in stored.items()), "a count grew"
-        rolled_up = self.sql("SELECT sum(occurrences) FROM events_hourtotal WHERE cluster_id = 1")
-        counted = self.sql("SELECT sum(count) FROM events_event WHERE cluster_id = 1")
+        # One statement reads both, so that no poll can come between them.
+        [(rolled_up, counted)] = self.sql(
+            "SELECT (SELECT sum(occurrences) FROM events_hourtotal WHERE cluster_id = 1),"
+            " (SELECT sum(count) FROM events_event WHERE cluster_id = 1)"
+        )
         assert rolled_up == counted, f"the rollup has {rolled_up}, and the events {counted}"
         short = [name for name, count in writer.counts.items() if stored.get(name) != count]
         return [to_micros(writer.changed_at[name]) for name in short]

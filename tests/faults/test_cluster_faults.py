@@ -72,10 +72,11 @@ def test_a_restart_of_the_api_server_loses_only_what_a_gap_shows(kube, rig, writ
     kube.wait_until_ready()
     writer.advance()
     assert (rig.lost(writer), rig.gaps()) == ({"policies"}, {"policies"})
-    assert "Latest gaps in collection" in rig.page("/clusters/lab/")
+    rig.assert_shown("/clusters/lab/", "Latest gaps in collection")
 
 
 def test_a_restored_etcd_is_a_gap_even_once_it_has_passed_the_cursor(kube, rig, writer, tmp_path):
+    steps_at_backup = len(writer.history)
     kube.back_up(tmp_path / "etcd")
     writer.advance(40)
     assert rig.poll() == {"ok"}
@@ -84,10 +85,11 @@ def test_a_restored_etcd_is_a_gap_even_once_it_has_passed_the_cursor(kube, rig, 
         kube.apiserver.stop()
     assert rig.poll() == {"unreachable"}
     with rig.paused():
+        undone = len(writer.history) - steps_at_backup
         kube.restore(tmp_path / "etcd")
-        writer.advance(70)
+        writer.advance(undone)  # The cursor is at least 25 steps short of that.
     assert rig.lost(writer) == {"events", "policies"}
-    assert "etcd was restored" in rig.page("/clusters/lab/")
+    rig.assert_shown("/clusters/lab/", "etcd was restored")
 
 
 def test_a_cluster_rebuilt_at_the_same_address_is_a_gap(kube, proxy, rig, writer):
@@ -103,4 +105,4 @@ def test_a_cluster_rebuilt_at_the_same_address_is_a_gap(kube, proxy, rig, writer
     with writer:
         writer.advance()
         assert rig.lost(writer) == {"events", "policies"}
-    assert "The cluster was rebuilt" in rig.page("/clusters/lab/")
+    rig.assert_shown("/clusters/lab/", "The cluster was rebuilt")

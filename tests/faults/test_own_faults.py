@@ -50,18 +50,22 @@ def limit_files(pid, size):
 
 def test_a_full_disk_leaves_pages_readable_and_loses_nothing(proxy, rig, writer):
     processes = rig.server.child.pid, worker_of(rig.server)
+    assert rig.poll() == {"ok"}
+    assert rig.product.token
     try:
         with proxy.showing(faults.stall, on="watch (events|policies)") as stalled:
             rig.ask()
             wait_for(lambda: stalled.hits == 2)
-            before = rig.product.items("events", namespace=writer.namespace)
             rig.sql("UPDATE dashboard_token SET last_used_at = NULL")  # so its use is noted again
             for pid in processes:
                 limit_files(pid, 0)
+            # Until the disk was full, the first half of the reply could still be stored.
+            before = rig.product.items("events", namespace=writer.namespace)
+            assert before
         writer.advance(30)
         writer.pause = 0.3
         assert rig.product.items("events", namespace=writer.namespace) == before
-        assert "lab" in rig.page("/")
+        rig.assert_shown("/", "lab")
         done = rig.product.run("poll", code=1, preexec_fn=lambda: limit_files(0, 0))
         assert "database" in done.stderr
         assert "Traceback" not in done.stderr
@@ -122,7 +126,8 @@ def test_odd_texts_and_times_are_stored_and_lose_nothing_beside_them(kube, proxy
             kube.call("POST", kube.path_of(item).rpartition("/")[0], item)
         assert rig.lost(writer) == set()
         watched = rig.product.items("events", namespace=namespace)
-        rig.sql("UPDATE clusters_source SET cursor = '{}'")
+        with rig.paused():  # A running poll would write its cursor back.
+            rig.sql("UPDATE clusters_source SET cursor = '{}'")
         assert rig.lost(writer) == set()
     assert rig.product.items("events", namespace=namespace) == watched
 
@@ -134,7 +139,7 @@ def test_odd_texts_and_times_are_stored_and_lose_nothing_beside_them(kube, proxy
         assert began.replace(microsecond=0) <= seen <= datetime.now(UTC)
     policies = [it for it in rig.product.items("policies") if it["managed_cluster"] == namespace]
     assert {it["policy"]: it["events"] for it in policies} == {f"odd.{name}": 1 for name in events}
-    assert "year-9999" in rig.page("/policies/")
-    assert "a\ufffdb" in rig.page("/events/?namespace=odd")
+    rig.assert_shown("/policies/", "year-9999")
+    rig.assert_shown("/events/?namespace=odd", "a\ufffdb")
     for item in odd_objects(namespace):
         kube.call("DELETE", kube.path_of(item))
