@@ -58,6 +58,7 @@ def cluster(request: HttpRequest, name: str) -> HttpResponse:
     findings = found.findings.filter(until=None)
     groups = groups_of(findings, ranked_groups(findings)[:FINDINGS_ON_A_CLUSTER])
     name_on_hub = found.name_on_hub or found.name
+    about_it = FindingsPageParams.model_validate({"cluster": [name_on_hub]})
     return render_page(
         request,
         "fleet/cluster.html",
@@ -67,7 +68,7 @@ def cluster(request: HttpRequest, name: str) -> HttpResponse:
             "groups": groups,
             "findings_shown": sum(group.count for group in groups),
             "name_on_hub": name_on_hub,
-            "on_hubs": FindingsPageParams(cluster=[name_on_hub]).count_on_hubs(request.user),
+            "on_hubs": about_it.count_on_hubs(request.user),
             "reads_in_part": unresolved_reads(found),
             "gaps": found.gaps.order_by("-end", "pk")[:20],
             "upgrades": found.upgrades.order_by("-at", "pk")[:10],
