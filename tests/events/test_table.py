@@ -37,42 +37,48 @@ def either_plan(request, monkeypatch):
             monkeypatch.setattr(plan, name, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("either_plan")
-@pytest.mark.parametrize("sort", ALL_SORTS)
 @settings(max_examples=8)
 @given(items=readings(most=12), limit=st.integers(1, 4))
-def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, sort, items, limit):
+def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, items, limit):
     with rolled_back():
         clusters = [
             Cluster.objects.create(name=it, access="snapshot") for it in ("a_b", "B", "a-c")
         ]
         for number, item in enumerate(items):
             store(clusters[number % 3], item)
-        column, down = SORTS[sort.lstrip("-")], sort.startswith("-")
-        rows = list(Event.objects.values("pk", "last_seen", column))
-        if column.endswith("_seen"):
-            rows.sort(key=lambda row: (row[column], row["pk"]), reverse=down)
-        else:
-            rows.sort(key=lambda row: (row["last_seen"], row["pk"]), reverse=True)
-            rows.sort(key=lambda row: row[column], reverse=down)
-        expected = [row["pk"] for row in rows]
+        for sort in ALL_SORTS:
+            with rolled_back():
+                check_paging(admin_user, clusters[0], sort, limit)
 
-        events = Selection.of(admin_user, PageFilters(sort=sort)).events()
-        pages = [table.page(events, sort, None, limit)]
-        while pages[-1].next:
-            pages.append(table.page(events, sort, pages[-1].next, limit))
-        for earlier, later in pairwise(pages):
-            assert table.page(events, sort, later.previous, limit) == earlier
 
-        arrivals = [event(f"new-{n}", first=at(100 * n), reason="aZ"[n % 2]) for n in range(4)]
-        seen = walk(
-            admin_user,
-            sort,
-            limit,
-            lambda: store(clusters[0], *[arrivals.pop()] if arrivals else []),
-        )
-        assert len(seen) == len(set(seen))
-        assert [pk for pk in seen if pk in expected] == expected
+def check_paging(user, cluster, sort, limit):
+    column, down = SORTS[sort.lstrip("-")], sort.startswith("-")
+    rows = list(Event.objects.values("pk", "last_seen", column))
+    if column.endswith("_seen"):
+        rows.sort(key=lambda row: (row[column], row["pk"]), reverse=down)
+    else:
+        rows.sort(key=lambda row: (row["last_seen"], row["pk"]), reverse=True)
+        rows.sort(key=lambda row: row[column], reverse=down)
+    expected = [row["pk"] for row in rows]
+
+    events = Selection.of(user, PageFilters(sort=sort)).events()
+    pages = [table.page(events, sort, None, limit)]
+    while pages[-1].next:
+        pages.append(table.page(events, sort, pages[-1].next, limit))
+    for earlier, later in pairwise(pages):
+        assert table.page(events, sort, later.previous, limit) == earlier
+
+    arrivals = [event(f"new-{n}", first=at(100 * n), reason="aZ"[n % 2]) for n in range(4)]
+    seen = walk(
+        user,
+        sort,
+        limit,
+        lambda: store(cluster, *[arrivals.pop()] if arrivals else []),
+    )
+    assert len(seen) == len(set(seen))
+    assert [pk for pk in seen if pk in expected] == expected
 
 
 @pytest.mark.usefixtures("either_plan")
