@@ -25,6 +25,8 @@ from dashboard.settings import DATABASES  # noqa: E402
 SECRET_KEY = "for the tests only"
 ENCRYPTION_KEYS = [Fernet.generate_key().decode()]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise every test client would first index all static files. A `Product` still does that.
+WHITENOISE_AUTOREFRESH = True
 if not os.environ.pop("DATABASE_URL", None):
     # On disk, so that locking and threads behave as they do for users.
     DATABASES["default"]["TEST"] = {"NAME": f"{_data}/test.sqlite3"}
