@@ -71,10 +71,10 @@ def service(kube, tmp_path_factory):
             stack.callback(processes[-1].stop)
         processes += [stack.enter_context(web.serving("--no-worker")) for web in webs]
         service = SimpleNamespace(postgres=postgres, redis=redis, webs=webs, processes=processes)
-        sql(service, "UPDATE clusters_cluster SET poll_interval = 5")
+        update(service, "clusters_cluster", "poll_interval = 5")
         # A source that was polled before that change would wait out the default interval.
         written = f"{ANSWERING} AND name IN ('events', 'policies')"
-        sql(service, f"UPDATE clusters_source SET due_at = now() WHERE {written}")
+        update(service, "clusters_source", "due_at = now()", written)
         followed = "SELECT 1 FROM clusters_source WHERE name = 'policies' AND outcome = 'ok'"
         wait_for(lambda: len(sql(service, followed)) == 2, 180, "a first poll of policies")
         yield service
@@ -91,6 +91,13 @@ def sql(service, statement):
     with psycopg.connect(service.postgres.url) as connection:
         cursor = connection.execute(statement)
         return cursor.fetchall() if cursor.description else None
+
+
+def update(service, table, change, where="true"):
+    """Change one row at a time. Holding several could deadlock with a worker that does too."""
+    with psycopg.connect(service.postgres.url, autocommit=True) as connection:
+        for (pk,) in connection.execute(f"SELECT id FROM {table} WHERE {where}").fetchall():
+            connection.execute(f"UPDATE {table} SET {change} WHERE id = {pk}")
 
 
 def assert_nothing_lost(service, writer):
@@ -131,7 +138,7 @@ def test_a_declared_fleet_is_registered_once_despite_a_broken_context(service):
 def test_clusters_that_hang_hold_no_database_connection(service, writer):
     hanging = f"NOT {ANSWERING}"
     # If other tests came first, these clusters have failed already and are backing off.
-    sql(service, f"UPDATE clusters_source SET due_at = now() WHERE {hanging} AND name = 'metrics'")
+    update(service, "clusters_source", "due_at = now()", f"{hanging} AND name = 'metrics'")
     running = f"SELECT count(*) FROM clusters_source WHERE {hanging} AND lease_until > now()"
     wait_for(lambda: sql(service, running)[0][0] >= HANGING, what="every silent cluster's poll")
     assert_nothing_lost(service, writer)
