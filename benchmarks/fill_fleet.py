@@ -11,19 +11,20 @@ REPLICAS_EACH = 20
 
 
 def objects_of(number: int, now: datetime) -> list[dict[str, Any]]:
-    """One cluster in five has a caller that blocks it, and one in ten a faulty kubelet config."""
+    """One cluster in five has a caller that blocks it, and one in ten a faulty config or budget."""
     from tests.events.fixtures import event
-    from tests.kubelet.objects import config, node, pool
+    from tests.kubelet.objects import config
     from tests.removals import made
+    from tests.upgrades.objects import budget, changed
 
     is_old = number % 5 == 0
     calls = {1: made.slot({f"system:serviceaccount:team-{number % 40}:exporter": 12})}
     settings = "systemReserved: {memory: 1GB}" if number % 10 == 3 else "maxPods: 200"
+    version = f"4.18.{number % 30}" if is_old else f"4.{19 + number % 2}.4"
     return [
-        made.cluster_version(f"4.18.{number % 30}" if is_old else f"4.{19 + number % 2}.4"),
+        *changed(version, config(settings), budget(desired=3 if number % 10 == 4 else 2)),
         *[made.request_count(made.FLOWS_3, calls, now, removed_in="1.32")] * is_old,
         event(first=now, type="Warning" if number % 7 == 0 else "Normal"),
-        *(config(settings), pool(machines=1), node()),
     ]
 
 

@@ -17,7 +17,7 @@ from tests.lab.postgres import Postgres
 from tests.lab.product import Product
 
 SMALL, LARGE, REQUESTS = 100, 3500, 9
-PAGES = ["/", "/findings/", "/removals/", "/policies/", "/kubelet/"]
+PAGES = ["/", "/findings/", "/upgrades/", "/removals/", "/policies/", "/kubelet/"]
 ROUTES = [f"/api/v1/{name}" for name in ("findings", "readiness", "policies", "kubelet")]
 FIRST_PAGES = [
     *(*PAGES, "/api/v1/clusters", *ROUTES),

@@ -16,6 +16,8 @@ class SourceKind:
     urgent: bool = False
     # A cluster that is limited to some namespaces gives only part of this data.
     namespaced: bool = False
+    # An older role may not cover this source, so a denial of it doesn't make `poll` exit with 1.
+    may_be_denied: bool = False
 
 
 # The subjects fill this as they register. It is in the order in which sources are shown.

@@ -1,1 +1,1 @@
-"""This package decodes JSON, YAML, times and versions, and formats counts and durations."""
+"""This package decodes JSON, YAML, times, versions and labels, and words counts and times."""

@@ -58,6 +58,16 @@ def text_at(value: Any, *keys: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def number_at(value: Any, *keys: str) -> int:
+    found = dig(value, *keys)
+    return found if type(found) is int else 0
+
+
+def texts_at(value: Any, *keys: str) -> list[str]:
+    found = dig(value, *keys)
+    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
+
+
 def objects_at(value: Any, *keys: str) -> list[Object]:
     found = dig(value, *keys)
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []

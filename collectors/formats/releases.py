@@ -38,6 +38,15 @@ _KUBERNETES_IN = {
 }
 
 
+OPENSHIFT_RELEASES = tuple(_KUBERNETES_IN)
+
+
+def patch_of(version: str) -> int | None:
+    """Return the 32 of `4.16.32` or `v1.29.32-gke.1`, or None if there is no third number."""
+    match = re.match(r"v?\d+\.\d+\.(\d{1,4})(?!\d)", version.strip(), re.ASCII)
+    return int(match[1]) if match else None
+
+
 def minor_of(version: str) -> Minor | None:
     """Return the minor of `1.26`, `v1.27.3-eks-a5565ad` or `4.9.0-0.nightly`, or else None."""
     match = _VERSION.fullmatch(version.strip())

@@ -22,7 +22,7 @@ class KubeletApp(AppConfig):
                 column="Kubelet configs",
                 position=40,
                 judge=judge.judge,
-                collectors=[sources.SOURCE],
+                collectors=[sources.SOURCE, sources.NODES, sources.FEATURE_GATES],
                 also_reads=["version"],
                 file_kinds=sources.FILE_KINDS,
             )

@@ -23,10 +23,12 @@ from collectors.objects.load import ObjectList, load_objects
 class Inventory:
     cluster: Cluster
     objects: Mapping[Kind, ObjectList]
+    # If this is given, the configs are judged as they would be after an upgrade to it.
+    later_release: Minor | None = None
 
     @property
     def release(self) -> Minor:
-        return self.cluster.minor or NEWEST
+        return self.later_release or self.cluster.minor or NEWEST
 
     @cached_property
     def manifests(self) -> list[Manifest]:

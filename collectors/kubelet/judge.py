@@ -10,7 +10,7 @@ from collectors.clusters.models import Cluster, State
 from collectors.clusters.trust import trust_in
 from collectors.formats.formatting import counted
 from collectors.kubelet.inventory import Inventory, load_inventories
-from collectors.kubelet.sources import SOURCE
+from collectors.kubelet.sources import NODES, SOURCE
 from collectors.kubelet.store import prepare_rows
 from collectors.manifests.report import Effect, ManifestFinding, Report
 from collectors.subjects.judgement import Judgement, Problem, Severity
@@ -46,6 +46,8 @@ def _judgement(inventory: Inventory) -> Judgement:
     return Judgement(
         summary,
         list(_problems(inventory.cluster, report)),
+        # Nodes matter only to a config. With no FeatureGate, the rules assume the default gates.
+        sources=[SOURCE.name, NODES.name] if inventory.layout.configs else [SOURCE.name],
         figures={name: count for name, count in counts.items() if count or zero_means_none},
         can_close=partial(_was_checked, report),
         store=prepare_rows(inventory),

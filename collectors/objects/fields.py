@@ -8,6 +8,8 @@ An object that is already stored gains a newly needed field only when it is next
 release that needs more of a watched kind must also clear that source's cursor in a migration.
 """
 
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from collectors.formats.decoding import Object
@@ -16,12 +18,22 @@ from collectors.objects.kinds import Kind
 _IDENTITY: Object = {"apiVersion": True, "kind": True, "metadata": {"name": True}}
 
 _needed: dict[Kind, Object] = {}
+_filters: defaultdict[Kind, list[Callable[[Object], object]]] = defaultdict(list)
 
 
-def need(kind: Kind, fields: Object) -> None:
-    """Add these fields to those that are stored. Call it from the subject's `apps.py`."""
+def need(kind: Kind, fields: Object, only: Callable[[Object], object] = lambda item: True) -> None:
+    """Add these fields to those that are stored. Call it from the subject's `apps.py`.
+
+    A poll's list keeps an object if some subject's `only` is true of it. Files keep every object,
+    so that a later reading always replaces an earlier one.
+    """
+    _filters[kind].append(only)
     identity = _union(_IDENTITY, {"metadata": {"namespace": True}} if kind.namespaced else {})
     _needed[kind] = _union(_needed.get(kind, identity), fields)
+
+
+def is_needed(kind: Kind, item: Object) -> bool:
+    return any(only(item) for only in _filters[kind])
 
 
 def cut_down(kind: Kind, item: Object) -> Object:

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
+from collectors.api.resources import group_path
 from collectors.formats.decoding import Object, text_at
 from collectors.objects.secrets import hide_static_pod_credentials
 
 MACHINE_CONFIGURATION = "machineconfiguration.openshift.io"
+OPENSHIFT_CONFIG = "config.openshift.io"
+SMALL_PAGES = ("limit", 25)
 
 
 @dataclass(frozen=True)
@@ -18,12 +21,23 @@ class Kind:
     plural: str
     _: KW_ONLY
     # Only this kind has a field at this path, so it identifies an object saved without its kind.
-    telltale: tuple[str, ...]
+    telltale: tuple[str, ...] = ()
+    # This is only for telling people what to save. A poll uses the server's preferred version.
+    version: str = "v1"
     namespaced: bool = False
     # A kind with many objects is watched. For a handful, a list is quicker than a watch's second.
     is_watched: bool = False
+    # These are parameters of each list, such as a smaller `limit` for large objects.
+    query: tuple[tuple[str, str | int], ...] = ()
+    # If this namespace and name are given, no other object is read. It needs only `get`.
+    only: tuple[str, str] | None = None
     # This returns a copy of the object without the secrets that its needed fields can hold.
     hide_secrets: Callable[[Object], Object] = lambda item: item
+
+    @property
+    def list_path(self) -> str:
+        """Return the address of its list, which names its kind even if it is empty."""
+        return f"{group_path(self.group, self.version)}/{self.plural}"
 
     def key_of(self, item: Object) -> tuple[str, str]:
         """Return the namespace and the name. The server ignores a namespace where none belongs."""
@@ -44,4 +58,15 @@ KUBELET_CONFIG = Kind(
     "kubeletconfigs",
     telltale=("spec", "kubeletConfig"),
     hide_secrets=hide_static_pod_credentials,
+)
+CLUSTER_VERSION = Kind(OPENSHIFT_CONFIG, "ClusterVersion", "clusterversions")
+FEATURE_GATE = Kind(
+    OPENSHIFT_CONFIG, "FeatureGate", "featuregates", telltale=("status", "featureGates")
+)
+CRD = Kind(
+    "apiextensions.k8s.io",
+    "CustomResourceDefinition",
+    "customresourcedefinitions",
+    telltale=("status", "storedVersions"),
+    query=(SMALL_PAGES,),
 )

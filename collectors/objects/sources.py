@@ -1,29 +1,62 @@
 """These functions read kinds of object into the store, from a cluster's API and from files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
+from django.dispatch import Signal
 from django.utils import timezone
 
-from collectors.api.errors import NotInstalled
+from collectors.api.errors import Forbidden, NotFound, NotInstalled, PollError
 from collectors.api.follow import Change, Follower
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
 from collectors.formats.decoding import Object, dig, objects_at, parse_time
 from collectors.objects import store
+from collectors.objects.fields import cut_down, is_needed
 from collectors.objects.kinds import Kind
 from collectors.subjects.file_kinds import FileKind
 
+# A kind's list has been stored, and no transaction is open. This is sent with `kind` and `poll`.
+kind_polled = Signal()
+
 
 def poll_kinds(kinds: Sequence[Kind], poll: Poll) -> None:
-    """Read the kinds in order. If the cluster lacks the first, the source is not installed."""
-    first, *others = kinds
-    _poll_kind(first, poll)
-    for kind in others:
-        with suppress(NotInstalled):
-            _poll_kind(kind, poll)
+    """Read every kind that may be read. With none of them installed, the source isn't either."""
+    denied: list[PollError] = []
+    absent: list[PollError] = []
+    for kind in kinds:
+        try:
+            poll_kind(kind, poll)
+        except Forbidden as error:
+            denied.append(error)
+        except NotInstalled as error:
+            absent.append(error)
+    if denied or len(absent) == len(kinds):
+        raise (denied or absent)[0]
+
+
+def poll_kind(kind: Kind, poll: Poll) -> list[Object]:
+    """Read and store one kind. Return the objects as they were stored, unless it is watched."""
+    try:
+        resource = poll.client.find(kind.group, kind.plural)
+    except NotInstalled:
+        store_list(kind, poll, [])  # The objects went with their CRD, if there were any.
+        raise
+    if kind.is_watched:
+        _watch(kind, poll, resource)
+        return []
+    needed = [cut_down(kind, it) for it in _fetch(kind, poll, resource) if is_needed(kind, it)]
+    store_list(kind, poll, needed)
+    kind_polled.send(None, kind=kind, poll=poll)
+    return needed
+
+
+def store_list(kind: Kind, poll: Poll, cut_down_objects: Sequence[Object]) -> None:
+    with poll.commit(changes_data=False):
+        if store.replace_from_poll(kind, poll.cluster, cut_down_objects, poll.started):
+            poll.note_change()
 
 
 def file_kind(kind: Kind, source: str) -> FileKind:
@@ -34,31 +67,22 @@ def file_kind(kind: Kind, source: str) -> FileKind:
         kind.plural,
         partial(store.store_from_file, kind),
         _newest_time,
-        resembles=lambda item: bool(dig(item, *kind.telltale)),
+        namespaces=kind.only[:1] if kind.only else (),
+        resembles=lambda item: bool(kind.telltale) and dig(item, *kind.telltale) is not None,
         source=source,
         is_state=True,
         listed=lambda cluster, captured_at: store.mark_read(kind, cluster),
     )
 
 
-def _poll_kind(kind: Kind, poll: Poll) -> None:
-    try:
-        resource = poll.client.find(kind.group, kind.plural)
-    except NotInstalled:
-        _store_list(kind, poll, "", [])  # The objects went with their CRD, if there were any.
-        raise
-    if kind.is_watched:
-        _watch(kind, poll, resource)
+def _fetch(kind: Kind, poll: Poll, resource: Resource) -> Iterator[Object]:
+    if kind.only:
+        with suppress(NotFound):
+            yield poll.client.get(resource.path(*kind.only))
         return
+    query: Object = dict(kind.query)
     for namespace in poll.namespaces if kind.namespaced else [""]:
-        _store_list(kind, poll, namespace, list(poll.client.objects(resource, namespace)))
-
-
-def _store_list(kind: Kind, poll: Poll, namespace: str, objects: Sequence[Object]) -> None:
-    with poll.commit(changes_data=False):
-        has_changed = store.store_from_poll(kind, poll.cluster, objects, poll.started)
-        if store.finish_list(kind, poll.cluster, namespace, poll.started) or has_changed:
-            poll.note_change()
+        yield from poll.client.objects(resource, namespace, **query)
 
 
 def _watch(kind: Kind, poll: Poll, resource: Resource) -> None:

@@ -20,6 +20,7 @@ from collectors.storage import bulk
 from collectors.subjects.file_kinds import Tally
 
 MAX_NAME = 253
+_KEY = "cluster", "group", "kind", "namespace", "name"
 
 
 def store_from_file(
@@ -39,6 +40,32 @@ def store_from_poll(
     return bool(_store(kind, cluster, objects, seen_at, is_polled=True).stored)
 
 
+def replace_from_poll(
+    kind: Kind, cluster: Cluster, cut_down_objects: Iterable[Object], seen_at: datetime
+) -> bool:
+    """Make these the kind's only objects, and return whether that changed anything.
+
+    Only what differs is written, as a list of thousands is mostly the same from poll to poll.
+    """
+    bodies = {kind.key_of(item): _encode(item) for item in cut_down_objects}
+    outdated = []
+    rows = _rows(kind, cluster).values_list("pk", "namespace", "name", "body", "is_polled")
+    for pk, namespace, name, body, is_polled in rows:
+        if is_polled and bodies.get((namespace, name)) == body:
+            del bodies[namespace, name]
+        else:
+            outdated.append(pk)
+    if outdated:
+        StoredObject.objects.filter(pk__in=bulk.ids_in(outdated)).delete()
+    reading = {**_kind_in(kind, cluster), "is_polled": True, "seen_at": seen_at, "version": 0}
+    fresh = [
+        StoredObject(namespace=namespace, name=name, body=body, **reading)
+        for (namespace, name), body in bodies.items()
+    ]
+    bulk.save(StoredObject, fresh, unique=_KEY)
+    return _mark_polled(kind, cluster) or bool(outdated or fresh)
+
+
 def mark_read(kind: Kind, cluster: Cluster) -> Listing:
     return Listing.objects.get_or_create(**_kind_in(kind, cluster))[0]
 
@@ -53,10 +80,19 @@ def finish_list(kind: Kind, cluster: Cluster, namespace: str, began: datetime) -
     """Delete whatever a poll's list didn't hold, and return whether that changed anything."""
     rows = _rows(kind, cluster).filter(namespace=namespace) if namespace else _rows(kind, cluster)
     deleted, _ = rows.filter(Q(seen_at__lt=began) | Q(is_polled=False)).delete()
+    return _mark_polled(kind, cluster) or bool(deleted)
+
+
+def _mark_polled(kind: Kind, cluster: Cluster) -> bool:
+    """Return whether this is the first poll of the kind."""
     listing = mark_read(kind, cluster)
     if not listing.is_polled:
         Listing.objects.filter(pk=listing.pk).update(is_polled=True)
-    return bool(deleted) or not listing.is_polled
+    return not listing.is_polled
+
+
+def _encode(item: Object) -> str:
+    return msgspec.json.encode(item, order="sorted").decode()
 
 
 def _store(
@@ -68,10 +104,12 @@ def _store(
         known, version = latest.get(key), _resource_version(item)
         if not name or max(map(len, key)) > MAX_NAME:
             tally.skipped[f"{kind.name} has no name, or one of over {MAX_NAME} characters"] += 1
+        elif kind.only and key != kind.only:
+            tally.skipped[f"{kind.name} has a name that isn't used"] += 1
         elif known and not is_polled and _outranks(known, cluster, seen_at, version):
             tally.known += 1
         else:
-            body = msgspec.json.encode(cut_down(kind, item), order="sorted").decode()
+            body = _encode(cut_down(kind, item))
             reading = {"is_polled": is_polled, "seen_at": seen_at, "version": version}
             latest[key] = StoredObject(
                 **_kind_in(kind, cluster), namespace=namespace, name=name, body=body, **reading
@@ -80,7 +118,7 @@ def _store(
             is_unchanged = known is not None and known.body == body
             tally.known += is_unchanged
             tally.stored += not is_unchanged
-    bulk.save(StoredObject, fresh, unique=("cluster", "group", "kind", "namespace", "name"))
+    bulk.save(StoredObject, fresh, unique=_KEY)
     return tally
 
 

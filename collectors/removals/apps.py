@@ -7,14 +7,16 @@ class RemovalsConfig(AppConfig):
     name = "collectors.removals"
 
     def ready(self) -> None:
+        from collectors.objects.fields import need
         from collectors.removals import judge, prune, sources
         from collectors.subjects.registry import Subject, register
 
+        for kind, (fields, only) in sources.STORED.items():
+            need(kind, fields, only)
         register(
             Subject(
                 name="removals",
                 title="Removals",
-                column="Next upgrade",
                 position=20,
                 judge=judge.judge,
                 collectors=sources.SOURCES,

@@ -12,7 +12,7 @@ from collectors.removals.readiness.problems import has_ended, problems_in
 from collectors.removals.readiness.summary import summary_of
 from collectors.removals.readiness.verdict import assess
 from collectors.removals.store.evidence import evidence_of
-from collectors.removals.store.rollups import Rollup
+from collectors.removals.store.rollups import prepare_rollups
 from collectors.removals.usage import moment_at
 from collectors.subjects.judgement import Judgement
 
@@ -28,13 +28,13 @@ def _judgement(cluster: Cluster, evidence: Evidence) -> Judgement:
         summary_of(readiness, url),
         list(problems_in(readiness, url)),
         sources=readiness.sources,
-        valid_until=min(_unaided_changes(evidence), default=None),
+        valid_until=min(unaided_changes(evidence), default=None),
         can_close=partial(has_ended, readiness),
-        store=Rollup(cluster, readiness, assess_every_target(evidence)).store,
+        store=prepare_rollups(cluster, readiness, assess_every_target(evidence)),
     )
 
 
-def _unaided_changes(evidence: Evidence) -> Iterator[datetime]:
+def unaided_changes(evidence: Evidence) -> Iterator[datetime]:
     """Yield the times at which the answer for some target can change with no new data."""
     yield from (waiver.expires_at for waiver in evidence.waivers)
     if evidence.is_snapshot:

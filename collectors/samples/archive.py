@@ -1,32 +1,16 @@
 """This writes a sample cluster as an archive, with each subject's files in it."""
 
 import zipfile
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
-from collectors.formats.decoding import Object
-from collectors.samples import events, kubelet, policies, removals
-from collectors.samples.fleet import Generator, Sample, stamp
-
-
-def _version(sample: Sample, now: datetime) -> dict[str, list[Object]]:
-    if not sample.is_openshift:
-        return {}
-    installed = stamp(now - timedelta(days=90))
-    history = [{"state": "Completed", "version": sample.version, "startedTime": installed}]
-    cluster_version = {
-        "apiVersion": "config.openshift.io/v1",
-        "kind": "ClusterVersion",
-        "metadata": {"name": "version"},
-        "status": {"desired": {"version": sample.version}, "history": history},
-    }
-    return {"clusterversion.jsonl": [cluster_version]}
-
+from collectors.samples import events, kubelet, policies, removals, upgrades
+from collectors.samples.fleet import Generator, Sample
 
 GENERATORS: list[Generator] = [
-    _version,
+    upgrades.files_for,
     events.files_for,
     removals.files_for,
     kubelet.files_for,

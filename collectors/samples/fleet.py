@@ -19,10 +19,10 @@ class Sample:
 
 
 # Most of the trouble is on PROD_EAST. PROD_WEST is its healthy twin, so there is a contrast.
-PROD_EAST = Sample("sample-prod-east", "4.12.45", {"env": "prod", "region": "east"})
-PROD_WEST = Sample("sample-prod-west", "4.12.45", {"env": "prod", "region": "west"})
-HUB = Sample("sample-hub", "4.14.10", {"env": "prod", "role": "hub"})
-STAGING = Sample("sample-staging", "1.25.16", {"env": "staging"})
+PROD_EAST = Sample("sample-prod-east", "4.18.30", {"env": "prod", "region": "east"})
+PROD_WEST = Sample("sample-prod-west", "4.18.30", {"env": "prod", "region": "west"})
+HUB = Sample("sample-hub", "4.20.8", {"env": "prod", "role": "hub"})
+STAGING = Sample("sample-staging", "1.35.4", {"env": "staging"})
 FLEET = (PROD_EAST, PROD_WEST, HUB, STAGING)
 
 # A generator gets a cluster and its capture time. It returns file names, each with the objects or

@@ -3,7 +3,9 @@
 from datetime import datetime, timedelta
 
 from collectors.formats.decoding import Object
+from collectors.formats.releases import parse_release
 from collectors.samples.fleet import PROD_EAST, PROD_WEST, Sample, stamp
+from collectors.samples.nodes import node
 
 API = "machineconfiguration.openshift.io/v1"
 POOL_LABEL = "pools.operator.machineconfiguration.openshift.io"
@@ -36,9 +38,12 @@ def files_for(sample: Sample, now: datetime) -> dict[str, list[Object]]:
         _config(*config, now - timedelta(days=10 * (len(configs) - 1 - index), minutes=25))
         for index, config in enumerate(configs)
     ]
+    kubelet = f"{parse_release(sample.version)}.6"
     for pool, (count, cpu, memory) in POOLS.items():
         objects.append(_pool(pool, count, stuck=sample is PROD_EAST and pool == "infra"))
-        objects += [_node(pool, number, cpu, memory) for number in range(count)]
+        objects += [
+            node(f"{pool}-{n}", pool, kubelet, cpu=cpu, memory=memory) for n in range(count)
+        ]
     return {"machines.jsonl": objects}
 
 
@@ -70,13 +75,4 @@ def _pool(name: str, count: int, *, stuck: bool) -> Object:
             "updatedMachineCount": 0 if stuck else count,
             "conditions": [{"type": "Updating" if stuck else "Updated", "status": "True"}],
         },
-    }
-
-
-def _node(pool: str, number: int, cpu: str, memory: str) -> Object:
-    return {
-        "apiVersion": "v1",
-        "kind": "Node",
-        "metadata": {"name": f"{pool}-{number}", "labels": {f"node-role.kubernetes.io/{pool}": ""}},
-        "status": {"capacity": {"cpu": cpu, "memory": memory, "ephemeral-storage": "120Gi"}},
     }

@@ -1,15 +1,15 @@
-"""This generates calls to removed APIs, such as those of an exporter that blocks two upgrades."""
+"""This generates calls to removed APIs, such as those of an exporter that blocks an upgrade."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from collectors.formats.decoding import Object
-from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST, STAGING, Sample, stamp
+from collectors.samples.fleet import PROD_EAST, PROD_WEST, Sample, stamp
 
-FLOWS = "flowschemas.v1beta1.flowcontrol.apiserver.k8s.io"
-SCALERS = "horizontalpodautoscalers.v2beta2.autoscaling"
-GATE = "ack-4.12-kube-1.26-api-removals-in-4.13"
+FLOWS = "flowschemas.v1beta3.flowcontrol.apiserver.k8s.io"
+LEVELS = "prioritylevelconfigurations.v1beta3.flowcontrol.apiserver.k8s.io"
+GATE = "ack-4.18-kube-1.32-api-removals-in-4.19"
 LOGGED_HOURS = 48
 
 
@@ -24,35 +24,28 @@ class Caller(NamedTuple):
     name: str = ""
 
 
-EXPORTER = Caller(SCALERS, "monitoring:kube-state-metrics", "watch", 8)
-EVERYWHERE = [
-    Caller("configmaps.v1", "shop:catalog", "list", 2),
-    Caller(FLOWS, "kube-system:generic-garbage-collector", "list", 1),
-]
+EXPORTER = Caller(LEVELS, "monitoring:kube-state-metrics", "watch", 8)
+ORDINARY = Caller("configmaps.v1", "shop:catalog", "list", 2)
+COLLECTOR = Caller(FLOWS, "kube-system:generic-garbage-collector", "list", 1)
 CALLERS = {
     PROD_EAST.name: [
-        EXPORTER,
+        *(COLLECTOR, EXPORTER),
         Caller(FLOWS, "backup:velero", "list", 3, range(4, LOGGED_HOURS, 6)),
         Caller(FLOWS, "mesh:traffic-operator", "get", 5, name="mesh-control-plane"),
-        Caller("csistoragecapacities.v1beta1.storage.k8s.io", "storage:provisioner", "watch", 2),
     ],
-    PROD_WEST.name: [EXPORTER._replace(hours_ago=range(27, LOGGED_HOURS))],
-    STAGING.name: [EXPORTER],
-    HUB.name: [
-        Caller(FLOWS.replace("beta1", "beta2"), "openshift-cluster-version:default", "get", 6)
-    ],
+    PROD_WEST.name: [COLLECTOR, EXPORTER._replace(hours_ago=range(27, LOGGED_HOURS))],
 }
 
 
 def files_for(sample: Sample, now: datetime) -> dict[str, list[Object]]:
-    callers = [*EVERYWHERE[: 1 if sample is HUB else None], *CALLERS[sample.name]]
+    callers = [ORDINARY, *CALLERS.get(sample.name, [])]
     records = (record for caller in callers for record in _audit(caller, now))
     files = {"audit.log": sorted(records, key=lambda record: record["stageTimestamp"])}
     if sample.is_openshift:
         apis = sorted({caller.api for caller in callers})
         files["apirequestcounts.jsonl"] = [_request_count(api, callers, now) for api in apis]
     if sample in (PROD_EAST, PROD_WEST):
-        gate = {GATE: "Kubernetes 1.26 removes APIs. Check that nothing still calls them."}
+        gate = {GATE: "Kubernetes 1.32 removes APIs. Check that nothing still calls them."}
         acks = {GATE: "true"} if sample is PROD_WEST else {}
         files["admin-gates.jsonl"] = [
             _config_map("openshift-config-managed", "admin-gates", gate),
@@ -119,9 +112,7 @@ def _request_count(api: str, callers: list[Caller], now: datetime) -> Object:
 
 
 def _agent(caller: Caller) -> str:
-    return (
-        f"{caller.account.partition(':')[2].replace('default', 'cluster-version-operator')}/v1.4.2"
-    )
+    return f"{caller.account.partition(':')[2]}/v1.4.2"
 
 
 def _config_map(namespace: str, name: str, data: dict[str, str]) -> Object:

@@ -29,8 +29,8 @@ class Subject:
     # This is also the name of its folder, under both `collectors/` and `dashboard/`.
     name: str
     title: str
-    # This heads its column on the fleet page.
-    column: str
+    # This heads its column on the fleet page. It has none if another subject's answer includes it.
+    column: str = ""
     # Subjects are polled, stored and shown in the order of this number.
     position: int
     judge: Judge

@@ -18,8 +18,13 @@ from dashboard.web.choices import one_of
 from dashboard.web.cluster_filter import ClusterParams
 
 # The column of the `sources` subject has always been sorted as `status`.
-COLUMNS = {"status" if name == "sources" else name: it for name, it in subjects.items()}
-SORTS = ["worst", "cluster", "version", *COLUMNS]
+COLUMNS = {
+    "status" if it.name == "sources" else it.name: it for it in subjects.values() if it.column
+}
+SHOWN = [subject.name for subject in COLUMNS.values()]
+# The upgrade column was once the removals subject's, and links to that sort still work.
+_SORTED_BY = COLUMNS | {"removals": COLUMNS["upgrades"]}
+SORTS = ["worst", "cluster", "version", *_SORTED_BY]
 
 
 class FleetParams(ClusterParams):
@@ -50,11 +55,11 @@ class Ranking:
     @property
     def shows(self) -> dict[str, Q]:
         """Return the filters behind the headline's numbers. No cluster matches both."""
-        tones = Assessment.objects.values("cluster")
+        tones = Assessment.objects.filter(subject__in=SHOWN).values("cluster")
         attention = Q(pk__in=tones.filter(trusted_tone__gte=Tone.WARN))
         unknown = Q(pk__in=tones.filter(trusted_tone=Tone.UNKNOWN))
         if not self.is_up_to_date:
-            valid = tones.filter(current()).annotate(count=Count("*")).filter(count=len(subjects))
+            valid = tones.filter(current()).annotate(count=Count("*")).filter(count=len(SHOWN))
             unknown |= ~Q(pk__in=valid.values("cluster"))
         return {"attention": attention, "unknown": unknown & ~attention}
 
@@ -86,8 +91,9 @@ class Ranking:
         if sort == "worst":
             # Each tone outweighs any number of the next, so the worst decides, then the second.
             scores = Value(1).bitleftshift(tone * 4)
-            return [Sum(scores), Sum("assessments__weight", default=0)]
-        own = Q(assessments__subject=COLUMNS[sort].name)
+            shown = Q(assessments__subject__in=SHOWN)
+            return [Sum(scores, filter=shown), Sum("assessments__weight", filter=shown, default=0)]
+        own = Q(assessments__subject=_SORTED_BY[sort].name)
         return [
             Max(tone, filter=own, default=Tone.UNKNOWN.value),
             Max("assessments__weight", filter=own, default=0),

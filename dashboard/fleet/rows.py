@@ -12,6 +12,7 @@ from collectors.findings.answers import answers_for
 from collectors.findings.models import Finding
 from collectors.subjects.registry import subjects
 from collectors.subjects.summary import Summary
+from dashboard.fleet.queries import SHOWN
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Row:
 def rows_of(ids: Sequence[int]) -> list[Row]:
     """Return the rows in the order of the ids."""
     clusters = with_sources(Cluster.objects.filter(pk__in=ids))
-    answers = answers_for(clusters)
+    answers = answers_for(clusters, *SHOWN)
     findings = Finding.objects.filter(cluster__in=ids, until=None).values_list("cluster")
     counts = dict(findings.annotate(count=Count("*")).order_by())
     rows = []

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from collectors.clusters.models import Cluster, ClusterQuerySet
 from collectors.fields import digest
+from collectors.formats.releases import openshift_with
 from collectors.removals.models import CallerRollup, VerdictRollup, holding_for
 from collectors.removals.readiness.owners import short_name
 from collectors.removals.readiness.summary import summary_of
@@ -91,6 +92,8 @@ def _row(cluster: Cluster, readiness: Readiness, params: ClusterListParams) -> R
     summaries: list[Summary | None] = [summary_of(readiness, url + params.keep_target), None, None]
     if release := readiness.target and readiness.target.kubernetes:
         for column, later in enumerate([release.next, release.next.next], 1):
+            if readiness.evidence.is_openshift and not openshift_with(later):
+                break  # OpenShift has no number for it yet.
             answer = assess(readiness.evidence, Target(later))
             summaries[column] = summary_of(answer, f"{url}?target={later}")
     return Row(cluster, readiness, url, summaries)

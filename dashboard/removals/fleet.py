@@ -25,16 +25,23 @@ class ListParams(FleetParams):
     format: Literal["csv"] | None = None
 
 
+def current_rollups(clusters: ClusterQuerySet, subject: str, position: int, *, waits: bool) -> Q:
+    """Judge what is outdated, and match the rollups for this target that are then current."""
+    rollups = holding_for(position) & Q(cluster__in=clusters.values("pk"))
+    if bring_up_to_date(clusters, subject, seconds=float("inf") if waits else PAGE_SECONDS):
+        up_to_date = Assessment.objects.filter(current([subjects[subject]]))
+        rollups &= Q(cluster__in=up_to_date.values("cluster"))
+    return rollups
+
+
 class Fleet:
     """`rollups` matches the current rows of either table, and `outcomes` counts the clusters."""
 
     def __init__(self, clusters: ClusterQuerySet, params: ListParams) -> None:
         self.clusters, self.params = clusters, params
-        self.rollups = holding_for(params.position) & Q(cluster__in=clusters.values("pk"))
-        seconds = float("inf") if params.format else PAGE_SECONDS
-        if bring_up_to_date(clusters, "removals", seconds=seconds):
-            up_to_date = Assessment.objects.filter(current([subjects["removals"]]))
-            self.rollups &= Q(cluster__in=up_to_date.values("cluster"))
+        self.rollups = current_rollups(
+            clusters, "removals", params.position, waits=bool(params.format)
+        )
         groups = VerdictRollup.objects.filter(self.rollups).values_list(
             "outcome", "minor", "is_openshift"
         )

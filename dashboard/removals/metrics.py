@@ -13,10 +13,14 @@ _VERDICTS = {Tone.BAD: Verdict.BLOCKED, Tone.OK: Verdict.READY}
 
 
 def series(answers: Answers) -> Iterator[Metric]:
-    meaning = "1 for the verdict on the next minor release, and 0 for the others."
-    verdicts = gauge("readiness", meaning, "cluster", "verdict")
+    yield verdict_gauge("readiness", "removed APIs", answers)
+
+
+def verdict_gauge(name: str, judged_by: str, answers: Answers) -> Metric:
+    meaning = f"1 for the verdict on the next minor release by {judged_by}, and 0 for the others."
+    verdicts = gauge(name, meaning, "cluster", "verdict")
     for cluster, answer in answers:
         reached = _VERDICTS.get(answer.summary.tone, Verdict.UNKNOWN)
         for verdict in Verdict:
             verdicts.add_metric([cluster.name, verdict.value], verdict == reached)
-    yield verdicts
+    return verdicts

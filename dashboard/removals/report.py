@@ -1,15 +1,12 @@
 """This module writes a cluster's readiness as Markdown, to paste into a change ticket."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from collectors.formats.formatting import counted, duration
 from collectors.removals.readiness.api_use import ApiUse
 from collectors.removals.readiness.callers import Standing
 from collectors.removals.readiness.verdict import Readiness
-
-# This matches what could start markup, a table cell, a link or a mention.
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$@]|:(?=//)|(?<=www)\.")
+from dashboard.web.markdown import as_text
 
 
 def markdown_report(cluster: str, readiness: Readiness) -> str:
@@ -19,19 +16,20 @@ def markdown_report(cluster: str, readiness: Readiness) -> str:
 def _lines(cluster: str, readiness: Readiness) -> Iterator[str]:
     evidence = readiness.evidence
     verdict = readiness.headline if readiness.is_past else readiness.verdict + readiness.qualifier
-    yield f"# Upgrade of {_text(cluster)} to {readiness.target_name}: {verdict}"
+    yield f"# Upgrade of {as_text(cluster)} to {readiness.target_name}: {verdict}"
     basis = "From a snapshot captured" if evidence.is_snapshot else "As of"
     yield (
         f"\n{basis} {evidence.now:%Y-%m-%d %H:%M} UTC. "
         f"The cluster runs {evidence.version_name or 'an unknown version'}. "
         f"Requests are those of the {duration(evidence.window)} before. "
-        "This covers removed APIs and OpenShift's gates, and nothing else.\n"
+        "This covers removed APIs and OpenShift's gates, and nothing else. "
+        "The preflight command has the whole checklist.\n"
     )
     for reason in readiness.reasons:
-        yield f"- **{reason.verdict}**: {_text(reason.text)}"
+        yield f"- **{reason.verdict}**: {as_text(reason.text)}"
         if reason.command:
             yield f"\n  ```\n  {reason.command}\n  ```\n"
-    yield from (f"- **note**: {_text(doubt.text)}" for doubt in readiness.caveats)
+    yield from (f"- **note**: {as_text(doubt.text)}" for doubt in readiness.caveats)
     if readiness.in_use:
         yield from _totals(readiness.in_use)
     for use in readiness.in_use:
@@ -55,14 +53,14 @@ def _totals(in_use: Sequence[ApiUse]) -> Iterator[str]:
 
 
 def _api(use: ApiUse, readiness: Readiness) -> Iterator[str]:
-    yield f"\n## {_text(str(use.api))}\n"
+    yield f"\n## {as_text(str(use.api))}\n"
     if use.removed_in:
         yield f"Removed in {readiness.name(use.removed_in)}."
-    yield f"It had {counted(use.requests, 'request')}. {_text(use.advice.text)}"
+    yield f"It had {counted(use.requests, 'request')}. {as_text(use.advice.text)}"
     if use.writers.objects:
         yield f"Written with this version: {counted(use.writers.objects, 'stored object')}."
     if use.writers.releases:
-        yield f"In these Helm releases: {_text(', '.join(use.writers.releases))}."
+        yield f"In these Helm releases: {as_text(', '.join(use.writers.releases))}."
     if use.callers:
         yield "\n| Caller | Owner | Requests | Last call (UTC) | Standing |\n|---|---|--:|---|---|"
     for caller in use.callers:
@@ -78,9 +76,4 @@ def _api(use: ApiUse, readiness: Readiness) -> Iterator[str]:
 
 
 def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(map(_text, cells))} |"
-
-
-def _text(value: str) -> str:
-    printable = "".join(char if char.isprintable() else " " for char in value)
-    return _MARKUP.sub(r"\\\g<0>", " ".join(printable.split()))
+    return f"| {' | '.join(map(as_text, cells))} |"

@@ -17,7 +17,30 @@ from collectors.removals.usage import NAME_LENGTH
 USUAL, LONGEST = timedelta(days=30), timedelta(days=365)
 
 
-class WaiverForm(forms.Form):
+class WaiverTerms(forms.Form):
+    """Every waiver has a reason and an end."""
+
+    reason = forms.CharField(max_length=500, help_text="Why the upgrade may go ahead all the same.")
+    last_day = forms.DateField(
+        initial=lambda: (timezone.now() + USUAL).date(),
+        widget=forms.DateInput({"type": "date"}),
+        help_text="It expires when this day ends in UTC.",
+    )
+
+    def clean_last_day(self) -> date:
+        day: date = self.cleaned_data["last_day"]
+        if not timedelta(0) <= day - timezone.now().date() <= LONGEST:
+            raise forms.ValidationError("Choose a day from today to a year ahead.")
+        return day
+
+    def terms(self) -> dict[str, Any]:
+        expires_at = datetime.combine(self.cleaned_data["last_day"], time(23, 59, 59), UTC)
+        return {"reason": self.cleaned_data["reason"], "expires_at": expires_at}
+
+
+class WaiverForm(WaiverTerms):
+    field_order = ["user", "api"]
+
     user = forms.CharField(
         label="Caller",
         required=False,
@@ -27,14 +50,6 @@ class WaiverForm(forms.Form):
     )
     api = forms.CharField(
         label="API", required=False, max_length=NAME_LENGTH, help_text="Leave it empty for any."
-    )
-    reason = forms.CharField(
-        max_length=500, help_text="Why these calls may fail after the upgrade."
-    )
-    last_day = forms.DateField(
-        initial=lambda: (timezone.now() + USUAL).date(),
-        widget=forms.DateInput({"type": "date"}),
-        help_text="It expires when this day ends in UTC.",
     )
     unnamed_too = forms.BooleanField(label="Also waive the unnamed traffic", required=False)
 
@@ -81,12 +96,6 @@ class WaiverForm(forms.Form):
         choices = f" Choose from {listed(matches or names, 8)}." * bool(names)
         raise forms.ValidationError(f"“{typed}” doesn't name one API that was called.{choices}")
 
-    def clean_last_day(self) -> date:
-        day: date = self.cleaned_data["last_day"]
-        if not timedelta(0) <= day - timezone.now().date() <= LONGEST:
-            raise forms.ValidationError("Choose a day from today to a year ahead.")
-        return day
-
     def clean(self) -> None:
         if {"user", "api"} <= self.cleaned_data.keys():
             user, api = self.cleaned_data["user"], self.cleaned_data["api"]
@@ -104,9 +113,7 @@ class WaiverForm(forms.Form):
             apis = sorted({it.api for it in self._matching(user, api)})
             unwaived = (it for it in apis if not self.evidence.waiver_for(UNNAMED, it))
             scopes += ((UNNAMED, str(it)) for it in unwaived)
-        expires_at = datetime.combine(self.cleaned_data["last_day"], time(23, 59, 59), UTC)
-        terms = {"reason": self.cleaned_data["reason"], "expires_at": expires_at}
-        return [{"user": user, "api": api, **terms} for user, api in scopes]
+        return [{"user": user, "api": api, **self.terms()} for user, api in scopes]
 
     def _matching(self, user: str, api: str) -> list[Activity]:
         return [it for it in self.activities if it.user == user and api in ("", str(it.api))]

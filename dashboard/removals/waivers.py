@@ -17,6 +17,7 @@ from collectors.removals.models import Waiver, in_force
 from collectors.removals.readiness.activity import UNNAMED
 from collectors.removals.readiness.owners import caller_name
 from dashboard.access.guards import operator_required
+from dashboard.access.redirects import local_path
 from dashboard.removals.fleet import PAGE_SIZE
 from dashboard.removals.pages import Content, page
 from dashboard.removals.params import FleetParams, RangeParams
@@ -66,7 +67,7 @@ def waive(request: HttpRequest, name: str) -> Content:
             if form.is_valid():
                 author = request.user.get_username()
                 made = [cluster.waivers.create(**it, author=author) for it in form.waivers()]
-                mark_outdated([cluster], "removals")
+                mark_outdated([cluster])
                 who = listed(list(dict.fromkeys(caller_name(waiver.user) for waiver in made)))
                 messages.success(request, f"Waived {who} until {made[0].expires_at:%Y-%m-%d}.")
                 return redirect(params.origin(name))
@@ -82,13 +83,18 @@ def revoke(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     waiver = get_object_or_404(cluster.waivers, pk=pk)
     with transaction.atomic():
         cluster.lock()
-        alike = cluster.waivers.filter(in_force(), user=waiver.user, api=waiver.api)
+        same = {"user": waiver.user, "api": waiver.api, "finding": waiver.finding}
+        alike = cluster.waivers.filter(in_force(), **same)
         if waiver.is_in_force:
             alike.update(revoked_at=timezone.now(), revoked_by=request.user.get_username())
-            mark_outdated([cluster], "removals")
-            messages.success(request, f"Revoked the waiver of {caller_name(waiver.user)}.")
-    others = cluster.waivers.filter(in_force(), user__in=[waiver.user, UNNAMED])
-    if (others.filter(api__in=["", waiver.api]) if waiver.api else others).exists():
+            mark_outdated([cluster])
+            what = f"“{waiver.finding_title}”" if waiver.finding else caller_name(waiver.user)
+            messages.success(request, f"Revoked the waiver of {what}.")
+    others = cluster.waivers.filter(in_force(), finding="", user__in=[waiver.user, UNNAMED])
+    others = others.filter(api__in=["", waiver.api]) if waiver.api else others
+    if not waiver.finding and others.exists():
         messages.warning(request, "Another waiver in force may still cover these calls.")
+    if "next" in request.POST:
+        return redirect(local_path(request.POST["next"]))
     query = request.GET.urlencode()
     return redirect(reverse("removals-waivers") + (f"?{query}" if query else ""))

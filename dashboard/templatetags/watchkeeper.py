@@ -1,5 +1,6 @@
 """Every template has these tags and filters, for times, links, tones and sort headers."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from html import escape
@@ -52,6 +53,12 @@ def ago(time: datetime | None, cluster: Cluster | None = None) -> str:
     words = f"in {duration(age)}" if age < timedelta(seconds=-5) else f"{duration(age)} ago"
     moment, shown = _formats(time)
     return mark_safe(f'<time datetime="{moment}" data-relative title="{shown}">{words}</time>')
+
+
+@register.filter
+def with_code(text: str) -> str:
+    """Set what is between backticks as code. Everything stays text."""
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
 
 
 @register.filter

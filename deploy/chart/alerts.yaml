@@ -33,6 +33,15 @@ groups:
         annotations:
           summary: "The next upgrade of {{ $labels.cluster }} is blocked. Its Removals page says by what."
 
+      - alert: WatchkeeperPreflightBlocked
+        expr: |
+          max by (cluster) (watchkeeper_preflight{verdict="blocked"}) == 1
+          unless on (cluster) watchkeeper_readiness{verdict="blocked"} == 1
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "The next upgrade of {{ $labels.cluster }} would not finish. Its Upgrades page says why."
+
       - alert: WatchkeeperPolicyChurn
         expr: max by (cluster, kind) (watchkeeper_policy_episodes) > 0
         for: 10m

@@ -11,8 +11,11 @@ from collectors.subjects.summary import Summary, Tone
 
 
 def polled(name, **fields):
-    """A plain Kubernetes cluster whose version and kubelet configs were read just now."""
-    cluster = Cluster.objects.create(name=name, kubernetes_version="v1.30.2", **fields)
+    """A plain Kubernetes cluster whose version and kubelet configs were read just now.
+
+    Its release is in no table, so that no date gives it a finding about support.
+    """
+    cluster = Cluster.objects.create(name=name, kubernetes_version="v1.99.2", **fields)
     cluster.sources.update(outcome="not_installed")
     read = cluster.sources.filter(name__in=["version", "events", "kubeletconfigs"])
     read.update(outcome="ok", last_success=timezone.now())

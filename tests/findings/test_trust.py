@@ -10,7 +10,8 @@ from tests.findings import trust_cases as cases
 from tests.findings.trust_cases import DOUBTS, HARMLESS, MAIN_SOURCE, NAME, ON_LIVE
 
 TABLE = [(doubt, subject) for doubt in DOUBTS for subject in MAIN_SOURCE]
-COLUMNS = {name: number for number, name in enumerate(MAIN_SOURCE)}
+# The removals subject has no column, as the checklist includes its verdict.
+COLUMNS = {"events": 0, "upgrades": 1, "removals": 1, "policies": 2, "kubelet": 3}
 
 
 def text_of(response):
@@ -18,10 +19,10 @@ def text_of(response):
     return b"".join(response).decode()
 
 
-def readiness_command():
+def command(name="readiness"):
     out, code = io.StringIO(), 0
     try:
-        call_command("readiness", stdout=out)
+        call_command(name, stdout=out)
     except SystemExit as exit:
         code = exit.code
     return code, out.getvalue()
@@ -39,8 +40,8 @@ def good_news(client, subject, is_live):
     def headline(url):
         return re.sub("<.*?>", "", re.search("<h1.*?</h1>", page(url), re.S)[0])
 
-    def metric(sample):
-        return {"metrics": f"watchkeeper_{sample}\n" in page("/metrics")} if is_live else {}
+    def metric(sample, place="metrics"):
+        return {place: f"watchkeeper_{sample}\n" in page("/metrics")} if is_live else {}
 
     (row,) = client.get("/").context["rows"]
     card = client.get(f"/clusters/{NAME}/").context["row"].cells[COLUMNS[subject]][1]
@@ -50,11 +51,20 @@ def good_news(client, subject, is_live):
     }
     if subject == "events" and is_live:
         places["page"] = "Data may be missing" not in page("/events/?type=Warning")
+    elif subject == "upgrades":
+        places["page"] = "Ready for 4.13" in page("/upgrades/")
+        places["detail"] = "Ready for 4.13" in headline(f"/upgrades/clusters/{NAME}/")
+        places["api"] = api("preflight", "verdict") == ["ready"]
+        places["command"] = command("preflight")[0] == 0
+        report = page(f"/upgrades/clusters/{NAME}/?format=md")
+        places["report"] = report.splitlines()[0].endswith("ready for 4.13")
+        places |= metric(f'preflight{{cluster="{NAME}",verdict="ready"}} 1.0')
+        places |= metric(f'preflight_findings{{cluster="{NAME}",result="block"}} 0.0', "count")
     elif subject == "removals":
         places["page"] = "Ready for 4.13" in page("/removals/")
         places["detail"] = "ready for 4.13" in headline(f"/removals/clusters/{NAME}/").lower()
         places["api"] = api("readiness", "verdict") == ["ready"]
-        places["command"] = readiness_command()[0] == 0
+        places["command"] = command()[0] == 0
         report = page(f"/removals/clusters/{NAME}/?format=md")
         places["report"] = report.splitlines()[0].endswith("to 4.13: ready")
         places |= metric(f'readiness{{cluster="{NAME}",verdict="ready"}} 1.0')
@@ -82,7 +92,8 @@ def test_complete_evidence_gives_good_news_everywhere(admin_client, tmp_path, do
     for subject in MAIN_SOURCE:
         places = good_news(admin_client, subject, doubt in ON_LIVE)
         assert all(places.values()), (subject, places)
-    assert admin_client.get("/api/v1/findings").json()["items"] == []
+    findings = admin_client.get("/api/v1/findings").json()["items"]
+    assert [finding["check"] for finding in findings] == ["support"]
 
 
 @pytest.mark.parametrize(("doubt", "subject"), TABLE)
@@ -94,24 +105,28 @@ def test_a_doubt_leaves_good_news_nowhere(admin_client, tmp_path, doubt, subject
     if (doubt, subject) == ("some namespaces", "policies"):
         # A policy in a namespace that is read is known well. Only the cluster's answer is not.
         expected |= dict.fromkeys(["page", "api", "csv"], True)
+    if (doubt, subject) == ("some namespaces", "removals"):
+        expected |= dict.fromkeys(["fleet", "cluster"], False)  # Their budgets are in doubt.
     assert places == expected
     if (doubt, subject) not in HARMLESS:
         assert words in text_of(admin_client.get(f"/{subject}/?cluster={NAME}"))
-        if subject == "removals":
-            assert words in readiness_command()[1]
-            assert words in text_of(admin_client.get(f"/removals/clusters/{NAME}/?format=md"))
+        if name := {"removals": "readiness", "upgrades": "preflight"}.get(subject):
+            assert words in command(name)[1]
+            assert words in text_of(admin_client.get(f"/{subject}/clusters/{NAME}/?format=md"))
 
 
 @pytest.mark.parametrize("doubt", DOUBTS)
 def test_bad_news_stands_on_any_evidence(admin_client, tmp_path, listed, doubt):
     cluster = prepared(tmp_path, doubt, is_well=False)
-    before = {item["subject"]: item["id"] for item in listed()}
-    assert set(before) == {"removals", "policies", "kubelet"}
+    before = {item["subject"]: item["id"] for item in listed() if item["check"] != "support"}
+    assert set(before) == {"upgrades", "removals", "policies", "kubelet"}
     for subject in MAIN_SOURCE:
         DOUBTS[doubt][0](cluster, subject, tmp_path)
     (row,) = admin_client.get("/").context["rows"]
     assert [str(summary.tone) for _, summary in row.cells] == ["warn", "bad", "warn", "bad"]
-    assert readiness_command()[0] == 3
-    items = [item for item in listed() if item["subject"] != "sources"]
+    assert command()[0] == command("preflight")[0] == 3
+    items = [
+        item for item in listed() if item["subject"] != "sources" and item["check"] != "support"
+    ]
     assert {item["subject"]: item["id"] for item in items} == before
     assert {item["confirmed"] for item in items} == {doubt == "some namespaces"}

@@ -18,11 +18,14 @@ from tests.events.fixtures import event
 from tests.kubelet.objects import config, node, pool
 from tests.policies.objects import BAD, GOOD, policy
 from tests.removals import made
+from tests.upgrades.objects import budget, changed
+from tests.upgrades.objects import node as upgrades_node
 
 NAME = "east"
 # Each subject's answer rests on this source above all.
 MAIN_SOURCE = {
     "events": "events",
+    "upgrades": "budgets",
     "removals": "apirequestcounts",
     "policies": "policies",
     "kubelet": "kubeletconfigs",
@@ -32,13 +35,14 @@ MAIN_SOURCE = {
 def objects(now, is_well):
     busy = made.request_count(made.PODS, {n: made.slot({made.APP: 9}) for n in range(23)}, now)
     calls = {} if is_well else {1: made.slot({made.APP: 5})}
+    ready_node = node()
+    ready_node["status"] |= upgrades_node(kubelet="1.25.2")["status"]
     return [
-        made.cluster_version("4.12.9"),
+        *changed("4.12.9", budget(desired=2 if is_well else 3), pool(), ready_node),
         *(busy, made.request_count(made.FLOWS, calls, now, removed_in="1.26")),
         event(first=now - timedelta(minutes=1), type="Normal" if is_well else "Warning"),
         policy([(now - timedelta(hours=2), GOOD if is_well else BAD)]),
         config("maxPods: 200" if is_well else "systemReserved: {memory: 1GB}"),
-        *(pool(), node()),
     ]
 
 
@@ -54,7 +58,7 @@ def make_live(cluster):
     cluster.access = "token"
     cluster.save()
     cluster.sources.update(outcome="not_installed")
-    installed = ["version", "clusterversion", *MAIN_SOURCE.values()]
+    installed = ["version", "clusterversion", "nodes", *MAIN_SOURCE.values()]
     cluster.sources.filter(name__in=installed).update(outcome="ok", last_success=timezone.now())
     assess()
 

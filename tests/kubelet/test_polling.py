@@ -4,10 +4,10 @@ import pytest
 import yaml
 
 from collectors.findings.models import Assessment
+from collectors.formats.labels import Selector
 from collectors.kubelet.checker.manifests import layout_of
 from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.inventory import load_inventory
-from collectors.kubelet.syntax.labels import Selector
 from collectors.objects.models import StoredObject
 from tests.kubelet.objects import config, manifests, node, pool, unchecked, verdicts
 from tests.lab.programs import sample

@@ -121,13 +121,13 @@ class Kubernetes:
 
         self.apiserver.wait_until(ready)
 
-    def start_controllers(self, controllers="deployment,replicaset"):
+    def start_controllers(self, controllers="deployment,replicaset", *flags):
         """The real scheduler and controller manager, which make real events."""
         common = [f"--kubeconfig={self.kubeconfig(ADMIN_TOKEN, 'admin')}", "--leader-elect=false"]
         self._run(self._program("kube-scheduler"), *common, "--secure-port=0")
         self._run(
             self._program("kube-controller-manager"),
-            *(*common, "--secure-port=0", f"--controllers={controllers}"),
+            *(*common, "--secure-port=0", f"--controllers={controllers}", *flags),
         )
 
     def start_token_controller(self):

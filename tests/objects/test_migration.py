@@ -11,7 +11,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.kubelet.sources import KINDS
+from collectors.objects.kinds import KUBELET_CONFIG, NODE, POOL
 from collectors.objects.load import ObjectList, load_objects
 from collectors.objects.models import StoredObject
 from tests.kubelet.objects import config, node, pool
@@ -55,7 +55,7 @@ def test_objects_keep_their_bodies_their_times_and_their_origin(old_models):
     with connection.schema_editor() as editor:
         migration.move_objects(apps, editor)
 
-    loaded = load_objects([polled, dump], KINDS)
+    loaded = load_objects([polled, dump], [KUBELET_CONFIG, POOL, NODE])
     assert list(loaded[polled.pk].values()) == [
         ObjectList(items, is_read=True, is_polled=True) for items in ([], [pool()], [node()])
     ]

@@ -66,7 +66,7 @@ def read():
     """Store objects of one kind as `ingest` does."""
 
     def store(cluster, *items, captured_at=None):
-        (kind,) = (kind for kind in registry.file_kinds if _is_for(kind, items[0]))
+        (kind,) = (it for it in registry.subjects["policies"].file_kinds if _is_for(it, items[0]))
         with transaction.atomic():
             mark_outdated([cluster])
             return kind.store(cluster, items, captured_at or cluster.now())

@@ -178,6 +178,7 @@ def test_the_first_page_reads_no_template_of_a_large_hub_for_its_events(polled, 
         assert not [it for it in queries if "COUNT(DISTINCT" in it["sql"]]
 
 
+@pytest.mark.slow
 def test_a_thousand_and_one_snapshots_each_keep_their_own_present(db, admin_client, words):
     clusters = Cluster.objects.bulk_create(
         Cluster(name=f"s{n}", access="snapshot", captured_at=at(n * 86_400)) for n in range(1001)

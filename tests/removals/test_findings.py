@@ -41,7 +41,7 @@ def test_a_caller_has_one_title_across_the_fleet_and_links_to_its_calls(admin_cl
     snapshot("plain", *calls)
     snapshot("ocp", *calls, audit_event(), openshift_version="4.12.9")
     assess()
-    ocp, plain = Finding.objects.order_by("cluster__name")
+    ocp, plain = Finding.objects.filter(subject="removals").order_by("cluster__name")
     assert (ocp.title, ocp.group) == (plain.title, plain.group)
     assert "goes in 4.13, and had 2 requests" in ocp.message
     assert (plain.since, plain.fix) == (NOW, f"Use {FLOWS_2.api_version}.")
@@ -56,7 +56,7 @@ def test_gates_and_helm_releases_are_findings_too(db):
         cluster=cluster, api=SCALERS, trace="Helm", writer="shop/web", seen_at=NOW
     )
     assess()
-    assert set(Finding.objects.values_list("check_name", "name")) == {
+    assert set(Finding.objects.filter(subject="removals").values_list("check_name", "name")) == {
         ("admin-gate", "admin-gates"),
         ("not-upgradeable", "version"),
         ("removed-api-in-helm", "web"),

@@ -30,7 +30,7 @@ def says(admin_client):
         assert f": {verdict} " in report
         for text in (*pages, report, printed, " ".join(item["reasons"])):
             assert cause in text
-        for text in (*pages, admin_client.get("/").text):
+        for text in pages:
             assert (f"Ready for {item['target_name']}" in text) == (verdict == "ready")
         series = f'watchkeeper_readiness{{cluster="{cluster}",verdict="{verdict}"}} 1.0'
         is_exported = not cluster.is_snapshot

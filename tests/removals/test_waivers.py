@@ -30,8 +30,8 @@ def revoke(client, query=""):
 def test_a_waiver_shows_on_the_next_page_and_holds_until_it_is_revoked(admin_client, east):
     assert "Blocked for 1.26" in admin_client.get("/").text
     admin_client.post(WAIVE, waiver())
-    assert "Ready for 1.26 with 1 waived caller" in admin_client.get("/").text
-    assert not Finding.objects.filter(until=None).exists()
+    assert "Ready for 1.26 with 1 waived caller" in admin_client.get("/removals/").text
+    assert not Finding.objects.filter(subject="removals", until=None).exists()
     page = revoke(admin_client, "?target=4.14")
     assert page.redirect_chain == [("/removals/waivers/?target=4.14", 302)]
     assert ("Revoked by admin" in page.text, "Expired" in page.text) == (True, False)

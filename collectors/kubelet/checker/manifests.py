@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 from collectors.formats.releases import Minor
@@ -9,16 +10,18 @@ from collectors.kubelet.checker.admission import admit
 from collectors.kubelet.checker.configs import check_config, check_plain
 from collectors.kubelet.checker.look_alikes import PLAIN, WRAPPED, check_look_alike
 from collectors.kubelet.config.fields import NEWEST
+from collectors.kubelet.config.gates import gates_set_by
 from collectors.kubelet.config.openshift import KubeletConfig
 from collectors.kubelet.pools.layout import Layout
 from collectors.kubelet.pools.node import Node, parse_node
 from collectors.kubelet.pools.pool import BUILT_IN, Pool, parse_pool, stock_labels
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import Report
-from collectors.objects.kinds import MACHINE_CONFIGURATION
+from collectors.objects.kinds import MACHINE_CONFIGURATION, OPENSHIFT_CONFIG
 
 POOL = f"{MACHINE_CONFIGURATION}/v1", "MachineConfigPool"
 NODE = "v1", "Node"
+FEATURE_GATE = f"{OPENSHIFT_CONFIG}/v1", "FeatureGate"
 
 
 def check_kubelets(manifests: Sequence[Manifest], release: Minor | None) -> Report:
@@ -60,13 +63,15 @@ def layout_of(
     has_all_pools = len(absent) < len(BUILT_IN)
     if not has_all_pools:
         pools += _stand_ins(configs, pools)
+    for gate in (one for one in manifests if one.type == FEATURE_GATE and one.name == "cluster"):
+        pools = [replace(pool, feature_gates=gates_set_by(gate.body, release)) for pool in pools]
     admissions = {config: admit(config, pools) for config in configs}
     return Layout(release, admissions, pools, _nodes_among(manifests), has_all_pools)
 
 
 def _by_cluster(manifests: Sequence[Manifest]) -> list[Sequence[Manifest]]:
     """Without a built-in pool to tie them together, each folder may be another cluster's."""
-    machines = [one for one in manifests if one.type in (POOL, NODE)]
+    machines = [one for one in manifests if one.type in (POOL, NODE, FEATURE_GATE)]
     if any(one.type == POOL and one.name in BUILT_IN for one in machines):
         return [manifests]
     folders = defaultdict(list)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from collectors.formats.releases import Minor, minor_of
+from collectors.formats.decoding import Object, objects_at, text_at, texts_at
+from collectors.formats.releases import Minor, kubernetes_in, minor_of
 from collectors.kubelet.config.fields import read_table
 
 # gates.csv holds what the kubelets of these releases answered when given each gate.
@@ -29,6 +30,7 @@ _STAGES: dict[str, tuple[int | None, int | None]] = {
     "TopologyManagerPolicyAlphaOptions": (None, None),
     "TopologyManagerPolicyBetaOptions": (26, 28),
 }
+_STATES = {"enabled": True, "disabled": False}
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,21 @@ GATES = {
     )
     for row in read_table("gates.csv")
 }
+
+
+def gates_set_by(feature_gate: Object, release: Minor) -> dict[str, bool]:
+    """Return the kubelet's gates that OpenShift's FeatureGate turns on or off in this release."""
+    chosen: dict[str, bool] = {}
+    for entry in objects_at(feature_gate, "status", "featureGates"):
+        openshift = minor_of(text_at(entry, "version"))
+        if openshift and kubernetes_in(openshift) == release:
+            for state, is_enabled in _STATES.items():
+                chosen |= {text_at(it, "name"): is_enabled for it in objects_at(entry, state)}
+    if text_at(feature_gate, "spec", "featureSet") == "CustomNoUpgrade":
+        for state, is_enabled in _STATES.items():
+            names = texts_at(feature_gate, "spec", "customNoUpgrade", state)
+            chosen |= dict.fromkeys(names, is_enabled)
+    return {name: is_enabled for name, is_enabled in chosen.items() if name in _STAGES}
 
 
 def is_on(name: str, chosen: Mapping[str, bool], release: Minor) -> bool:

@@ -6,11 +6,11 @@ from typing import Any
 from django.utils.functional import cached_property
 
 from collectors.formats.decoding import dig, objects_at, text_at
+from collectors.formats.labels import Selector
 from collectors.formats.releases import Minor
 from collectors.kubelet.config.decoding import Decoded, Dialect, decode
 from collectors.kubelet.config.fields import KUBELET, WRAPPER
 from collectors.kubelet.config.template import openshift_of, template_of
-from collectors.kubelet.syntax.labels import Selector
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import Effect
 

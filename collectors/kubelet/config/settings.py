@@ -1,5 +1,6 @@
 """These classes hold the merged settings of one kubelet, and the origin of each."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -34,6 +35,8 @@ class Settings:
     release: Minor
     by_name: Mapping[str, Setting]
     on_openshift: bool = False
+    # The cluster's FeatureGate turns these gates on or off.
+    cluster_gates: Mapping[str, bool] = dataclasses.field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Any:
         setting = self.by_name.get(name)
@@ -68,7 +71,7 @@ class Settings:
         return parse_duration(self[name])
 
     def gate(self, name: str) -> bool:
-        return gates.is_on(name, self["featureGates"], self.release)
+        return gates.is_on(name, {**self["featureGates"], **self.cluster_gates}, self.release)
 
 
 def default_eviction(release: Minor) -> dict[str, str]:

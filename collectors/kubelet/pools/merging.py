@@ -31,7 +31,8 @@ def merged_settings(configs: Sequence[KubeletConfig], release: Minor, pool: Pool
             outside_file["logLevel"] = Setting(level, Origin.CONFIG, config.name)
     if openshift_of(release) >= Minor(4, 22):
         _adjust_enforcement(in_file)
-    return Settings(release, with_defaults(in_file, release) | outside_file, on_openshift=True)
+    by_name = with_defaults(in_file, release) | outside_file
+    return Settings(release, by_name, on_openshift=True, cluster_gates=pool.feature_gates)
 
 
 def flag_replaces_reservation(release: Minor) -> bool:

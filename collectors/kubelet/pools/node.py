@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from collectors.formats.decoding import Object, text_at
-from collectors.kubelet.syntax.labels import labels_at
+from collectors.formats.labels import labels_at
 from collectors.kubelet.syntax.quantities import quantity_or_none
 
 RESOURCES = ("cpu", "memory", "ephemeral-storage")

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from collectors.formats.decoding import Object, dig, objects_at, text_at
+from collectors.formats.labels import Selector, labels_at
 from collectors.kubelet.pools.node import Node
-from collectors.kubelet.syntax.labels import Selector, labels_at
 
 BUILT_IN = ("master", "worker")
 CONTROL_PLANE = ("master", "arbiter")
@@ -38,6 +38,8 @@ class Pool:
     # These are the names of its MachineConfigs. There are none if the pool doesn't list them.
     machine_configs: tuple[str, ...] = ()
     is_assumed: bool = False
+    # The operator writes these gates, from the cluster's FeatureGate, into the pool's kubelets.
+    feature_gates: dict[str, bool] = field(default_factory=dict)
 
     @property
     def is_control_plane(self) -> bool:

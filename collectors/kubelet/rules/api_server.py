@@ -3,10 +3,10 @@
 import re
 
 from collectors.formats.decoding import dig, objects_at
+from collectors.formats.labels import is_dns_name, is_label_key, is_label_value
 from collectors.kubelet.config.openshift import SELECTOR, KubeletConfig
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.syntax.formatting import as_json
-from collectors.kubelet.syntax.labels import is_dns_name, is_label_key, is_label_value
 from collectors.kubelet.syntax.suggestions import LABEL_FIX, choose_from
 from collectors.manifests.manifest import dotted
 from collectors.manifests.report import Effect

@@ -3,10 +3,10 @@
 import posixpath
 import re
 
+from collectors.formats.labels import is_label_key, is_label_value
 from collectors.kubelet.config.settings import Settings
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.syntax.formatting import as_json
-from collectors.kubelet.syntax.labels import is_label_key, is_label_value
 from collectors.kubelet.syntax.quantities import parse_cpu_set, parse_quantity
 from collectors.kubelet.syntax.suggestions import LABEL_FIX, choose_from, closest
 

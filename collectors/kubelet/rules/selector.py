@@ -1,15 +1,15 @@
 """These rules find a pool selector that is empty, ill-formed, or wider than it was typed."""
 
 from collectors.formats.decoding import dig
-from collectors.kubelet.config.openshift import SELECTOR, KubeletConfig
-from collectors.kubelet.rules.rule import Fault, Faults, Rule
-from collectors.kubelet.syntax.formatting import as_json
-from collectors.kubelet.syntax.labels import (
+from collectors.formats.labels import (
     OPERATORS,
     is_label_key,
     is_label_value,
     valueless_labels,
 )
+from collectors.kubelet.config.openshift import SELECTOR, KubeletConfig
+from collectors.kubelet.rules.rule import Fault, Faults, Rule
+from collectors.kubelet.syntax.formatting import as_json
 from collectors.kubelet.syntax.suggestions import choose_from
 from collectors.manifests.manifest import dotted
 from collectors.manifests.report import Effect

@@ -1,1 +1,1 @@
-"""These modules read and write small values: quantities, durations, labels and selectors."""
+"""These modules read and write small values, such as quantities and durations."""

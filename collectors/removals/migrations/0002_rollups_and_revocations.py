@@ -37,6 +37,16 @@ class Migration(migrations.Migration):
             name="revoked_by",
             field=models.TextField(db_default=""),
         ),
+        migrations.AddField(
+            model_name="waiver",
+            name="finding",
+            field=models.TextField(db_default="", default=""),
+        ),
+        migrations.AddField(
+            model_name="waiver",
+            name="finding_title",
+            field=models.TextField(db_default="", default=""),
+        ),
         migrations.CreateModel(
             name="CallerRollup",
             fields=[

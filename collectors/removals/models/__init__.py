@@ -13,6 +13,7 @@ from collectors.removals.models.evidence import (
 from collectors.removals.models.rollups import (
     NEXT_RELEASE,
     CallerRollup,
+    TargetRange,
     VerdictRollup,
     holding_for,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "Fact",
     "Process",
     "Request",
+    "TargetRange",
     "Traffic",
     "VerdictRollup",
     "Waiver",

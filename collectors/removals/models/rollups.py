@@ -13,7 +13,9 @@ from collectors.fields import NameField
 NEXT_RELEASE = 0
 
 
-class _Rollup(models.Model):
+class TargetRange(models.Model):
+    """A row of this kind holds for one cluster, and for every target in a range."""
+
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
     first_target = models.IntegerField()
     last_target = models.IntegerField()
@@ -22,7 +24,7 @@ class _Rollup(models.Model):
         abstract = True
 
 
-class VerdictRollup(_Rollup):
+class VerdictRollup(TargetRange):
     outcome = models.SmallIntegerField()  # This is a `verdict.Outcome`.
     blocking_apis = models.IntegerField()
     # The cluster serves the APIs of Kubernetes 1.<minor>. It is 0 if that isn't known.
@@ -45,7 +47,7 @@ class VerdictRollup(_Rollup):
         return f"outcome {self.outcome} from target {self.first_target}"
 
 
-class CallerRollup(_Rollup):
+class CallerRollup(TargetRange):
     """A caller or a Helm release that blocks one cluster, or may do so."""
 
     key = models.BigIntegerField()  # This is a digest of the user or, with none, the name.

@@ -13,6 +13,9 @@ class Waiver(models.Model):
     # These two say what is waived. An empty user is the unnamed traffic, and an empty API is any.
     user = models.TextField()
     api = models.TextField()
+    # A waiver for a finding of the upgrade checklist has its identity and title, and no caller.
+    finding = models.TextField(db_default="", default="")
+    finding_title = models.TextField(db_default="", default="")
 
     reason = models.TextField()
     author = models.TextField()

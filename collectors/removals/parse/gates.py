@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.formats.releases import Minor
+from collectors.objects.conditions import condition
 from collectors.removals.apis import Api
 
 # This gives each ConfigMap's namespace by its name.
@@ -40,10 +41,8 @@ def open_gates(gates: dict[str, str], acks: dict[str, str], running: Minor) -> l
 
 def not_upgradeable(cluster_version: Object) -> str:
     """Return why `Upgradeable` is False, or "". A healthy cluster has no such condition."""
-    for condition in objects_at(cluster_version, "status", "conditions"):
-        if condition.get("type") == "Upgradeable" and condition.get("status") in ("False", False):
-            return text_at(condition, "message") or text_at(condition, "reason") or "No reason."
-    return ""
+    upgradeable = condition(cluster_version, "Upgradeable")
+    return upgradeable.explanation if upgradeable.status == "False" else ""
 
 
 def deprecated_versions(crd: Object) -> dict[Api, str]:

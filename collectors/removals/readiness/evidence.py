@@ -20,7 +20,7 @@ from collectors.removals.usage import TrafficSource, hour_of
 # A verdict may rest on any of these, and on Helm releases where those are switched on.
 SOURCES = (
     *("version", FILES, "apirequestcounts", "metrics", "discovery"),
-    *("clusterversion", "admingates", "storedobjects"),
+    *("clusterversion", "admingates", "storedobjects", "crds"),
 )
 HELM = "helmreleases"
 

@@ -32,7 +32,7 @@ def problems_in(readiness: Readiness, url: str) -> Iterator[Problem]:
             severity=Severity.ERROR,
             title=f"Admin gate {gate.key} is open",
             message=gate.text or f"It blocks the upgrade to {readiness.target_name}.",
-            fix=f"Do what the gate asks, then acknowledge it: {gate.command}",
+            fix=f"Do what the gate asks, then acknowledge it: `{gate.command}`",
             url=url,
             sources=["version", "admingates"],
         )

@@ -1,10 +1,14 @@
 """This declares what is polled and what is read from files. No poll calls an API in the table."""
 
+from collections.abc import Callable
 from typing import Any
 
 from collectors.api.polling import Collector
+from collectors.formats.decoding import Object
+from collectors.objects.conditions import CONDITIONS
+from collectors.objects.kinds import CLUSTER_VERSION, CRD, Kind
 from collectors.removals.parse.audit_log import is_audit_log
-from collectors.removals.parse.gates import GATE_MAPS
+from collectors.removals.parse.gates import GATE_MAPS, deprecated_versions
 from collectors.removals.parse.hints import WRITTEN_KINDS
 from collectors.removals.parse.metrics import is_saved_metrics
 from collectors.removals.parse.request_counts import last_written
@@ -27,7 +31,7 @@ SOURCES = [
     ),
     Collector("metrics", "API server metrics", server.collect_metrics, min_interval=_MINUTES_5),
     Collector("discovery", "Served APIs", server.collect_discovery, min_interval=_MINUTES_5),
-    Collector("clusterversion", "Upgradeable", openshift.collect_upgradeable),
+    Collector("clusterversion", "ClusterVersion", openshift.collect_upgradeable),
     Collector("admingates", "Admin gates", openshift.collect_gates),
     Collector(
         "storedobjects",
@@ -36,6 +40,7 @@ SOURCES = [
         min_interval=_HOUR,
         namespaced=True,
     ),
+    Collector("crds", "CRDs", manifests.collect_crds, min_interval=_HOUR, may_be_denied=True),
     Collector(
         "helmreleases",
         "Helm releases",
@@ -44,6 +49,18 @@ SOURCES = [
         namespaced=True,
     ),
 ]
+
+_CRD_VERSIONS = dict.fromkeys(
+    ["name", "served", "storage", "deprecated", "deprecationWarning"], True
+)
+# These kinds are polled into the shared store. Each has its fields, and a test of which to keep.
+STORED: dict[Kind, tuple[Object, Callable[[Object], object]]] = {
+    CLUSTER_VERSION: ({"status": CONDITIONS}, bool),
+    CRD: (
+        {"spec": {"group": True, "names": {"plural": True}, "versions": _CRD_VERSIONS}},
+        deprecated_versions,
+    ),
+}
 
 _WRITTEN = {
     (api.group, removal.kind, api.resource)
@@ -85,13 +102,7 @@ FILE_KINDS = [
         store_gates,
         namespaces=tuple(GATE_MAPS.values()),
     ),
-    _state(
-        "storedobjects",
-        manifests.CRDS.group,
-        "CustomResourceDefinition",
-        manifests.CRDS.plural,
-        store_crds,
-    ),
+    _state("crds", CRD.group, CRD.name, CRD.plural, store_crds),
     *(_state("storedobjects", *names, store_objects) for names in sorted(_WRITTEN)),
 ]
 

@@ -7,6 +7,8 @@ from collectors.api.errors import Forbidden, NotInstalled, PollError
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
 from collectors.formats.decoding import Object, text_at
+from collectors.objects.kinds import CRD
+from collectors.objects.sources import poll_kind
 from collectors.removals.apis import Api
 from collectors.removals.parse.gates import deprecated_versions
 from collectors.removals.parse.hints import (
@@ -23,7 +25,6 @@ from collectors.removals.store.facts import store_crds
 from collectors.removals.store.hints import replace_hints
 from collectors.removals.table import REMOVALS
 
-CRDS = Resource("apiextensions.k8s.io", "v1", "customresourcedefinitions", "", namespaced=False)
 SECRETS = Resource("", "v1", "secrets", "Secret", namespaced=True)
 _LARGE_OBJECTS_A_PAGE = 25
 
@@ -41,11 +42,15 @@ def collect_objects(poll: Poll) -> None:
             denied = denied or error
     with poll.commit():
         replace_hints(poll.cluster, IN_OBJECTS, hints, poll.started)
-    crds = list(filter(deprecated_versions, poll.client.objects(CRDS, limit=_LARGE_OBJECTS_A_PAGE)))
-    with poll.commit():
-        store_crds(poll.cluster, crds, poll.started)
     if denied:
         raise denied
+
+
+def collect_crds(poll: Poll) -> None:
+    crds = list(filter(deprecated_versions, poll_kind(CRD, poll)))
+    with poll.commit(changes_data=False):
+        if store_crds(poll.cluster, crds, poll.started).stored:
+            poll.note_change()
 
 
 def collect_releases(poll: Poll) -> None:

@@ -4,6 +4,8 @@ from collectors.api.errors import NotFound, NotInstalled
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
 from collectors.formats.decoding import Object
+from collectors.objects.kinds import CLUSTER_VERSION
+from collectors.objects.sources import poll_kind
 from collectors.removals.models import Watched
 from collectors.removals.parse.gates import GATE_MAPS
 from collectors.removals.parse.request_counts import oldest_covered
@@ -27,7 +29,8 @@ def collect_counts(poll: Poll) -> None:
 
 
 def collect_upgradeable(poll: Poll) -> None:
-    objects = list(poll.client.objects(_cluster_versions(poll)))
+    _cluster_versions(poll)
+    objects = poll_kind(CLUSTER_VERSION, poll)
     with poll.commit(changes_data=False):
         if store_upgradeable(poll.cluster, objects, poll.started).stored:
             poll.note_change()

@@ -61,7 +61,8 @@ def evidence_of(clusters: Sequence[Cluster]) -> list[Evidence]:
         by_cluster(Fact.objects.all(), "name", "value"),
         by_cluster(models.Deprecation.objects.all(), "api", "removed_in", "advice"),
         by_cluster(
-            models.Waiver.objects.filter(models.in_force()).order_by("-pk"), *Waiver._fields
+            models.Waiver.objects.filter(models.in_force(), finding="").order_by("-pk"),
+            *Waiver._fields,
         ),
         by_cluster(hints.annotate(count=Count("object", distinct=True)), "api", "count"),
         by_cluster(models.Written.objects.filter(trace=Trace.HELM).distinct(), "api", "writer"),

@@ -1,8 +1,8 @@
 """This stores each cluster's answer for every target, for the database to sort and count."""
 
 from collections.abc import Callable, Iterator, Mapping
-from itertools import pairwise
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from collectors.clusters.models import Cluster
 from collectors.fields import digest
@@ -11,47 +11,22 @@ from collectors.removals.readiness.api_use import ApiUse
 from collectors.removals.readiness.callers import Standing
 from collectors.removals.readiness.owners import Owner
 from collectors.removals.readiness.verdict import Readiness
-
-Fields = dict[str, Any]
-
-_BEYOND_ALL = 2**31 - 1
+from collectors.removals.store.ranges import Fields, in_ranges, replace_rows
 
 
-class Rollup:
-    """The rows are worked out when this is made, so that the transaction only has to write."""
+def prepare_rollups(
+    cluster: Cluster, for_next: Readiness, by_position: Mapping[int, Readiness]
+) -> Callable[[], None]:
+    """Return the function that writes the rows, so that the transaction only has to do that."""
+    answers = {NEXT_RELEASE: for_next, **by_position}
+    verdicts = in_ranges(answers, _verdict_rows)
+    callers = in_ranges(answers, partial(_caller_rows, cluster))
 
-    def __init__(
-        self, cluster: Cluster, for_next: Readiness, by_position: Mapping[int, Readiness]
-    ) -> None:
-        answers = {NEXT_RELEASE: for_next, **by_position}
-        self.cluster = cluster
-        self.verdicts = [VerdictRollup(**row) for row in self._rows(answers, _verdict_rows)]
-        self.callers = [CallerRollup(**row) for row in self._rows(answers, _caller_rows)]
+    def store() -> None:
+        replace_rows(VerdictRollup, cluster, verdicts)
+        replace_rows(CallerRollup, cluster, callers)
 
-    def store(self) -> None:
-        VerdictRollup.objects.filter(cluster=self.cluster).delete()
-        VerdictRollup.objects.bulk_create(self.verdicts)
-        CallerRollup.objects.filter(cluster=self.cluster).delete()
-        CallerRollup.objects.bulk_create(self.callers, batch_size=500)
-
-    def _rows(
-        self,
-        answers: Mapping[int, Readiness],
-        rows_of: Callable[[Cluster, Readiness], Iterator[Fields]],
-    ) -> list[Fields]:
-        """A row that is the same for neighbouring targets is stored once, for all of them."""
-        rows: list[Fields] = []
-        before: dict[str, Fields] = {}
-        for position, following in pairwise([*answers, _BEYOND_ALL]):
-            current = {}
-            for fields in rows_of(self.cluster, answers[position]):
-                if (row := before.get(text := repr(fields))) is None:
-                    row = {**fields, "cluster_id": self.cluster.pk, "first_target": position}
-                    rows.append(row)
-                row["last_target"] = following - 1
-                current[text] = row
-            before = {} if position == NEXT_RELEASE else current
-        return rows
+    return store
 
 
 class _Obstacle(NamedTuple):
@@ -62,7 +37,7 @@ class _Obstacle(NamedTuple):
     owner: Owner | None = None
 
 
-def _verdict_rows(cluster: Cluster, readiness: Readiness) -> Iterator[Fields]:
+def _verdict_rows(readiness: Readiness) -> Iterator[Fields]:
     evidence = readiness.evidence
     yield {
         "outcome": readiness.outcome.value,

@@ -119,9 +119,10 @@ def _headline(cluster: Cluster, *, is_new: bool) -> str:
 
 
 def _answers(cluster: Cluster) -> list[str]:
+    titles = {name: subject.column or subject.title for name, subject in subjects.items()}
     summaries = {name: it.summary for name, it in answers_for([cluster])[cluster.pk].items()}
     return [
-        f"  {subjects[name].column}: {it.text}{f' ({it.detail})' if it.detail else ''}"
+        f"  {titles[name]}: {it.text}{f' ({it.detail})' if it.detail else ''}"
         for name, it in sorted(summaries.items(), key=lambda pair: -pair[1].tone)
         if it.tone != Tone.NONE
     ]

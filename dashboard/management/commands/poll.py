@@ -32,7 +32,7 @@ class Command(DataCommand):
         with ThreadPoolExecutor(16) as pool:
             for sources in pool.map(_poll_cluster, clusters):
                 for source in sources:
-                    failed += source.state.is_failure
+                    failed += _has_failed(source)
                     line = f"{source.cluster} {source.name}: {source.state} {source.explanation}"
                     self.stdout.write(printable(line.strip()))
         if failed:
@@ -47,6 +47,11 @@ class Command(DataCommand):
         if cluster.is_snapshot:
             raise CommandError(f"{name} is a snapshot: `watchkeeper ingest` feeds it.")
         return [cluster]
+
+
+def _has_failed(source: Source) -> bool:
+    is_excused = source.state == State.FORBIDDEN and source.kind.may_be_denied
+    return source.state.is_failure and not is_excused
 
 
 def _poll_cluster(cluster: Cluster) -> list[Source]:

@@ -1,64 +1,38 @@
 """The `readiness` command prints each cluster's verdict, and exits with the worst one's code."""
 
-import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.management import CommandError
-
-from collectors.clusters.models import Cluster
 from collectors.formats.formatting import counted
-from collectors.removals.readiness.rules import Verdict
 from collectors.removals.target import parse_target
-from dashboard.config.terminal import printable
-from dashboard.management.arguments import explaining
-from dashboard.management.base import DataCommand
+from dashboard.management.verdicts import VerdictCommand, captured
 from dashboard.removals.api import ReadinessItem, readiness_item
 from dashboard.removals.queries import Assessed, assessed
 from dashboard.web.paging import Page
 
-EXIT_CODES = {Verdict.READY: 0, Verdict.BLOCKED: 3, Verdict.UNKNOWN: 4}
+SCOPE = "This covers removed APIs and OpenShift's gates. `watchkeeper preflight` checks the rest."
 
 
-class Command(DataCommand):
-    help = (
-        "Say whether removed APIs or OpenShift's gates block an upgrade. "
-        "Exits 0 if ready, 3 if blocked, 4 if unknown."
-    )
+class Command(VerdictCommand):
+    help = f"Exits 0 if an upgrade is ready, 3 if blocked, 4 if unknown. {SCOPE}"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--cluster", help="default: every cluster")
-        parser.add_argument(
-            "--target", type=explaining(parse_target), help="1.26 or 4.13; default: the next minor"
-        )
-        parser.add_argument("--json", action="store_true", help="print the API's readiness list")
+        self.add_options(parser, parse_target, "1.26 or 4.13")
 
     def handle(self, *args: Any, cluster: str | None, **options: Any) -> None:
-        clusters = (
-            Cluster.objects.all() if cluster is None else Cluster.objects.filter(name=cluster)
-        )
-        rows = assessed(clusters, options["target"])
-        if cluster is not None and not rows:
-            raise CommandError(printable(f"There is no cluster named “{cluster}”."))
+        rows = assessed(self.choose(cluster), options["target"])
         if options["json"]:
             page = Page[ReadinessItem](items=list(map(readiness_item, rows)), next=None)
             self.stdout.write(page.model_dump_json(indent=2, ensure_ascii=True))
-        else:
-            for line in (line for row in rows for line in _lines(row)):
-                self.stdout.write(printable(line))
-        if not rows:
-            self.stderr.write("There is no cluster. `watchkeeper connect` or `ingest` adds one.")
-        # A cluster that is past the target has no such upgrade ahead, and holds up no other.
-        verdicts = (row.readiness.verdict for row in rows if not row.readiness.is_past)
-        if code := EXIT_CODES[min(verdicts, key=lambda it: it.rank, default=Verdict.UNKNOWN)]:
-            sys.exit(code)
+        elif rows:
+            self.print_lines([*(line for row in rows for line in _lines(row)), SCOPE])
+        self.exit_by_worst(row.readiness.verdict for row in rows if not row.readiness.is_past)
 
 
 def _lines(row: Assessed) -> Iterator[str]:
     cluster, readiness = row
-    captured = f" (a snapshot from {cluster.now():%Y-%m-%d %H:%M} UTC)" * bool(cluster.captured_at)
-    yield f"{cluster}: {readiness.headline}{captured}"
+    yield f"{cluster}: {readiness.headline}{captured(cluster)}"
     for reason in readiness.explanation:
         yield f"  - {' '.join(reason.split())}"
     for use in readiness.in_use:

@@ -37,6 +37,10 @@ def labels_at(value: Any, *keys: str) -> dict[str, str]:
     return {k: str(v or "") for k, v in found.items()} if isinstance(found, dict) else {}
 
 
+def labels_of(item: Any) -> dict[str, str]:
+    return labels_at(item, "metadata", "labels")
+
+
 def valueless_labels(selector: Any) -> list[str]:
     """Return the `matchLabels` that have a null value, as in `worker:`. The server drops them."""
     labels = dig(selector, "matchLabels")

@@ -1,0 +1,88 @@
+"""This check warns of a release whose support has ended, or ends soon. It never blocks."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from collectors.formats.formatting import counted
+from collectors.upgrades.check import Check
+from collectors.upgrades.facts import Facts
+from collectors.upgrades.obstacles import Obstacle, Result, Rule, named
+from collectors.upgrades.route import Release, Route
+from collectors.upgrades.tables.support import AS_OF, PRODUCTS, SUPPORT, Support
+
+WARN_AHEAD = timedelta(days=90)
+
+_UPGRADE = "Upgrade to a release that is in support."
+_DATED = f"The table of dates is from {AS_OF}."
+
+ENDED = Rule("support-ended", Result.WARN, "{key} is out of standard support", _UPGRADE)
+ENDING = Rule("support-ending", Result.WARN, "Standard support of {key} ends soon", _UPGRADE)
+UNLISTED = Rule(
+    "support-unknown",
+    Result.UNKNOWN,
+    "The support dates of {key} aren't known",
+    "Look them up with the vendor and waive this, or upgrade Watchkeeper.",
+)
+
+
+def support_of(facts: Facts, release: Release) -> Support:
+    found = release.number and SUPPORT[facts.product].get(release.number)
+    return found or Support(None, None, None)
+
+
+def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
+    cluster, running, table = (
+        named("Cluster", facts.cluster.name),
+        route.running,
+        SUPPORT[facts.product],
+    )
+    if running.number is None:
+        return
+    name, end = _name(facts, running), support_of(facts, running).standard_end
+    if running.number < min(table):
+        oldest = f"{min(table)}, whose support ended on {table[min(table)].standard_end}"
+        yield ENDED.on(cluster, f"It is older than {oldest}. {_DATED}", key=name)
+    elif end is None:
+        yield UNLISTED.on(cluster, f"No end of its support is listed. {_DATED}", key=name)
+    elif end - WARN_AHEAD <= facts.today:
+        dates = [_dates(facts, release) for release in dict.fromkeys([running, route.destination])]
+        message = " ".join([*dict.fromkeys(filter(None, dates)), _DATED])
+        yield (ENDED if end < facts.today else ENDING).on(cluster, message, key=name)
+    for hop in [] if route.is_patch else route.hops:
+        support = support_of(facts, hop)
+        is_listed = support.released or support.standard_end
+        is_older = (
+            hop.number and hop.number < min(table) and bool(hop.openshift) == facts.is_openshift
+        )
+        if not (is_listed or is_older):
+            message = f"No such release is listed. {_DATED}"
+            yield UNLISTED.on(cluster, message, hop, _name(facts, hop))
+            return
+
+
+def _name(facts: Facts, release: Release) -> str:
+    if facts.is_openshift and not release.openshift:
+        return f"the OpenShift with Kubernetes {release.number}"
+    return f"{PRODUCTS[facts.product]} {release.number}"
+
+
+def _dates(facts: Facts, release: Release) -> str:
+    def ends(day: date) -> str:
+        return f"{'ended' if day < facts.today else 'ends'} on {day}"
+
+    support = support_of(facts, release)
+    if not support.standard_end:
+        return ""
+    extended = (
+        f", and extended support {ends(support.extended_end)}" if support.extended_end else ""
+    )
+    return f"Standard support of {_name(facts, release)} {ends(support.standard_end)}{extended}."
+
+
+def evidence(facts: Facts, route: Route) -> str:
+    dates = dict.fromkeys(_dates(facts, it) for it in (route.running, route.destination))
+    age = counted(max(0, (facts.today - AS_OF).days), "day")
+    return " ".join([*filter(None, dates), f"The table of dates is from {AS_OF}, {age} ago."])
+
+
+CHECK = Check("support", "Support", find, evidence, needs_version=True)

@@ -1,0 +1,1 @@
+"""These modules read the tables of support dates, and of the API versions that add-ons remove."""

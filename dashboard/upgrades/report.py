@@ -1,0 +1,70 @@
+"""This writes a cluster's checklist as Markdown, to paste into a change ticket."""
+
+from collections.abc import Iterator
+
+from collectors.removals.models import Waiver
+from collectors.upgrades.by_hand import tasks_for
+from collectors.upgrades.obstacles import Result
+from collectors.upgrades.preflight import CheckResult, Item, Preflight
+from collectors.upgrades.route import Route
+from dashboard.web.markdown import as_text
+
+# The page and the command use the same headings, in the same order.
+HEADINGS = {
+    Result.BLOCK: "Blocks",
+    Result.WARN: "Warnings",
+    Result.UNKNOWN: "Not known",
+    Result.WAIVED: "Waived",
+    Result.PASS: "Passed",
+    Result.NOT_APPLICABLE: "Doesn't apply",
+}
+
+
+def route_in_words(route: Route) -> str:
+    """Return text such as `4.16.27 → 4.18 (EUS to EUS, through 4.17) → 4.19`."""
+    legs = (
+        f"{leg[-1]} (EUS to EUS, through {leg[0]})" if leg[1:] else str(leg[0])
+        for leg in route.legs
+    )
+    return " → ".join([str(route.running) if route.running.number else "an unknown release", *legs])
+
+
+def waiver_in_words(waiver: Waiver) -> str:
+    return f"Waived by {waiver.author} until {waiver.expires_at:%Y-%m-%d}: {waiver.reason}"
+
+
+def markdown_report(preflight: Preflight) -> str:
+    return "\n".join(_lines(preflight)) + "\n"
+
+
+def _lines(preflight: Preflight) -> Iterator[str]:
+    cluster, route = preflight.facts.cluster, preflight.route
+    yield f"# Upgrade of {as_text(cluster.name)}: {preflight.headline}"
+    basis = "From a snapshot captured" if cluster.captured_at and cluster.is_snapshot else "As of"
+    yield f"\n{basis} {cluster.now():%Y-%m-%d %H:%M} UTC. Route: {route_in_words(route)}."
+    for result, heading in HEADINGS.items():
+        if checks := [each for each in preflight.checks if each.result is result]:
+            yield f"\n## {heading}\n"
+            for each in checks:
+                yield from _check(each)
+    if tasks := tasks_for(preflight.facts, route):
+        yield "\n## Check by hand\n"
+        for task, hop in tasks:
+            yield f"- [ ] **{task.title}**, before {hop}. {task.why}"
+            yield f"\n  ```\n  {task.command}\n  ```\n"
+
+
+def _check(each: CheckResult) -> Iterator[str]:
+    said = " ".join(each.doubts) if each.items else each.reason
+    yield f"- **{each.check.title}**" + (f": {as_text(said)}" if said else "")
+    yield from map(_item, each.items)
+
+
+def _item(item: Item) -> str:
+    obstacle, waiver = item.obstacle, item.waiver
+    parts = [f"{obstacle.title}: {obstacle.kind} {obstacle.object}, before {item.hop}."]
+    parts += [obstacle.message, f"Fix: {obstacle.rule.fix}"]
+    if waiver:
+        parts.append(waiver_in_words(waiver))
+    box = "x" if item.result is Result.WAIVED else " "
+    return f"  - [{box}] **{item.result}**: {as_text(' '.join(parts))}"
