@@ -1,1 +1,1 @@
-"""Measurements for docs/performance.md. `make bench` runs them."""
+"""This package measures the figures in docs/performance.md. `make bench` runs it."""

@@ -1,4 +1,7 @@
-"""The checklist of one cluster with 500 nodes, 2,000 budgets and 5,000 copied CSVs."""
+"""This benchmark polls one very large cluster, and times its upgrade checklist.
+
+The cluster has 500 nodes, 2,000 disruption budgets and 5,000 copied ClusterServiceVersions.
+"""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor

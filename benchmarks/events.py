@@ -1,4 +1,4 @@
-"""Seeded events, modelled on a real cluster's: pods' lives, controllers, and some trouble."""
+"""This module generates the benchmarks' events, from a seed, modelled on a real cluster's."""
 
 import random
 import uuid
@@ -18,7 +18,8 @@ _APPS = [
 ]
 _LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 
-# The chance that a pod has it, its type, reason, kind and source, whether it repeats, its message.
+# Each row is an event in a pod's life. It has the chance that a pod gets the event, its type,
+# reason, kind and source, whether it repeats, and its message.
 _LIFE = [
     (0.4, "Normal ScalingReplicaSet Deployment deployment-controller", False,
      "Scaled up replica set {set} from {few} to {more}"),
@@ -52,7 +53,7 @@ _LIFE = [
 
 
 def events(number: int, end: datetime, span: timedelta, seed: int = 0) -> Iterator[Object]:
-    """Oldest first, spread evenly over the span."""
+    """Yield events oldest first, spread evenly over the span."""
     return islice(_endless(random.Random(seed), end, span, span / number), number)
 
 

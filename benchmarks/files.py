@@ -1,4 +1,4 @@
-"""`ingest` of many events, of a big audit log, and of a flood of policy statuses."""
+"""These benchmarks time `ingest` on many events, a big audit log and a flood of policy statuses."""
 
 import json
 import random
@@ -66,7 +66,7 @@ def audit_log(folder: Path) -> None:
 
 
 def policy_flood(yardstick: Yardstick, folder: Path) -> None:
-    """500 replicas by turns: a third flood with one conflict, a third flip, a third say news."""
+    """Of 500 replicas, a third reword one conflict, a third flip, and a third keep changing."""
     rounds, messages = (
         STATUS_CHANGES // 500,
         [

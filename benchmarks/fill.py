@@ -1,4 +1,8 @@
-"""Fill a data folder through the store: `python -m benchmarks.fill EVENTS SHARE SHARES`."""
+"""This script fills a data folder with events, for the benchmarks in `pages.py`.
+
+Run it as `python -m benchmarks.fill EVENTS SHARE SHARES`. SHARES is the number of processes that
+divide the clusters between them, and SHARE is the number of this one, from 0.
+"""
 
 import os
 import sys
@@ -28,7 +32,7 @@ def main(number: int, share: int, shares: int) -> None:
         )
         for seed in range(share, CLUSTERS, shares)
     }
-    # By turns, as polls would bring them.
+    # The clusters take turns, as they would when polled.
     for _ in range(0, number // CLUSTERS, 1000):
         for cluster, stream in streams.items():
             store_events(cluster, list(islice(stream, 1000)), now)

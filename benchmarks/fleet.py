@@ -1,4 +1,4 @@
-"""200 clusters on a 60 s interval, of which 20 accept a connection and then say nothing."""
+"""This benchmark polls 200 clusters every 60 s, while 20 of them accept a connection and hang."""
 
 import socket
 import time

@@ -1,4 +1,4 @@
-"""Timing whole processes and HTTP requests, and printing the results against their targets."""
+"""These functions time processes and calls, and print each result beside its target."""
 
 import os
 import subprocess
@@ -18,12 +18,12 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-# Runs kubectl now, and gives its seconds. A shared host's speed drifts from minute to minute.
+# A yardstick times kubectl afresh, in seconds, as a shared host's speed drifts by the minute.
 Yardstick = Callable[[], float]
 
 
 def cost_of(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Cost:
-    """Through GNU time: a child of this process would start with this one's peak memory."""
+    """Measure with GNU time, as a direct child would start with this process's peak memory."""
     with tempfile.NamedTemporaryFile("r") as figures:
         timed = ["/usr/bin/time", "-f", "%e %U %S %M", "-o", figures.name, *command]
         subprocess.run(timed, env=environment, stdout=subprocess.DEVNULL, check=True)
@@ -32,7 +32,7 @@ def cost_of(command: Sequence[str | Path], environment: Mapping[str, str] | None
 
 
 def by_turns(*actions: Callable[[], Cost]) -> list[Cost]:
-    """The median cost of each, from runs that alternate."""
+    """Run the actions in turn several times, and return the median cost of each."""
     rounds = [[action() for action in actions] for _ in range(RUNS)]
     return [Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
 
@@ -47,7 +47,7 @@ def seconds_of(action: Callable[[], object], runs: int = RUNS) -> float:
 
 
 def report(work: str, measured: float, limit: float, unit: str, target: str = "") -> None:
-    """A row of a Markdown table."""
+    """Print the result as a row of a Markdown table."""
     verdict = "met" if measured <= limit else "**missed**"
     allowed = f"{target} = " * bool(target) + _amount(limit, unit)
     print(f"| {work} | {_amount(measured, unit)} | {allowed} | {verdict} |", flush=True)

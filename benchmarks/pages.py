@@ -1,4 +1,4 @@
-"""The explorer over HTTP, with a long history stored."""
+"""These benchmarks time the event explorer over HTTP, with a long history stored."""
 
 import re
 import signal
@@ -115,7 +115,7 @@ def on_postgresql(yardstick: Yardstick, folder: Path) -> None:
 
 
 def _default_and_deep(get: Getter) -> float:
-    """The slower of the first page and one near the far end."""
+    """Time the first page and one near the far end, and return the longer time."""
     near_end = re.search(
         r'(?s)id="event-(\d+)".*?<time datetime="([^"]+)', get("/events/?sort=last_seen")[-20_000:]
     )

@@ -1,4 +1,4 @@
-"""Fills clusters with policy replicas of ten events each, through the product's own store."""
+"""This module fills clusters with policy replicas of ten events each, through the real store."""
 
 import random
 from collections.abc import Iterator, Sequence

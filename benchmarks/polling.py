@@ -1,4 +1,7 @@
-"""The yardstick K, and polls of the same 50,000 events."""
+"""These benchmarks time polls of 50,000 events, and kubectl's sort of the same events.
+
+kubectl's time is the yardstick K, in which the targets of most benchmarks are stated.
+"""
 
 import socket
 import socketserver
@@ -24,7 +27,7 @@ from tests.lab.programs import program
 
 EVENTS = 50_000
 
-# What a worker spends on a poll: its modules are loaded already.
+# This script times a poll as a worker would run it, with its modules loaded already.
 _POLL_EVENTS = """
 import time, django; django.setup()
 import collectors.api.client
@@ -116,7 +119,7 @@ def later_poll(kube: Kubernetes, folder: Path) -> None:
 
 
 class _Relay(socketserver.ThreadingTCPServer):
-    """Counts the bytes that come from the API server."""
+    """This relay counts the bytes that come from the API server."""
 
     daemon_threads = True
     received = 0

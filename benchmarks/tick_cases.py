@@ -1,4 +1,4 @@
-"""Puts a large fleet into each state that `ticks.py` reports, and times the ticks in it."""
+"""This module puts a large fleet into each state that `ticks.py` reports, and times the ticks."""
 
 import json
 import time

@@ -1,4 +1,7 @@
-"""Times beat's tick over 3,500 clusters, on both databases. Only the sending is left out."""
+"""This benchmark times one tick of Celery beat over 3,500 clusters, on both databases.
+
+A tick finds the jobs that are due and enqueues them. Only the sending to the broker is left out.
+"""
 
 import json
 from contextlib import closing

@@ -1,4 +1,4 @@
-"""A followed resource is listed here, in pages, and an unfinished list is carried on."""
+"""This module lists a followed resource in pages, and resumes a list that was left unfinished."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime

@@ -1,12 +1,15 @@
-"""An entry is a reading with its digests and pattern, worked out before the database is locked."""
+"""An entry is a parsed event that is ready to store, with its keys and its masked message.
+
+These are worked out before the database is locked.
+"""
 
 from collections.abc import Iterable
 
 import msgspec
 
+from collectors.events.cluster_scoped import CLUSTER_SCOPED
 from collectors.events.parse import Reading
 from collectors.events.patterns import Shape, shape_of
-from collectors.events.scopes import CLUSTER_SCOPED
 from collectors.fields import digest
 
 

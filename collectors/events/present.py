@@ -1,4 +1,4 @@
-"""This module tells how far a cluster's events reach: to now, or to the end of a snapshot."""
+"""This module finds the time that counts as "now" for the events of a live cluster or snapshot."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta

@@ -12,7 +12,10 @@ START_BYTES = 512
 
 @dataclass(slots=True)
 class Contents:
-    """What one file held. A place is a kind with a namespace, or with a name if it has none."""
+    """This describes what one file held, with its objects counted by place.
+
+    A place is a kind and a namespace or, for a cluster-scoped object, its kind and name.
+    """
 
     name: str
     input_number: int

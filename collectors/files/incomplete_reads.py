@@ -1,4 +1,7 @@
-"""This keeps a cluster's `IncompleteRead` rows, which make the answers that rest on it partial."""
+"""This marks a cluster as "Read in part", and clears the mark once a later read makes up for it.
+
+The marks are `IncompleteRead` rows, which make the answers that rest on those files partial.
+"""
 
 from datetime import datetime
 

@@ -1,4 +1,7 @@
-"""This works out what a scan may have lost: whose data it was, and what would make up for it."""
+"""This works out what a damaged file or an interrupted ingest may have lost.
+
+Each loss names the sources whose data may be missing, and the later read that would make up for it.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

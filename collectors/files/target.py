@@ -29,7 +29,7 @@ class Target:
         return Cluster.objects.filter(name=stored_name(self.name)).first()
 
     def check(self) -> Cluster | None:
-        """Refuse what can be refused before gigabytes are read, and return any such cluster."""
+        """Refuse a wrong target before any file is read. Return the cluster, if it exists."""
         if not (cluster := self.find()):
             return None
         if cluster.is_sample and not self.is_sample:

@@ -27,7 +27,7 @@ OUTDATED = Doubt(Level.STALE, "Not assessed yet", "This has not been assessed si
 
 @dataclass(frozen=True)
 class Answer:
-    """What may be shown of an assessment. A zero among the figures needs complete trust."""
+    """An answer is an assessment with trust applied. A zero is shown only on complete trust."""
 
     summary: Summary
     trust: Trust

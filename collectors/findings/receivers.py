@@ -34,6 +34,6 @@ def _on_cluster_saved(instance: Cluster, **_: Any) -> None:
 
 @receiver(signals.cluster_retired)
 def _on_cluster_retired(sender: Cluster, **_: Any) -> None:
-    """These go at once, so that no list has to leave out the clusters that were deleted."""
+    """Delete its answers at once, so that no list has to filter out deleted clusters."""
     sender.assessments.all().delete()
     sender.findings.all().delete()

@@ -1,1 +1,1 @@
-"""This package decodes JSON, YAML, times, versions and labels, and words counts and times."""
+"""This package decodes JSON, YAML, times, versions and labels, and formats counts and times."""

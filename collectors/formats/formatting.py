@@ -1,4 +1,4 @@
-"""Words counts, lengths of time and lists as they read in a sentence."""
+"""These functions write counts, lengths of time and lists as they would read in a sentence."""
 
 from collections.abc import Sequence
 from datetime import timedelta

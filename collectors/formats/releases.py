@@ -1,4 +1,4 @@
-"""Reads Kubernetes and OpenShift version numbers, and maps each to the other."""
+"""This module reads Kubernetes and OpenShift version numbers, and maps each to the other."""
 
 import re
 from functools import lru_cache

@@ -36,7 +36,7 @@ class Inventory:
 
     @property
     def has_all_pools(self) -> bool:
-        """No OpenShift cluster is without pools, so an empty list shows nothing about them."""
+        """No OpenShift cluster is without pools, so an empty list means that none were read."""
         return self.objects[POOL].is_polled and bool(self.objects[POOL].items)
 
     @cached_property

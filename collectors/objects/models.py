@@ -1,4 +1,4 @@
-"""These tables mirror each cluster's present, so nothing in them grows or needs pruning."""
+"""These tables hold only the latest state of each object, so they need no pruning."""
 
 from django.db import models
 

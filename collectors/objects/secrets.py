@@ -1,4 +1,4 @@
-"""These functions hide the credentials that a field may hold although a subject needs it."""
+"""These functions mask the credentials in a KubeletConfig's static pod URL and its headers."""
 
 import re
 from typing import Any

@@ -1,4 +1,4 @@
-"""This module loads the latest events of floods and flaps, and has each episode diagnosed."""
+"""This module loads the latest events of each flood or flap, and runs `diagnoses.py` on them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -22,7 +22,7 @@ class KeyedReading(NamedTuple):
 
 def identify(cluster: int, change: str, item: Object, reading: Reading) -> KeyedReading:
     def key_of(status: Status) -> int:
-        # An engine's result is the same result in whichever report it stands.
+        # A policy engine's result keeps its key when it moves to another report.
         scope = status.kind if reading.origin == Origin.REPORT else reading.namespace
         return digest(cluster, reading.origin, scope, status.policy, status.template)
 

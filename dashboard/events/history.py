@@ -1,4 +1,4 @@
-"""This module tells whether a pattern is new or has stopped, from its sightings."""
+"""This module tells whether a pattern is new or has stopped, from its first and last times."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping

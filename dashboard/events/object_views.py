@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, render
 from pydantic import Field
 
 from collectors.clusters.models import Cluster
+from collectors.events.cluster_scoped import CLUSTER_SCOPED
 from collectors.events.models import Event
-from collectors.events.scopes import CLUSTER_SCOPED
 from dashboard.events.owners import Ref
 from dashboard.events.story import story_of
 from dashboard.events.table import read_cursor

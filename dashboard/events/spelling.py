@@ -1,4 +1,4 @@
-"""This module finds the stored types, reasons and kinds that a typed word means."""
+"""This module matches a typed type, reason or kind to the stored ones, in any letter case."""
 
 from collections.abc import Collection
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from collectors.clusters.models import Cluster
+from collectors.events.cluster_scoped import CLUSTER_SCOPED
 from collectors.events.models import Event
-from collectors.events.scopes import CLUSTER_SCOPED
 from dashboard.events.axis import SECOND
 from dashboard.events.counting import micros
 from dashboard.events.owners import OWNER_KINDS, Ownership, Ref, Relative, stems

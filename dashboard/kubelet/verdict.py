@@ -1,4 +1,4 @@
-"""A verdict is what the checker page says about pasted text, line by line."""
+"""This checks a pasted config, and gathers the findings by line for the checker page."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Both fleet-wide lists start from the rollups of the chosen clusters, for one target."""
+"""This module selects the stored rollups that both the cluster list and the worklist show."""
 
 from collections import Counter
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""This module sums the caller rollups of many clusters into the work that each caller has to do."""
+"""This module builds the worklist's rows: what each caller has to change, across all clusters."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -69,7 +69,7 @@ def totals_by_caller(rollups: QuerySet[CallerRollup], sort: str) -> QuerySet[Any
 
 
 def work_for(rollups: QuerySet[CallerRollup], totals: Iterable[Totals]) -> list[Work]:
-    """Load all the rows of callers with few clusters, and of the rest one for each wording."""
+    """Return each caller's work. For a caller on many clusters, load one row for each wording."""
     totals = list(totals)
     few = [it["key"] for it in totals if it["affected"] <= CLUSTERS_NAMED]
     many = [it["key"] for it in totals if it["affected"] > CLUSTERS_NAMED]

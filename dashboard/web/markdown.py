@@ -1,4 +1,4 @@
-"""This makes text from users and clusters stay text in a Markdown report."""
+"""This escapes text from users and clusters for a Markdown report."""
 
 import re
 

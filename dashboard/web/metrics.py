@@ -1,4 +1,4 @@
-"""Each subject makes its metrics with this. What isn't known gets no sample, never a zero."""
+"""Each subject makes its Prometheus gauges with this. An unknown value is left out, never 0."""
 
 from collections.abc import Sequence
 

@@ -51,7 +51,7 @@ def sources_to_enqueue() -> list[int]:
 
 
 class Lanes:
-    """Counts the polls in each lane, so that clusters that hang can't take every thread."""
+    """This counts the polls in each lane, so that clusters that hang can't take every thread."""
 
     def __init__(self, taken: Iterable[Lane]) -> None:
         self.taken = Counter(taken)

@@ -1,4 +1,4 @@
-"""This job schedules upkeep."""
+"""This job schedules upkeep, which applies retention and removes deleted clusters' rows."""
 
 from django.utils import timezone
 

@@ -1,4 +1,4 @@
-"""A pool's state is what its configs come to: the one that wins, the settings, and what is lost."""
+"""A pool's state holds its winning config, its effective settings, and the values overridden."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

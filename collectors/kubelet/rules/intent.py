@@ -1,4 +1,4 @@
-"""These rules find typed values that count as unset, or that the next release drops."""
+"""These rules find a zero that counts as unset, and a field or gate that the next release drops."""
 
 from dataclasses import dataclass
 

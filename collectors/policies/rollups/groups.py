@@ -1,4 +1,4 @@
-"""This module puts each cluster in a rollup group, and has it recounted when it moves.
+"""This module groups the clusters that share rollups, and has one recounted if its group changes.
 
 A list adds up only those groups whose clusters it shows in full. So a group that is out of date
 makes a list slower, and never shows anyone the counts of a cluster that is hidden from them.

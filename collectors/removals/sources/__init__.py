@@ -1,4 +1,4 @@
-"""This declares what is polled and what is read from files. No poll calls an API in the table."""
+"""This declares what is polled and what is read from files. No poll calls an API that is going."""
 
 from collections.abc import Callable
 from typing import Any

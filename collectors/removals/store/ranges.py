@@ -1,4 +1,4 @@
-"""A row that is the same for neighbouring targets is stored once here, for the whole range."""
+"""This stores a rollup row once for a whole range of target releases in which it is the same."""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
@@ -16,7 +16,10 @@ _BEYOND_ALL = 2**31 - 1
 def in_ranges(
     answers: Mapping[int, Answer], rows_of: Callable[[Answer], Iterable[Fields]]
 ) -> list[Fields]:
-    """The answers are in the order of their targets' positions. Each holds up to the next."""
+    """Return the answers' rows, each with the first and last target for which it holds.
+
+    The answers must be in the order of their targets' positions. Each holds up to the next.
+    """
     rows: list[Fields] = []
     before: dict[str, Fields] = {}
     for position, following in pairwise([*answers, _BEYOND_ALL]):

@@ -1,4 +1,4 @@
-"""These kinds have no namespace, so reporters file their events under any that they like."""
+"""These kinds are cluster-scoped, so events about them may be in any namespace."""
 
 CLUSTER_SCOPED = frozenset(
     [
