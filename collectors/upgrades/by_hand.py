@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from collectors.formats.releases import Minor
-from collectors.objects.kinds import Kind
 from collectors.upgrades import kinds
 from collectors.upgrades.backends import Backends, State, backend_of, fail_closed
 from collectors.upgrades.checks import node_runtime
@@ -55,17 +54,23 @@ def _unread_cgroup_mode(facts: Facts, route: Route) -> Release | None:
     return None if is_read else route.crossing(node_runtime.OPENSHIFT_NEEDS_RHCOS_AND_V2)
 
 
-def _unread_on_a_minor_hop(
-    *unread: Kind, openshift: bool
-) -> Callable[[Facts, Route], Release | None]:
-    def hop_for(facts: Facts, route: Route) -> Release | None:
-        is_due = facts.is_openshift == openshift and not facts.is_read(*unread)
-        return route.hops[0] if is_due and not route.is_patch else None
-
-    return hop_for
+def _unread_proxy(facts: Facts, route: Route) -> Release | None:
+    is_due = not (facts.is_openshift or facts.is_read(kinds.KUBE_PROXY) or route.is_patch)
+    return route.hops[0] if is_due else None
 
 
-_DEAD_VOLUMES = "|".join(node_runtime.DEAD_VOLUMES)
+def _unread_proxy_mode(facts: Facts, route: Route) -> Release | None:
+    is_due = not (facts.is_openshift or facts.is_read(kinds.KUBE_PROXY_CONFIG))
+    return route.reaching(node_runtime.IPVS_DEPRECATED) if is_due else None
+
+
+def _naming(resources: str, condition: str) -> str:
+    """Return a command that names the objects of which a jq condition is true."""
+    name = r'"\(.kind) \(.metadata.namespace // "-") \(.metadata.name)"'
+    return f"kubectl get {resources} -A -o json | jq -r '.items[] | select({condition}) | {name}'"
+
+
+_DEAD_VOLUMES = " or ".join(f".{name}" for name in node_runtime.DEAD_VOLUMES)
 TASKS = (
     Task(
         "Budgets and webhooks that the files leave out",
@@ -76,7 +81,8 @@ TASKS = (
     Task(
         "Overlapping budgets",
         "A pod that two budgets select can't be evicted, and the pods weren't read.",
-        "kubectl drain NODE --dry-run=server --ignore-daemonsets --delete-emptydir-data",
+        "kubectl drain NODE --dry-run=server --ignore-daemonsets --delete-emptydir-data"
+        " --timeout=1m",
         _first_hop_if(_may_overlap),
     ),
     Task(
@@ -100,38 +106,45 @@ TASKS = (
     Task(
         "Static pods that use Secrets or ConfigMaps",
         "The kubelet rejects them from 1.34, and has no way to allow them from 1.37.",
-        "grep -rlE 'secret(Name|Ref|KeyRef)|configMap' /etc/kubernetes/manifests/",
+        r"grep -rlE '(secret|configMap)(Ref|KeyRef)?\W?:|imagePullSecrets'"
+        " /etc/kubernetes/manifests/",
         _crossing(Minor(1, 34), Minor(1, 37), plain_only=True),
     ),
     Task(
         "In-tree volume types",
         "The kubelet then stops mounting some of these, and not every pod was read.",
-        f"kubectl get pods,pv -A -o yaml | grep -E '^[ -]+({_DEAD_VOLUMES}):'",
-        _crossing(*node_runtime.DEAD_VOLUMES.values()),
+        _naming("pods,pv", f"any(.spec, .spec.volumes[]?; {_DEAD_VOLUMES})"),
+        _crossing(*node_runtime.DEAD_VOLUMES.values(), node_runtime.GIT_REPO_GATE_GOES),
     ),
     Task(
         "IP addresses with leading zeros",
         "The API server then rejects addresses and CIDRs that aren't in canonical form.",
-        r"grep -rE '\b([0-9]+\.){1,3}0[0-9]+|\b0[0-9]+(\.[0-9]+){3}' YOUR_MANIFESTS/",
+        r"grep -rnoE '([0-9]+\.){3}[0-9]+' YOUR_MANIFESTS/ | grep -E '[:.]0[0-9][0-9.]*$'",
         _crossing(Minor(1, 36)),
     ),
     Task(
         "Services with externalIPs",
         "The field is then deprecated, and is to be turned off in Kubernetes 1.40.",
-        "kubectl get services -A -o yaml | grep -c externalIPs:",
+        _naming("services", ".spec.externalIPs"),
         _crossing(Minor(1, 36)),
     ),
     Task(
         "kube-proxy",
         "It wasn't read. If there is one, it must stay within three minor releases of the rest.",
         "kubectl -n kube-system get daemonset kube-proxy -o wide",
-        _unread_on_a_minor_hop(kinds.KUBE_PROXY, openshift=False),
+        _unread_proxy,
+    ),
+    Task(
+        "kube-proxy's mode",
+        "The ipvs mode is deprecated from 1.35, and the mode wasn't read.",
+        "kubectl -n kube-system get configmap kube-proxy -o yaml | grep -w mode",
+        _unread_proxy_mode,
     ),
     Task(
         "Machine health checks",
         "They weren't read. Pause those that watch Ready, or they may replace rebooting nodes.",
-        "oc -n openshift-machine-api get machinehealthchecks",
-        _unread_on_a_minor_hop(kinds.HEALTH_CHECK, openshift=True),
+        "oc -n openshift-machine-api get machinehealthchecks.machine.openshift.io",
+        _first_hop_if(lambda facts: facts.is_openshift and not facts.is_read(kinds.HEALTH_CHECK)),
     ),
 )
 

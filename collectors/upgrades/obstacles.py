@@ -43,7 +43,7 @@ class Rule:
     is_reported_elsewhere: bool = False
     # This is false where the removals pages have their own way to waive it, or to end a doubt.
     is_waivable: bool = True
-    # If one of these checks blocks too, this probably just repeats it, and is no fix of its own.
+    # If one of these checks or rules blocks too, this probably repeats it, and is no separate fix.
     follows_from: tuple[str, ...] = ()
 
     def on(

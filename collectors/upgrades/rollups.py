@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from collectors.fields import digest
-from collectors.formats.releases import Minor, kubernetes_in, openshift_with
+from collectors.formats.releases import OPENSHIFT_RELEASES, Minor, kubernetes_in, openshift_with
 from collectors.removals.models import NEXT_RELEASE
 from collectors.removals.readiness.rules import OPENSHIFT_5
 from collectors.removals.store.ranges import Fields, in_ranges, replace_rows
@@ -37,13 +37,21 @@ def prepare_rollups(for_next: Preflight) -> Callable[[], None]:
 def _turning_points(facts: Facts) -> set[Destination]:
     """Return the destinations at which the answer can change. Each holds up to the next."""
     running, evidence, own = facts.running, facts.removals, facts.running.kubernetes
+    points = {_FROM_THE_START, _UNKNOWN_OPENSHIFT}
     if own:
-        last = max(KNOWN_UNTIL, own).next
-        minors = {Minor(1, minor) for minor in range(own.minor, last.minor + 1)}
+        # Past the tables, only the skew can still change: a kubelet lasts for three releases.
+        last = max(KNOWN_UNTIL.next.minor, own.minor + (1 if running.openshift else 4))
+        minors = {Minor(1, minor) for minor in range(own.minor, last + 1)}
+    elif not running.number and facts.items(*facts.objects):
+        # With no version to start from, an object may be in the way of any release.
+        minors = {Minor(1, minor) for minor in range(KNOWN_UNTIL.next.minor + 1)}
+        points |= {Destination(Target(kubernetes_in(it), it)) for it in OPENSHIFT_RELEASES}
     else:
         in_use = (*evidence.activities, *evidence.writers)
         minors = set(filter(None, map(evidence.removed_in, in_use)))
-    points = {_FROM_THE_START, _UNKNOWN_OPENSHIFT, *(Destination(Target(it)) for it in minors)}
+    points |= {Destination(Target(it)) for it in minors}
+    if running.openshift and not own:
+        points.add(Destination(Target(None, running.openshift.next)))
     if running.number:
         next_patch = 0 if running.patch is None else running.patch
         points.add(Destination(Target(own, running.openshift), next_patch + 1))
@@ -70,6 +78,7 @@ def _checklist_rows(preflight: Preflight) -> Iterator[Fields]:
 
 def _fix_rows(preflight: Preflight) -> Iterator[Fields]:
     blocked = {each.check.name for each in preflight.checks if each.result is Result.BLOCK}
+    blocked |= {it.obstacle.rule.name for it in preflight.items if it.result is Result.BLOCK}
     fixes = {
         item.obstacle.title: (each.check.name, item.obstacle.rule.fix)
         for each in preflight.checks

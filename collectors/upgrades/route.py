@@ -15,6 +15,10 @@ from collectors.removals.table import KNOWN_UNTIL
 from collectors.removals.target import Target, parse_target
 
 _PATCHES = 10_000
+# Each OpenShift after 5.0 has one `Target.position`, and takes this many of its patches' numbers.
+_PATCHES_AFTER_5_0 = 500
+# A route lists at most this many releases that the tables don't know.
+_MOST_UNKNOWN_HOPS = 10
 
 
 class Destination(NamedTuple):
@@ -29,7 +33,10 @@ class Destination(NamedTuple):
     @property
     def position(self) -> int:
         """Return a number above zero that puts destinations in order, for the database."""
-        return min(self.target.position, _PATCHES) * _PATCHES + (self.patch or 0)
+        openshift, within = self.target.openshift, self.patch or 0
+        if openshift and openshift > OPENSHIFT_5.next:
+            within = min(within + (openshift.minor - 1) * _PATCHES_AFTER_5_0, _PATCHES - 1)
+        return min(self.target.position, _PATCHES) * _PATCHES + within
 
 
 def parse_destination(version: str) -> Destination:
@@ -161,7 +168,15 @@ def _between(running: Release, end: Release) -> list[Release]:
         is_via_5 = is_to_5 and running.openshift != LAST_OPENSHIFT_4
         skipped = LAST_OPENSHIFT_4 if is_via_5 else OPENSHIFT_5
         known = [Release(kubernetes_in(it), it) for it in OPENSHIFT_RELEASES if it != skipped]
+        known += [Release(None, it) for it in _minors_up_to(end.openshift, OPENSHIFT_5.next)]
     else:
         known = [Release(Minor(1, minor)) for minor in range(KNOWN_UNTIL.minor + 2)]
+        known += map(Release, _minors_up_to(end.kubernetes, KNOWN_UNTIL.next.next))
     low, high = _order(running, running), _order(end, running)
     return [release for release in known if low < _order(release, running) < high]
+
+
+def _minors_up_to(end: Minor | None, first: Minor) -> list[Minor]:
+    if not end or end.major != first.major or end.minor - first.minor > _MOST_UNKNOWN_HOPS:
+        return []
+    return [Minor(first.major, minor) for minor in range(first.minor, end.minor)]

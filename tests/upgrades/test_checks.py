@@ -1,6 +1,8 @@
 """Each check has cases that pass, fail and are unread. The answers are model-labelled."""
 # ruff: noqa: E501 - the table has one case to a line
 
+import re
+import subprocess
 from collections import Counter
 from datetime import UTC, date, datetime
 
@@ -12,7 +14,7 @@ from collectors.objects.fields import cut_down
 from collectors.objects.load import ObjectList
 from collectors.removals.parse.gates import not_upgradeable
 from collectors.removals.readiness.evidence import Evidence
-from collectors.upgrades.by_hand import tasks_for
+from collectors.upgrades.by_hand import TASKS, tasks_for
 from collectors.upgrades.checks import CHECKS
 from collectors.upgrades.facts import Facts
 from collectors.upgrades.kinds import POD
@@ -124,6 +126,8 @@ CASES = {
         (OS, "4.22", [o.pool(paused=True)], "pass"),
         (OS, "4.23", [o.pool(paused=True)], "block kubelet-behind@4.23"),
         ("4.19.1", "4.21", [o.pool(paused=True)], "block kubelet-behind@4.21"),
+        ("5.0.1", None, [], "pass"),
+        ("5.0.1", None, [o.node("old", "1.35.1")], "unknown skew-unknown@5.1"),
     ],
     "nodes": [
         (K, None, [o.node(ready="Unknown")], "warn node-not-ready@1.34"),
@@ -139,6 +143,7 @@ CASES = {
         (K, "1.38", [o.node(runtime="containerd://2.1.0")], "pass"),
         (K, "1.35", [IPVS], "warn ipvs@1.35"),
         ("1.30.1", "1.33", [o.pod(volumes=[{"gitRepo": {"repository": "x"}}])], "warn dead-volume@1.33"),
+        (K, "1.36", [o.pod(volumes=[{"gitRepo": {"repository": "x"}}])], "warn dead-volume@1.36"),
         ("1.30.1", None, [o.thing("v1", "PersistentVolume", "data", spec={"rbd": {"pool": "a"}})], "warn dead-volume@1.31"),
         ("4.17.1", "4.19", [o.thing(o.CONFIG, "Node", "cluster", spec={"cgroupMode": "v1"})], "block cgroup-mode@4.19"),
         ("4.18.1", None, [o.node(labels={"node.openshift.io/os_id": "rhel"})], "block rhel-node@4.19"),
@@ -157,6 +162,7 @@ CASES = {
         (K, None, [o.budget("all", selector={})], "block budgets-overlap@1.34"),
         (K, None, [o.budget("none", 0, 0, 0, selector=None)], "pass"),
         (K, None, [o.budget("db")], "pass"),
+        (K, None, [o.budget() | {"status": None}], "unknown budget-stale@1.34"),
         (K, None, [o.budget("tier", selector={"matchLabels": {"tier": "a"}}), o.pod(app="web", tier="a")], "block budgets-overlap@1.34 budgets-overlap@1.34"),
         (OS, None, [o.budget(desired=3), o.node(labels=MASTER)], "not_applicable"),
     ],
@@ -218,6 +224,8 @@ CASES = {
     "cluster-operators": [
         (OS, "4.20.9", [o.operator(Available=False)], "block operator-unavailable@4.20.9"),
         (OS, None, [o.operator(Degraded="Unknown")], "block operator-degraded@4.21"),
+        (OS, None, [o.operator() | {"status": {"conditions": o.conditions(Available=True)}}], "block operator-degraded@4.21"),
+        (OS, None, [o.operator() | {"status": None}], "block operator-unavailable@4.21"),
         (OS, None, [o.operator(Upgradeable=False)], "block operator-refuses@4.21"),
         (OS, "4.20.9", [o.operator(Upgradeable=False), credentials()], "pass"),
         (OS, None, [credentials("4.21.0")], "pass"),
@@ -225,6 +233,7 @@ CASES = {
     ],
     "pools": [
         (OS, None, [o.pool(holding="Degraded")], "block pool-degraded@4.21"),
+        (OS, None, [o.pool() | {"status": None}], "unknown pool-unreported@4.21"),
         (OS, None, [o.pool(paused=True)], "warn pool-paused@4.21"),
         (OS, None, [o.pool("empty", 0, 0, paused=True)], "pass"),
         (OS, None, [o.pool("master", paused=True)], "block required-pool-paused@4.21"),
@@ -258,6 +267,7 @@ CASES = {
     ],
     "network-plugin": [
         ("4.16.1", None, [], "pass"),
+        ("4.16.1", None, [o.network("")], "unknown network-plugin-unknown@4.17"),
         ("4.14.1", "4.18", [o.network("OpenShiftSDN")], "block openshift-sdn@4.17"),
         ("4.15.1", None, [o.network("OpenShiftSDN")], "not_applicable"),
         ("4.16.1", None, [o.network(migration={"networkType": "OVNKubernetes"})], "block network-migration@4.17"),
@@ -363,3 +373,26 @@ def test_what_cant_be_seen_is_listed_for_its_hops_and_holds_no_verdict():
     assert tasks("1.35")["Static pods that use Secrets or ConfigMaps"] == "1.34"
     assert "cgroup v1" not in tasks("1.34")
     assert tasks("1.33") == {}
+    assert tasks("1.36")["kube-proxy's mode"] == "1.35"
+
+
+@pytest.mark.parametrize(
+    ("title", "hits", "misses"),
+    [
+        ("IP addresses", ["ip: 10.01.0.1", "010.0.0.0/8"], ["ubuntu:22.04", "10.0.100.0/24"]),
+        ("Static pods", ["- secret:", '"configMapRef": {', "imagePullSecrets:"], ["--secret=a"]),
+    ],
+)
+def test_a_search_by_hand_finds_only_what_it_should(tmp_path, title, hits, misses):
+    for number, line in enumerate(hits + misses):
+        (tmp_path / f"{number}.yaml").write_text(line)
+    command = next(task.command for task in TASKS if task.title.startswith(title))
+    command = re.sub(r"YOUR_MANIFESTS/|/etc/kubernetes/manifests/", ".", command)
+    printed = subprocess.check_output(["/bin/sh", "-c", command], cwd=tmp_path, text=True)
+    assert sorted(map(int, re.findall(r"(\d)\.yaml", printed))) == list(range(len(hits)))
+
+
+def test_a_pass_says_what_it_saw_in_the_clusters_own_numbers_and_what_it_did_not():
+    reasons = {it.check.name: it.reason for it in preflight(OS, [o.node(), *QUIET]).checks}
+    assert reasons["version-skew"].endswith("run Kubernetes 1.33 (OpenShift 4.20).")
+    assert "no conversion webhook was seen" in reasons["webhooks"]

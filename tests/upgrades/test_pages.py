@@ -66,6 +66,36 @@ def test_the_list_agrees_with_each_clusters_own_checklist_for_every_target(fleet
                 assert row.results == [each.result for each in own.checks], (target, row.cluster)
 
 
+@pytest.mark.parametrize(
+    ("objects", "target", "headline"),
+    [
+        ([o.csv("4.20")], "4.21", "Blocked for 4.21"),
+        ([o.csv("4.20")], "4.20", "Unknown for 4.20"),
+        ([o.cluster_version("5.1.3")], "5.2", "Unknown for 5.2"),
+        ([o.cluster_version("5.1.3")], "5.1", "Already on 5.1"),
+        ([o.node(kubelet="1.36.1"), o.node("old", "1.35.1")], "1.39", "Blocked for 1.39"),
+    ],
+)
+def test_the_list_agrees_where_a_release_is_not_known(
+    admin_client, tmp_path, objects, target, headline
+):
+    (file := tmp_path / "objects.json").write_bytes(o.as_lines(objects))
+    flags = ["--cluster-version=1.36"] * target.startswith("1.")
+    call_command("ingest", "--cluster=east", *flags, file, stdout=StringIO())
+    (row,) = admin_client.get("/upgrades/", {"target": target}).context["rows"]
+    own = admin_client.get(PAGE, {"target": target}).context["preflight"]
+    assert (row.headline, own.headline) == (headline, headline.lower())
+
+
+def test_acknowledging_a_gate_frees_a_cluster_that_refuses_because_of_it(snapshot, admin_client):
+    gate = {"ack-4.20-something-in-4.21": "Read the notes."}
+    gates = o.thing("v1", "ConfigMap", "openshift-config-managed/admin-gates", data=gate)
+    acks = o.thing("v1", "ConfigMap", "openshift-config/admin-acks", data={})
+    snapshot("east", "4.20.8", gates, acks, o.cluster_version(Upgradeable=False))
+    (step,) = admin_client.get("/upgrades/").context["plan"]
+    assert (step["example"].title, step["freed"]) == (f"Admin gate {next(iter(gate))} is open", 1)
+
+
 def test_the_plan_ranks_fixes_by_clusters_freed_and_each_number_opens_its_rows(fleet, admin_client):
     response = admin_client.get("/upgrades/")
     assert [

@@ -27,6 +27,8 @@ def running(version):
         ("4.22.1", None, "4.22.1 → 4.23"),
         ("4.23.1", None, "4.23.1 → 5.1"),
         ("5.0.1", None, "5.0.1 → 5.1"),
+        ("4.22.1", "5.2", "4.22.1 → 5.0 → 5.1 → 5.2"),
+        ("1.37.0", "1.41", "1.37.0 → 1.38 → 1.39 → 1.40 → 1.41"),
     ],
 )
 def test_a_route_has_each_hop_in_the_clusters_own_numbers(version, target, words):

@@ -44,7 +44,7 @@ SPENT = Rule(
 STALE = Rule(
     "budget-stale",
     Result.UNKNOWN,
-    "Budget {object} has an outdated status",
+    "Budget {object} has no current status",
     "Check that the controller manager is running, then check again.",
 )
 
@@ -77,6 +77,8 @@ def _by_status(budget: Object, *, has_pods: bool) -> Iterator[Obstacle]:
     needs = f"It needs {desired:,} of {counted(expected, 'pod')} to stay healthy"
     if sync.reason == "SyncFailed":
         yield UNCOUNTED.on(budget, f"Every eviction is refused: {sync.explanation}")
+    elif not isinstance(dig(budget, "status", "expectedPods"), int):
+        yield STALE.on(budget, "It has no count of its pods.")
     elif is_outdated and (observed or not (expected or healthy)):
         yield STALE.on(budget, "It has changed since the controller last counted its pods.")
     elif not expected:

@@ -21,7 +21,10 @@ _MEND = "Mend the cause that the message names. `oc adm upgrade` shows it too."
 NOT_UPGRADEABLE = Rule(
     *("not-upgradeable", Result.BLOCK, "ClusterVersion has Upgradeable=False", _MEND),
     is_reported_elsewhere=True,
-    follows_from=("cluster-operators", "pools", "olm-operators", "feature-set", "network-plugin"),
+    follows_from=(
+        *("cluster-operators", "pools", "olm-operators", "feature-set", "network-plugin"),
+        *("admin-gate", "override", "update-unfinished"),
+    ),
 )
 FAILING = Rule(
     *("failing", Result.BLOCK, "ClusterVersion has Failing=True", _MEND),

@@ -17,6 +17,8 @@ from collectors.upgrades.route import Route
 CONTAINERD_1_WARNS, CONTAINERD_1_FAILS = Minor(1, 34), Minor(1, 38)
 CGROUP_V1_FAILS, IPVS_DEPRECATED = Minor(1, 35), Minor(1, 35)
 OPENSHIFT_NEEDS_RHCOS_AND_V2 = Minor(4, 19)
+# Until this Kubernetes, a feature gate can bring gitRepo volumes back.
+GIT_REPO_GATE_GOES = Minor(1, 36)
 # Each type of volume stops working in this Kubernetes. Portworx then needs its CSI driver.
 DEAD_VOLUMES = {
     **dict.fromkeys(["flocker", "quobyte", "storageos"], Minor(1, 25)),
@@ -58,10 +60,11 @@ def dead_types_in(item: Object) -> list[str]:
 
 def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
     yield from _openshift(facts, route) if facts.is_openshift else _kubelets(facts, route)
-    if any(map(route.crossing, set(DEAD_VOLUMES.values()))):
+    if any(map(route.crossing, {*DEAD_VOLUMES.values(), GIT_REPO_GATE_GOES})):
         for item in facts.items(VOLUME, POD):
             for name in dead_types_in(item):
-                if hop := route.crossing(DEAD_VOLUMES[name]):
+                last_chance = route.crossing(GIT_REPO_GATE_GOES) if name == "gitRepo" else None
+                if hop := route.crossing(DEAD_VOLUMES[name]) or last_chance:
                     message = f"From {hop}, the kubelet doesn't mount {name} volumes by itself."
                     yield DEAD_VOLUME.on(item, message, hop, name)
     config = facts.one(KUBE_PROXY_CONFIG, "kube-proxy")

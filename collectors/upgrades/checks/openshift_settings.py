@@ -8,7 +8,7 @@ from collectors.objects.kinds import FEATURE_GATE
 from collectors.upgrades.check import Check
 from collectors.upgrades.facts import Facts
 from collectors.upgrades.kinds import NETWORK, NETWORK_CONFIG
-from collectors.upgrades.obstacles import Obstacle, Result, Rule
+from collectors.upgrades.obstacles import Obstacle, Result, Rule, named
 from collectors.upgrades.route import Route
 
 SDN_GOES_IN = Minor(4, 17)
@@ -31,6 +31,12 @@ MIGRATING = Rule(
     "A network migration is under way",
     "Finish it, and clear the Network's `spec.migration`.",
 )
+NO_PLUGIN = Rule(
+    "network-plugin-unknown",
+    Result.UNKNOWN,
+    "The network plugin isn't known",
+    "Look it up with `oc get networks.operator.openshift.io cluster -o yaml`.",
+)
 
 
 def find_feature_set(facts: Facts, route: Route) -> Iterator[Obstacle]:
@@ -52,6 +58,8 @@ def find_network(facts: Facts, route: Route) -> Iterator[Obstacle]:
         )
     elif hop and text_at(migration, "networkType"):
         yield MIGRATING.on(network, f"The operator refuses {SDN_GOES_IN} until it has ended.", hop)
+    elif hop and facts.is_read(NETWORK) and not _plugin_of(network):
+        yield NO_PLUGIN.on(named("Network", "cluster"), "No Network names one.", hop)
 
 
 def _network(facts: Facts) -> Object:
@@ -81,9 +89,9 @@ FEATURE_SET = Check(
 )
 NETWORK_PLUGIN = Check(
     *("network-plugin", "Network plugin", find_network),
-    lambda facts, route: f"The network plugin is {_plugin_of(_network(facts)) or 'not set'}.",
+    lambda facts, route: f"The network plugin is {_plugin_of(_network(facts))}.",
     needs=[NETWORK],
-    has_enough=lambda facts: bool(_network(facts)),
+    has_enough=lambda facts: bool(_plugin_of(_network(facts))),
     needs_version=True,
     only_openshift=True,
     exemption=_away_from_4_17,

@@ -44,8 +44,10 @@ def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
         )
         if available.status != "True":
             yield UNAVAILABLE.on(operator, f"An update stops at it. {available.explanation}")
-        if degraded.status in ("True", "Unknown"):
-            message = f"An update stops at it. {degraded.explanation}"
+        # An update waits for Degraded=False. An operator that reports nothing is listed once.
+        if degraded.status != "False" and (degraded.status or available.status):
+            why = degraded.explanation if degraded.status else "It has no Degraded condition."
+            message = f"An update stops at it. {why}"
             yield replace(DEGRADED, follows_from=behind).on(operator, message)
         if upgradeable.status == "False" and not route.is_patch:
             yield replace(REFUSES, follows_from=behind).on(operator, upgradeable.explanation)

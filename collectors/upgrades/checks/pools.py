@@ -38,6 +38,12 @@ FULL = Rule(
     "Uncordon or repair its nodes, or raise its `maxUnavailable`.",
 )
 UPDATING = Rule("pool-updating", Result.WARN, "Pool {object} is updating", "Wait for it to finish.")
+UNREPORTED = Rule(
+    "pool-unreported",
+    Result.UNKNOWN,
+    "Pool {object} doesn't say how it is",
+    "Check the machine-config operator. For a snapshot, add the pool as the cluster has it.",
+)
 HEALTH_CHECK_ON = Rule(
     "health-check-on",
     Result.WARN,
@@ -66,6 +72,8 @@ def _of_pool(item: Object) -> Iterator[Obstacle]:
         for key in ("machineCount", "updatedMachineCount", "unavailableMachineCount")
     )
     is_updating = condition(item, "Updating").status == "True"
+    if not objects_at(item, "status", "conditions") and pool.rollout.machines is None:
+        yield UNREPORTED.on(item, "It has no status.")
     if pool.rollout.state == "degraded":
         yield DEGRADED.on(item, pool.rollout.message or "No reason is given.")
     if dig(item, "spec", "paused") is True:

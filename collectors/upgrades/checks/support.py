@@ -55,7 +55,7 @@ def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
             hop.number and hop.number < min(table) and bool(hop.openshift) == facts.is_openshift
         )
         if not (is_listed or is_older):
-            message = f"No such release is listed. {_DATED}"
+            message = f"No release date is listed for it. {_DATED}"
             yield UNLISTED.on(cluster, message, hop, _name(facts, hop))
             return
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.formats.formatting import counted, listed
-from collectors.formats.releases import Minor, minor_of
+from collectors.formats.releases import Minor, minor_of, openshifts_with
 from collectors.kubelet.pools.node import parse_node
 from collectors.kubelet.pools.pool import nodes_by_pool, parse_pool
 from collectors.objects.kinds import NODE, POOL
@@ -38,6 +38,12 @@ NO_VERSION = Rule(
     "A node's kubelet version isn't known",
     "Check that the node has joined. For a snapshot, read its files again.",
 )
+NO_LIMIT = Rule(
+    "skew-unknown",
+    Result.UNKNOWN,
+    "The skew of a kubelet under {key} isn't known",
+    "Let the node catch up with the control plane, or upgrade Watchkeeper.",
+)
 PROXY = Rule(
     "kube-proxy-skew",
     Result.WARN,
@@ -52,24 +58,39 @@ def kubelet_of(node: Object) -> Minor | None:
 
 def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
     """A node that has kept up with the control plane is taken to follow it from hop to hop."""
-    running, paused = route.running.kubernetes, _in_paused_pools(facts)
-    if running is None:
+    running, paused = route.running.kubernetes or facts.removals.version, _in_paused_pools(facts)
+    if not route.running.number:
         return
-    first = route.hops[0].kubernetes or running.next
+    first = route.hops[0].kubernetes or (running and running.next)
+    unmapped = next((hop for hop in route.hops if not hop.kubernetes), None)
     for node in facts.items(NODE):
         kubelet, is_paused = kubelet_of(node), text_at(node, "metadata", "name") in paused
         if kubelet is None:
             yield NO_VERSION.on(node, "The Node has no kubeletVersion.")
-        elif kubelet > first:
-            yield AHEAD.on(node, f"It runs {kubelet}, and may never be ahead of the API server.")
-        elif (kubelet < running or is_paused) and (hop := _first_hop_too_far(kubelet, route)):
+            continue
+        runs = f"It runs {_in_own_numbers(kubelet, facts)}"
+        may_lag = is_paused or not running or kubelet < running
+        if first and kubelet > first:
+            yield AHEAD.on(node, f"{runs}, and may never be ahead of the API server.")
+        elif may_lag and (hop := _first_hop_too_far(kubelet, route)):
             allowed = counted(_allowed_skew(kubelet, hop), "minor release")
-            message = f"It runs Kubernetes {kubelet}, and {hop} allows {allowed} of skew."
-            yield BEHIND.on(node, message, hop)
+            yield BEHIND.on(node, f"{runs}, and {hop} allows {allowed} of skew.", hop)
+        elif may_lag and unmapped:
+            message = f"{runs}, and it isn't known which Kubernetes {unmapped} has."
+            yield NO_LIMIT.on(node, message, unmapped, str(unmapped))
+    if running is None:
+        return
     if not facts.is_openshift and (hop := _first_hop_too_far(running, route)):
         message = f"Kubelets of {running} can't stay as they are under a control plane of {hop}."
         yield ON_THE_WAY.on(named("Cluster", facts.cluster.name), message, hop)
     yield from _kube_proxy(facts, route, running)
+
+
+def _in_own_numbers(kubelet: Minor, facts: Facts) -> str:
+    releases = openshifts_with(kubelet) if facts.is_openshift else []
+    return f"Kubernetes {kubelet}" + f" (OpenShift {' or '.join(map(str, releases))})" * bool(
+        releases
+    )
 
 
 def _kube_proxy(facts: Facts, route: Route, running: Minor) -> Iterator[Obstacle]:
@@ -115,10 +136,12 @@ def _in_paused_pools(facts: Facts) -> set[str]:
 
 def evidence(facts: Facts, route: Route) -> str:
     nodes = facts.items(NODE)
-    versions = [str(it) for it in sorted(set(filter(None, map(kubelet_of, nodes))))]
+    versions = [
+        _in_own_numbers(it, facts) for it in sorted(set(filter(None, map(kubelet_of, nodes))))
+    ]
     if not nodes:
         return "The cluster has no nodes."
-    return f"The kubelets of {counted(len(nodes), 'node')} run Kubernetes {listed(versions)}."
+    return f"The kubelets of {counted(len(nodes), 'node')} run {listed(versions)}."
 
 
 CHECK = Check(

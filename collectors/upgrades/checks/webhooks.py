@@ -84,13 +84,14 @@ def evidence(facts: Facts, route: Route) -> str:
     webhooks = [webhook for _, webhook in fail_closed(facts.items(VALIDATING, MUTATING))]
     backends = [backend_of(webhook.get("clientConfig")) for webhook in webhooks]
     backends += filter(None, map(conversion_backend, facts.items(CRD)))
+    unread = " No CRD was read, so no conversion webhook was seen." * (not facts.is_read(CRD))
     if not backends:
-        return "No webhook fails closed."
+        return f"No webhook fails closed.{unread}"
     state_of = Backends(facts.objects).state_of
     ready = sum(state_of(it) is State.READY for it in backends if it)
     outside = " The others are called outside the cluster, unseen." * (ready < len(backends))
     total = counted(len(backends), "fail-closed webhook")
-    return f"Ready endpoints serve {ready:,} of {total}.{outside}"
+    return f"Ready endpoints serve {ready:,} of {total}.{outside}{unread}"
 
 
 CHECK = Check("webhooks", "Webhooks", find, evidence, needs=[VALIDATING, MUTATING])
