@@ -1,5 +1,6 @@
 """This writes a cluster's checklist as Markdown, to paste into a change ticket."""
 
+import re
 from collections.abc import Iterator
 
 from collectors.removals.models import Waiver
@@ -56,15 +57,25 @@ def _lines(preflight: Preflight) -> Iterator[str]:
 
 def _check(each: CheckResult) -> Iterator[str]:
     said = " ".join(each.doubts) if each.items else each.reason
-    yield f"- **{each.check.title}**" + (f": {as_text(said)}" if said else "")
+    yield f"- **{each.check.title}**" + (f": {_with_code(said)}" if said else "")
     yield from map(_item, each.items)
 
 
 def _item(item: Item) -> str:
     obstacle, waiver = item.obstacle, item.waiver
-    parts = [f"{obstacle.title}: {obstacle.kind} {obstacle.object}, before {item.hop}."]
-    parts += [obstacle.message, f"Fix: {obstacle.rule.fix}"]
+    place = f"{obstacle.kind} {obstacle.object}, before {item.hop}"
+    parts = [as_text(f"{obstacle.title}: {place}. {obstacle.message}")]
+    parts.append(f"Fix: {_with_code(obstacle.rule.fix)}")
     if waiver:
-        parts.append(waiver_in_words(waiver))
+        parts.append(as_text(waiver_in_words(waiver)))
     box = "x" if item.result is Result.WAIVED else " "
-    return f"  - [{box}] **{item.result}**: {as_text(' '.join(parts))}"
+    return f"  - [{box}] **{item.result}**: {' '.join(parts)}"
+
+
+def _with_code(text: str) -> str:
+    """Escape the text but for what is between backticks, so that a command can be copied."""
+
+    def code(match: re.Match[str]) -> str:
+        return "`" + re.sub(r"\\(.)", r"\1", match[1]) + "`"
+
+    return re.sub(r"\\`([^`]+)\\`", code, as_text(text))

@@ -206,6 +206,12 @@ def test_a_clusters_text_stays_text(snapshot, admin_client):
     assert r"\`\<b\>x\</b\>\` \[a\](http\://example.com) \# \@all" in report
 
 
+def test_a_command_in_the_report_can_be_copied(snapshot, admin_client):
+    snapshot("east", "4.20.8", o.webhook(config={"service": {"namespace": "apps", "name": "x"}}))
+    report = b"".join(admin_client.get(f"{PAGE}?format=md")).decode()
+    assert "add `kubectl get services,endpointslices -o json` from" in report
+
+
 def test_working_down_the_checklist_in_a_browser(page, snapshot):
     snapshot("east", "4.20.8", TIGHT)
     page.goto("/upgrades/")
@@ -215,7 +221,10 @@ def test_working_down_the_checklist_in_a_browser(page, snapshot):
     page.get_by_label("Upgrade to").fill("4.22")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_contain_text("can't upgrade to 4.22")
-    page.get_by_title("Disruption budgets: blocks").click()
+    page.set_viewport_size({"width": 390, "height": 800})
+    cell = page.get_by_title("Disruption budgets: blocks")
+    assert cell.bounding_box()["height"] < 30  # On a phone its words are shown, on one line.
+    cell.click()
     expect(page.get_by_text("4.20.8 → 4.22 (EUS to EUS, through 4.21)")).to_be_visible()
     page.get_by_role("link", name="Waive", exact=True).click()
     page.get_by_label("Reason").fill("It is scaled up on the day.")
