@@ -105,6 +105,8 @@ class Route:
         """Return the first minor hop that is to this Kubernetes or OpenShift, or to a later one."""
         for hop in [] if self.is_patch else self.hops:
             number = hop.kubernetes if release.is_kubernetes else hop.openshift
+            if number is None and self.running.openshift and not release.is_kubernetes:
+                number = OPENSHIFT_5.next  # A Kubernetes past the tables is in 5.1 at the earliest.
             if hop.number and (number is None or number >= release):
                 return hop if number or release.is_kubernetes else None
         return None

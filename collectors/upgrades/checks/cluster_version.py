@@ -40,6 +40,12 @@ OVERRIDE = Rule(
     "ClusterVersion leaves a component unmanaged",
     "Remove the entry from `spec.overrides`.",
 )
+UNREPORTED = Rule(
+    "cluster-version-unreported",
+    Result.UNKNOWN,
+    "ClusterVersion doesn't say how the cluster is",
+    "Check the cluster-version operator. For a snapshot, add the object as the cluster has it.",
+)
 NO_UPDATES = Rule(
     "no-update-list",
     Result.WARN,
@@ -64,6 +70,8 @@ NOT_RECOMMENDED = Rule(
 
 def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
     for item in facts.items(CLUSTER_VERSION):
+        if not objects_at(item, "status", "conditions"):
+            yield UNREPORTED.on(item, "It has no conditions.")
         yield from _refusals(item, route)
         yield from _offer(item, route)
 
