@@ -1,4 +1,4 @@
-"""Fills a data folder with an assessed fleet: `python -m benchmarks.fill_fleet CLUSTERS`."""
+"""`python -m benchmarks.fill_fleet CLUSTERS` fills a data folder with a fleet."""
 
 import os
 import sys

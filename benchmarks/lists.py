@@ -1,4 +1,4 @@
-"""The first page of every list, with 3,500 clusters and 70,000 policy replicas of ten events."""
+"""This times the first page of every list, with 3,500 clusters and 70,000 policy replicas."""
 
 import re
 import signal
