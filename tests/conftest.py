@@ -20,8 +20,12 @@ from tests.lab.sharing import SharedKubernetes
 # A test is marked by the fixtures that it uses.
 DATABASES = {"db", "transactional_db"}
 SERVERS = {"kube", "own_kube", "shared_servers", "rig", "redis"}
-# These test how a cluster is reached. Other tests run the same queries on PostgreSQL.
-NOT_ABOUT_SQL = {"test_credentials", "test_proxies", "test_tls", "test_token_commands"}
+# These test the talk with another server. Other tests run the same queries on PostgreSQL.
+NOT_ABOUT_SQL = {
+    *("test_broken_replies", "test_credentials", "test_evictions", "test_expired_cursors"),
+    *("test_isolation", "test_proxies", "test_replicas", "test_reports_server", "test_requests"),
+    *("test_sso", "test_tls", "test_token_commands"),
+}
 
 settings.register_profile(
     "seeded",

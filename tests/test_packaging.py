@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
-import urllib3
 from django.utils import timezone
 
 from tests.events.fixtures import event
+from tests.lab import http
 from tests.lab.processes import wait_for
 from tests.lab.product import Product
 
@@ -37,4 +37,4 @@ def test_an_installed_copy_polls_and_serves(kube, tmp_path, source):
     with product.serving():
         wait_for(lambda: [item["name"] for item in product.items("events")] == ["seen"])
         for path in ("/login/", "/static/app.css", "/static/vendor/uplot/LICENSE"):
-            assert urllib3.request("GET", product.url + path).status == 200
+            assert http.request("GET", product.url + path).status == 200

@@ -74,7 +74,8 @@ class Backends:
         self._slices = defaultdict(list)
         for item in slices.items:
             self._slices[SLICE.key_of(item)[0], labels_of(item).get(SERVICE_LABEL)].append(item)
-        self._are_slices_read = slices.is_read
+        self._has_all_slices = slices.is_polled or (slices.is_read and not slices.items)
+        self._sliced_namespaces = {namespace for namespace, _ in self._slices}
         # Files may leave out whole namespaces, so they show a Service to be missing only if they
         # have others beside it, or a list with none at all.
         self._in_files = set() if services.is_polled else {key[0] for key in self._services}
@@ -93,7 +94,7 @@ class Backends:
         names = {text_at(port, "name") for port in ports if port.get("port") == backend.port}
         if not names:
             return State.NO_PORT
-        if not self._are_slices_read:
+        if not (self._has_all_slices or backend.namespace in self._sliced_namespaces):
             return State.UNREAD
         is_ready = any(_serves(item, names) for item in self._slices[backend[:2]])
         return State.READY if is_ready else State.NOT_READY

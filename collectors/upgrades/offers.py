@@ -6,6 +6,8 @@ from collectors.formats.decoding import Object, objects_at, text_at
 from collectors.formats.releases import Minor, minor_of, patch_of
 from collectors.objects.conditions import condition_among
 
+NEWEST_OF_A_MINOR = 3
+
 
 class Risk(NamedTuple):
     name: str
@@ -36,6 +38,17 @@ def offers_in(cluster_version: Object) -> list[Offer]:
         if (minor := minor_of(version))
     ]
     return sorted(offers, key=lambda offer: (offer.minor, offer.patch), reverse=True)
+
+
+def newest_offers(offers: list[Offer], wanted: str | None) -> list[Offer]:
+    """Keep each minor's newest few, its newest recommended one, and the one that is wanted."""
+    kept: list[Offer] = []
+    for offer in offers:
+        same = [it for it in kept if it.minor == offer.minor]
+        is_first_safe = offer.is_recommended and not any(it.is_recommended for it in same)
+        if len(same) < NEWEST_OF_A_MINOR or is_first_safe or offer.version == wanted:
+            kept.append(offer)
+    return kept
 
 
 def _risks_that_apply(update: Object) -> tuple[Risk, ...] | None:

@@ -15,7 +15,7 @@ from collectors.upgrades.by_hand import tasks_for
 from collectors.upgrades.checks import CHECKS
 from collectors.upgrades.judge import TONES
 from collectors.upgrades.obstacles import Result
-from collectors.upgrades.offers import Offer, offers_in
+from collectors.upgrades.offers import newest_offers, offers_in
 from collectors.upgrades.preflight import Preflight
 from collectors.upgrades.route import later_releases
 from dashboard.access.guards import operator_required
@@ -27,7 +27,7 @@ from dashboard.web.choices import one_of
 from dashboard.web.exports import download
 from dashboard.web.pages import cluster_or_404
 
-ITEMS_OF_A_CHECK, OFFERS_OF_A_MINOR = 10, 3
+ITEMS_OF_A_CHECK = 10
 
 
 class ChecklistParams(DestinationParams):
@@ -60,7 +60,7 @@ def cluster_page(request: HttpRequest, name: str) -> Content:
         "quiet_sections": quiet,
         "items_shown": ITEMS_OF_A_CHECK,
         "tasks": tasks_for(preflight.facts, preflight.route),
-        "offers": offers if params.all == "offers" else _newest(offers, params),
+        "offers": offers if params.all == "offers" else newest_offers(offers, params.target),
         "offer_count": len(offers),
         "targets": [*later_releases(preflight.route.running), *(it.version for it in offers[:20])],
         "busy": not cluster.paused and any(source.is_busy for source in sources),
@@ -85,14 +85,3 @@ def _counts(preflight: Preflight) -> dict[str, int]:
     unknown = sum(each.result is Result.UNKNOWN for each in preflight.checks)
     of_items = {it.value: preflight.count(it) for it in (Result.BLOCK, Result.WARN, Result.WAIVED)}
     return of_items | {"unknown": unknown}
-
-
-def _newest(offers: list[Offer], params: ChecklistParams) -> list[Offer]:
-    """Keep each minor's newest few, its newest recommended one, and the one that was asked for."""
-    shown: list[Offer] = []
-    for offer in offers:
-        same = [it for it in shown if it.minor == offer.minor]
-        is_first_safe = offer.is_recommended and not any(it.is_recommended for it in same)
-        if len(same) < OFFERS_OF_A_MINOR or is_first_safe or offer.version == params.target:
-            shown.append(offer)
-    return shown

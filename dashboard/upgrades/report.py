@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from collectors.objects.kinds import CLUSTER_VERSION
 from collectors.removals.models import Waiver
 from collectors.upgrades.by_hand import tasks_for
 from collectors.upgrades.obstacles import Result
+from collectors.upgrades.offers import newest_offers, offers_in
 from collectors.upgrades.preflight import CheckResult, Item, Preflight
 from collectors.upgrades.route import Route
 from dashboard.web.markdown import as_text
@@ -48,6 +50,12 @@ def _lines(preflight: Preflight) -> Iterator[str]:
             yield f"\n## {heading}\n"
             for each in checks:
                 yield from _check(each)
+    if offers := offers_in(preflight.facts.one(CLUSTER_VERSION, "version")):
+        yield "\n## Releases on offer\n"
+        for offer in newest_offers(offers, str(route.destination)):
+            risks = "".join(f" {risk.name}: {risk.message}" for risk in offer.risks)
+            advice = "recommended" if offer.is_recommended else "not recommended"
+            yield f"- {as_text(f'{offer.version} is {advice}.{risks}')}"
     if tasks := tasks_for(preflight.facts, route):
         yield "\n## Check by hand\n"
         for task, hop in tasks:

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl
 
 import urllib3
 
+from tests.lab import http
 from tests.lab.processes import Process, free_port
 from tests.lab.programs import installed
 
@@ -43,11 +44,11 @@ class Provider:
     def register(self, site):
         """Return the id and the secret of a new client."""
         body = {"redirect_uris": [f"{site}/login/sso/callback/"]}
-        client = urllib3.request("POST", f"{self.url}/oauth2/clients", json=body).json()
+        client = http.request("POST", f"{self.url}/oauth2/clients", json=body).json()
         return client["client_id"], client["client_secret"]
 
     def set_claims(self, subject, claims):
-        assert urllib3.request("PUT", f"{self.url}/users/{subject}", json=claims).status == 204
+        assert http.request("PUT", f"{self.url}/users/{subject}", json=claims).status == 204
 
     def close(self):
         self.relay.shutdown()

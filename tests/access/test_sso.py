@@ -4,7 +4,6 @@ import re
 from contextlib import closing
 
 import pytest
-import urllib3
 from django.contrib.auth import get_user
 from django.contrib.auth.models import Group
 from django.test import Client
@@ -14,6 +13,7 @@ from playwright.sync_api import expect
 from collectors.clusters.models import Cluster
 from dashboard.access.models import Token, User
 from tests.access.provider import Provider
+from tests.lab import http
 from tests.lab.processes import free_port
 
 pytestmark = pytest.mark.slow
@@ -45,7 +45,7 @@ def provider(running_provider, db, settings):
 
 def way_back(client, wanted="/", **form):
     there = client.get("/login/sso/", {"next": wanted})["Location"]
-    answer = urllib3.request("POST", there, fields={"sub": "u-1", **form}, redirect=False)
+    answer = http.request("POST", there, fields={"sub": "u-1", **form}, redirect=False)
     return answer.headers["Location"]
 
 
@@ -184,7 +184,7 @@ def test_a_token_not_made_for_this_sign_in_is_refused(provider, claims):
 
 
 def test_a_token_signed_with_another_key_is_refused(provider):
-    (key,) = urllib3.request("GET", f"{provider.url}/jwks").json()["keys"]
+    (key,) = http.request("GET", f"{provider.url}/jwks").json()["keys"]
     other = RSAKey.generate_key(parameters={"kid": key["kid"]})
     provider.replaced["/jwks"] = {"keys": [other.as_dict(private=False)]}
     assert sign_on(provider).is_anonymous

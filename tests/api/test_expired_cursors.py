@@ -4,12 +4,12 @@ import json
 from datetime import timedelta
 
 import pytest
-import urllib3
 from django.utils import timezone
 
 from collectors.api import watching
 from tests.api.stored import counts, cursor_of
 from tests.events.fixtures import event
+from tests.lab import http
 from tests.lab.crds import loose_crd
 from tests.lab.processes import wait_for
 from tests.lab.writer import POLICY_CRD
@@ -127,7 +127,7 @@ def test_a_brief_event_is_found_though_a_quiet_cursor_was_compacted(kube, connec
     quiet = cursor_of(poll(cluster, "events"))
     assert int(quiet["version"]) < int(quiet["last_head"])
     compaction = {"revision": quiet["last_head"], "physical": True}
-    urllib3.request("POST", f"{kube.etcd_url}/v3/kv/compaction", json=compaction)
+    http.request("POST", f"{kube.etcd_url}/v3/kv/compaction", json=compaction)
     kube.apply(brief := event("brief", namespace))
     kube.call("DELETE", kube.path_of(brief))
     assert poll(cluster, "events").state == "ok"

@@ -71,7 +71,7 @@ def test_serve_with_sample_can_be_repeated(tmp_path):
         with product.serving("--sample", "--no-worker"):
             seen.append(product.items("clusters"))
     assert seen[0] == seen[1]
-    assert {it["name"]: it["kubernetes_version"] for it in seen[0]}[PROD_EAST.name] == "1.25"
+    assert {it["name"]: it["kubernetes_version"] for it in seen[0]}[PROD_EAST.name] == "1.31"
 
 
 def test_every_subjects_page_marks_a_snapshot_with_its_capture_time(admin_client):

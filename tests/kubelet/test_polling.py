@@ -31,7 +31,7 @@ def report_of(cluster):
     return load_inventory(cluster).report
 
 
-def test_plain_kubernetes_is_not_installed_and_its_nodes_are_not_read(kube, connect, poll):
+def test_plain_kubernetes_is_not_installed(kube, connect, poll):
     assert poll(connect(kube), SOURCE).state == "not_installed"
     assert not StoredObject.objects.exists()
 
@@ -43,7 +43,7 @@ def test_findings_follow_the_clusters_configs_and_nodes(kube, apply, connect, po
     poll(cluster, "version")
 
     def after_a_poll():
-        assert poll(cluster, SOURCE).state == "ok"
+        assert {poll(cluster, source).state for source in (SOURCE, "nodes")} == {"ok"}
         assert unchecked(report_of(cluster)) == []
         return [found.rule for found in report_of(cluster).findings]
 
@@ -84,7 +84,8 @@ def test_configs_are_still_checked_where_nodes_are_denied(kube, apply, connect, 
     }
     apply(role, binding, config("systemReserved: {memory: 1GB}"), pool(), node())
     cluster = connect(kube, token=kube.account_token("default", "no-nodes"))
-    source = poll(cluster, SOURCE)
+    poll(cluster, SOURCE)
+    source = poll(cluster, "nodes")
     assert (source.state, "nodes" in source.error) == ("forbidden", True)
     assert verdicts(report_of(cluster)) == ["breaks-node reserved-quantity systemReserved.memory"]
     assert "over-capacity" in unchecked(report_of(cluster))
@@ -94,24 +95,26 @@ def test_a_dump_and_a_poll_give_the_same_rows(kube, apply, connect, poll, snapsh
     objects = config("maxPods: 500"), pool(), node()
     apply(*objects)
     poll(polled := connect(kube), SOURCE)
+    poll(polled, "nodes")
     dumped = snapshot(*(kube.call("GET", kube.path_of(item)) for item in objects))
-    rows = StoredObject.objects.order_by("kind").values_list("kind", "name", "body", "version")
+    rows = StoredObject.objects.order_by("kind").values_list("kind", "name", "body")
     assert len(rows.filter(cluster=polled)) == 3
     assert list(rows.filter(cluster=polled)) == list(rows.filter(cluster=dumped))
 
 
 def test_a_poll_that_changes_no_stored_field_causes_no_judgement(kube, apply, connect, poll):
     apply(config(), pool(), node())
-    source = poll(cluster := connect(kube), SOURCE)
-    assert list(source.cursor) == ["nodes/"]  # Stored cursors depend on this key.
+    poll(cluster := connect(kube), SOURCE)
+    assert list(poll(cluster, "nodes").cursor) == ["nodes/"]  # Stored cursors depend on this key.
     assessed_at = Assessment.objects.filter(subject="kubelet").values_list("assessed_at").get
     before, beating = assessed_at(), node()
     beating["metadata"]["annotations"] = {"heartbeat": "1"}
     apply(beating)
     poll(cluster, SOURCE)
+    poll(cluster, "nodes")
     assert assessed_at() == before
     apply(node(memory="8Gi"))
-    poll(cluster, SOURCE)
+    poll(cluster, "nodes")
     assert assessed_at() > before
 
 

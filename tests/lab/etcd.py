@@ -2,7 +2,7 @@
 
 from base64 import b64decode, b64encode
 
-import urllib3
+from tests.lab import http
 
 # The API server keeps these keys up to date by itself.
 SERVERS_OWN = ("/registry/leases/kube-system/apiserver-", "/registry/apiregistration.k8s.io/")
@@ -37,7 +37,7 @@ class Store:
         self._call("compaction", revision=written["header"]["revision"], physical=True)
 
     def _call(self, action, **body):
-        response = urllib3.request("POST", f"{self.url}/v3/kv/{action}", json=body, timeout=60)
+        response = http.request("POST", f"{self.url}/v3/kv/{action}", json=body)
         assert response.status == 200, f"etcd refused a {action}: {response.data[:300]}"
         return response.json()
 

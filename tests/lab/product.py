@@ -10,6 +10,7 @@ from pathlib import Path
 
 import urllib3
 
+from tests.lab import http
 from tests.lab.migrated import FILE_NAME, copy_migrated_database
 from tests.lab.processes import Process, free_port
 
@@ -66,14 +67,14 @@ class Product:
 
     def is_up(self):
         try:
-            return urllib3.request("GET", f"{self.url}/healthz", retries=False).status == 200
+            return http.request("GET", f"{self.url}/healthz", retries=False).status == 200
         except urllib3.exceptions.HTTPError:
             return False
 
     def sign_in(self):
         """Return the admin's Cookie header."""
-        csrf = _cookies(urllib3.request("GET", f"{self.url}/login/"))["csrftoken"].value
-        answer = urllib3.request(
+        csrf = _cookies(http.request("GET", f"{self.url}/login/"))["csrftoken"].value
+        answer = http.request(
             "POST",
             f"{self.url}/login/",
             fields={"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": csrf},
@@ -90,7 +91,7 @@ class Product:
         """Return every item of an API list, across its pages."""
         headers, items = {"Authorization": f"Bearer {self.token}"}, []
         while True:
-            response = urllib3.request(
+            response = http.request(
                 "GET",
                 f"{self.url}/api/v1/{route}",
                 fields={"limit": 1000, **params},

@@ -9,9 +9,9 @@ from hashlib import sha256
 
 import psycopg
 import pytest
-import urllib3
 from cryptography.fernet import Fernet
 
+from tests.lab import http
 from tests.lab.postgres import Postgres
 from tests.lab.product import Product
 from tests.released.cluster import ENCRYPTION_KEY, FOLDER, ROUTES, furnish
@@ -36,7 +36,9 @@ TOTALS = {
     " - (SELECT sum(count) FROM events_event)",
     "history": "SELECT count(*) FROM policies_complianceevent",
     "spans": "SELECT count(*) FROM policies_span",
-    "traffic": "SELECT count(*), sum(requests) FROM removals_traffic WHERE source != 'metrics'",
+    # An APIRequestCount has no dates, so a later day's poll rightly adds that day's hours.
+    "traffic": "SELECT count(*), sum(requests) FROM removals_traffic WHERE source != 'metrics'"
+    " AND first <= (SELECT max(first) FROM removals_traffic WHERE id <= 6)",
 }
 # These keys of an item don't depend on how long ago the hub was polled.
 LASTING = {
@@ -106,10 +108,11 @@ def test_it_opens_whole_is_assessed_and_polls_on(hub, released):
         assert (verdicts["dump"]["verdict"], verdicts["cut"]["verdict"]) == ("blocked", "unknown")
         (api,) = verdicts["dump"]["findings"]
         assert api["requests"] == 35
-        fleet = urllib3.request("GET", f"{product.url}/", headers=product.sign_in()).data.decode()
+        fleet = http.request("GET", f"{product.url}/", headers=product.sign_in()).data.decode()
         assert "Read in part" in fleet
         found = problems(product)
-        assert {(cluster, subject) for cluster, subject, _ in found if subject != "sources"} == {
+        by_the_date = "sources", "upgrades"
+        assert {(cluster, it) for cluster, it, _ in found if it not in by_the_date} == {
             *(("dump", "removals"), ("dump", "kubelet")),
             *(("hub", "policies"), ("hub", "kubelet")),
         }

@@ -4,11 +4,11 @@ import runpy
 from contextlib import ExitStack
 
 import pytest
-import urllib3
 from celery import Celery
 from kombu.exceptions import OperationalError
 
 from dashboard.settings import workers
+from tests.lab import http
 from tests.lab.certificates import self_signed
 from tests.lab.processes import Process, free_port, wait_for
 from tests.lab.product import Product
@@ -102,10 +102,10 @@ def test_wsgi_and_celery_work_together_through_a_sentinel(start, start_redis, tm
         start(role, [product.program.with_name(name), *arguments], env=product.environment)
     product.url = f"http://127.0.0.1:{web}"
     wait_for(product.is_up)
-    assert urllib3.request("GET", f"{product.url}/static/app.css").status == 200
+    assert http.request("GET", f"{product.url}/static/app.css").status == 200
 
     def worker_last_seen():
-        lines = urllib3.request("GET", f"{product.url}/metrics", headers=headers).data.splitlines()
+        lines = http.request("GET", f"{product.url}/metrics", headers=headers).data.splitlines()
         return next(line for line in lines if b'{process="worker"}' in line)
 
     before = worker_last_seen()

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 import pytest
-import urllib3
 
+from tests.lab import http
 from tests.lab.processes import free_port
 from tests.lab.product import PASSWORD, Product
 
@@ -61,7 +61,7 @@ def product(tmp_path_factory):
 
 def through_proxy(product, method, path, headers=(), **options):
     headers = {"Host": HOST, "X-Forwarded-Proto": "https", **dict(headers)}
-    return urllib3.request(method, product.url + path, headers=headers, redirect=False, **options)
+    return http.request(method, product.url + path, headers=headers, redirect=False, **options)
 
 
 def cookies_of(response):
@@ -85,7 +85,7 @@ def test_plain_http_is_redirected_but_for_probes_and_scrapes(product):
     assert through_proxy(product, "GET", "/", plain).headers["Location"] == f"https://{HOST}/"
     assert through_proxy(product, "GET", "/", {"Host": "other.example.com"}).status == 400
     scrape = {"Authorization": f"Bearer {product.token}"}
-    metrics = urllib3.request("GET", f"{product.url}/metrics", headers=scrape, redirect=False)
+    metrics = http.request("GET", f"{product.url}/metrics", headers=scrape, redirect=False)
     assert b'watchkeeper_last_seen_timestamp_seconds{process="worker"}' in metrics.data
 
 

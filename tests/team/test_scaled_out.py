@@ -10,10 +10,10 @@ from types import SimpleNamespace
 
 import psycopg
 import pytest
-import urllib3
 import yaml
 
 from collectors.storage.database import POOL
+from tests.lab import http
 from tests.lab.kubernetes import Kubernetes
 from tests.lab.postgres import Postgres
 from tests.lab.processes import Process, wait_for
@@ -126,7 +126,7 @@ def refusals(beats):
 
 
 def health(web):
-    return urllib3.request("GET", f"{web.url}/healthz", retries=False).status
+    return http.request("GET", f"{web.url}/healthz", retries=False).status
 
 
 def test_a_declared_fleet_is_registered_once_despite_a_broken_context(service):

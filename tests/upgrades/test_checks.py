@@ -398,3 +398,10 @@ def test_a_pass_says_what_it_saw_in_the_clusters_own_numbers_and_what_it_did_not
     reasons = {it.check.name: it.reason for it in preflight(OS, [o.node(), *QUIET]).checks}
     assert reasons["version-skew"].endswith("run Kubernetes 1.33 (OpenShift 4.20).")
     assert "no conversion webhook was seen" in reasons["webhooks"]
+
+
+def test_the_slices_of_another_namespace_show_nothing_about_a_service():
+    elsewhere = o.endpoints()
+    elsewhere["metadata"]["namespace"] = "shop"
+    found = preflight(K, o.changed(K, QUIET[1], elsewhere))
+    assert answer(found, "webhooks") == "unknown backend-unread@1.34"

@@ -232,3 +232,10 @@ def test_working_down_the_checklist_in_a_browser(page, snapshot):
     expect(page.locator("h1")).to_contain_text("Ready for 4.22 through a waiver")
     page.get_by_role("button", name="Revoke").click()
     expect(page.locator("h1")).to_contain_text("Blocked for 4.22")
+
+
+def test_the_report_lists_the_offers_with_the_risks_that_apply(snapshot, admin_client):
+    snapshot("east", "4.20.8", o.cluster_version(risky=["4.21.4"]))
+    report = b"".join(admin_client.get(f"{PAGE}?format=md")).decode()
+    offers = "- 4.21.4 is not recommended. LinksDrop: LinksDrop happens.\n- 4.21.3 is recommended."
+    assert offers in report
