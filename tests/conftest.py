@@ -20,11 +20,10 @@ from tests.lab.sharing import SharedKubernetes
 # A test is marked by the fixtures that it uses.
 DATABASES = {"db", "transactional_db"}
 SERVERS = {"kube", "own_kube", "shared_servers", "rig", "redis"}
-# These test the talk with another server. Other tests run the same queries on PostgreSQL.
-NOT_ABOUT_SQL = {
-    *("test_broken_replies", "test_credentials", "test_evictions", "test_expired_cursors"),
-    *("test_isolation", "test_proxies", "test_replicas", "test_reports_server", "test_requests"),
-    *("test_sso", "test_tls", "test_token_commands"),
+# Of the slow tests, PostgreSQL repeats only these, whose SQL no quick test runs.
+SLOW_SQL = {
+    *("api/test_following.py", "events/test_retention.py", "events/test_table.py"),
+    *("policies/test_polling.py", "team/test_jobs.py", "upgrades/test_polling.py"),
 }
 
 settings.register_profile(
@@ -47,7 +46,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.browser)
         if in_browser or SERVERS & fixtures:
             item.add_marker(pytest.mark.slow)
-        if uses_database and not in_browser and item.path.stem not in NOT_ABOUT_SQL:
+        if uses_database and not in_browser and _is_worth_repeating(item):
             item.add_marker(pytest.mark.database)
 
 
@@ -63,6 +62,11 @@ class SlowFilesFirst:
 def pytest_configure(config):
     if hasattr(config, "workerinput"):  # This is one of pytest-xdist's processes.
         config.pluginmanager.register(SlowFilesFirst())
+
+
+def _is_worth_repeating(item):
+    is_slow = item.get_closest_marker("slow")
+    return not is_slow or f"{item.path.parent.name}/{item.path.name}" in SLOW_SQL
 
 
 def _starts_a_browser(test):

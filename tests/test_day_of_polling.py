@@ -14,6 +14,7 @@ from collectors.clusters.models import Upkeep
 from collectors.findings.models import Assessor
 from collectors.findings.validity import current
 from collectors.jobs import beat
+from collectors.subjects.registry import subjects
 from tests.events.fixtures import event
 
 HOUR = timedelta(hours=1)
@@ -27,7 +28,11 @@ def cluster(old_kube, connect, monkeypatch, time_machine):
     monkeypatch.setattr(run_job, "delay", run_job)
     Upkeep.objects.create()
     Assessor.objects.create()
-    return connect(old_kube, poll_interval=1800, retention_days=1)
+    cluster = connect(old_kube, poll_interval=1800, retention_days=1)
+    # These sources keep no history, so a day of them would only take time.
+    unused = [*subjects["upgrades"].sources, *subjects["kubelet"].sources]
+    cluster.sources.filter(name__in=unused).update(due_at=None)
+    return cluster
 
 
 def run_due_jobs():

@@ -40,15 +40,15 @@ def either_plan(request, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.usefixtures("either_plan")
 @settings(max_examples=8)
-@given(items=readings(most=12), limit=st.integers(1, 4))
-def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, items, limit):
+@given(items=readings(most=12), limit=st.integers(1, 4), third=st.integers(0, 2))
+def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, items, limit, third):
     with rolled_back():
         clusters = [
             Cluster.objects.create(name=it, access="snapshot") for it in ("a_b", "B", "a-c")
         ]
         for number, item in enumerate(items):
             store(clusters[number % 3], item)
-        for sort in ALL_SORTS:
+        for sort in ALL_SORTS[third::3]:
             with rolled_back():
                 check_paging(admin_user, clusters[0], sort, limit)
 

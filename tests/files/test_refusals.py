@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 import pytest
-import yaml
 from django.apps import apps
 from django.core.management import CommandError
 from django.utils import timezone
@@ -66,9 +65,9 @@ def test_a_refusal_leaves_no_trace_of_a_new_cluster(read, monkeypatch, cause):
 def test_a_polled_cluster_refuses_other_clusters_files_and_outranks_its_own(
     kube, connect, poll, read
 ):
-    kube.apply(yaml.safe_load(sample("crds/kubeletconfigs.yaml").read_text()), node("real"))
+    kube.apply(node("real"))
     cluster = connect(kube)
-    for source in ("version", "kubeletconfigs"):
+    for source in ("version", "nodes"):
         poll(cluster, source)
     prepare()
     before = every_row()

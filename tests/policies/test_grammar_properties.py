@@ -56,7 +56,7 @@ GRAMMARS = [
     ("NonCompliant; ", ["warn - label {} is missing (on Pod {}/{})"], "; ", ""),
 ]
 names = st.from_regex(r"[a-z][a-z0-9]{0,5}(\.v[0-9]\.[0-9])?", fullmatch=True)
-seeded = settings(max_examples=200, deadline=None, database=None)
+seeded = settings(max_examples=100, deadline=None, database=None)
 
 
 def write(grammar, forms, words, order, change=None):

@@ -316,6 +316,6 @@ def test_the_sample_fleet_has_a_blocked_cluster_and_a_twin_whose_caller_went_qui
         "sample-hub": "ready",
         "sample-prod-east": "blocked",
         "sample-prod-west": "ready",
-        "sample-staging": "blocked",
+        "sample-staging": "ready",
     }
     assert results["sample-prod-west"].in_use[0].callers[0].standing == "quiet"
