@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from collectors.removals.apis import Api
-from collectors.removals.store.audit import scan_audit_log
 
 NOW = datetime(2024, 3, 10, 14, 30, tzinfo=UTC)
 HOUR = timedelta(hours=1)
@@ -83,12 +82,6 @@ def audit_event(api=FLOWS, user=APP, at=NOW, verb="get", name="", query="", **fi
 
 def lines(records):
     return "".join(json.dumps(record) + "\n" for record in records).encode()
-
-
-def store_audit_log(cluster, stream):
-    """Store a log as `ingest` does, but without assessing the cluster afterwards."""
-    calls = []
-    return scan_audit_log(stream, calls.append).store(cluster, calls, datetime.now(UTC))
 
 
 def metrics_page(started, counters=(), deprecated=(), watches=(), client=None):
