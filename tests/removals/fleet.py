@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from django.core.management import call_command
 
 from collectors.clusters.models import Cluster
-from tests.removals.made import HOUR, NOW, PODS, audit_event, lines, store_audit_log
+from tests.removals.made import HOUR, NOW, PODS, audit_event, lines
+from tests.removals.storing import store_audit_log
 
 
 def snapshot(name, *events, hours=24, **fields):

@@ -1,5 +1,7 @@
 """This is apart from `made.py`, which the benchmarks import without Django."""
 
+from datetime import UTC, datetime
+
 from collectors.removals.store.audit import scan_audit_log
 
 

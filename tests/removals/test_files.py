@@ -37,8 +37,8 @@ from tests.removals.made import (
     request_count,
     slot,
     stamp,
-    store_audit_log,
 )
+from tests.removals.storing import store_audit_log
 from tests.removals.test_audit_log import SHAPES
 
 SA = "system:serviceaccount:"

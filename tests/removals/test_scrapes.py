@@ -21,8 +21,8 @@ from tests.removals.made import (
     metrics_page,
     request_count,
     slot,
-    store_audit_log,
 )
+from tests.removals.storing import store_audit_log
 
 DAY = timedelta(days=1)
 
