@@ -48,11 +48,11 @@ class ClusterAdmin(ClusterListAdmin):
             return [named, shared]
         typed = obj is None or obj.access in TYPED_KINDS
         connection = CONNECTION_FIELDS if typed else ["reference"]
-        polling = ["paused", "poll_interval", "retention_days", "namespaces", "read_helm_releases"]
+        polling = ["paused", "poll_interval", "retention_days", "namespaces"]
         return [
             named,
             ("Connection", {"fields": [*connection, "test_button"]}),
-            ("Polling", {"fields": polling}),
+            ("Polling", {"fields": [*polling, "read_helm_releases", "pods"]}),
             shared,
         ]
 

@@ -2,11 +2,11 @@
 
 from django.urls import path
 
-from dashboard.fleet import views
+from dashboard.fleet import cluster_page, views
 from dashboard.web.cluster_filter import suggest_clusters
 
 urlpatterns = [
     path("", views.overview, name="fleet"),
-    path("clusters/<slug:name>/", views.cluster, name="cluster"),
+    path("clusters/<slug:name>/", cluster_page.cluster, name="cluster"),
     path("cluster-names/", suggest_clusters, name="cluster-names"),
 ]

@@ -85,6 +85,15 @@ class Migration(migrations.Migration):
             name="openshift_id",
             field=models.CharField(default="", editable=False, max_length=100),
         ),
+        migrations.AddField(
+            model_name="cluster",
+            name="pods",
+            field=models.BooleanField(
+                default=False,
+                help_text="Records containers that fail. Needs the role in deploy/rbac-pods.yaml.",
+                verbose_name="watch Pods",
+            ),
+        ),
         migrations.AddIndex(
             model_name="cluster",
             index=models.Index(

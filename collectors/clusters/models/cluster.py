@@ -115,6 +115,11 @@ class Cluster(models.Model):
         default=False,
         help_text="Looks for removed APIs in deployed releases. Needs the right to list Secrets.",
     )
+    pods = models.BooleanField(
+        "watch Pods",
+        default=False,
+        help_text="Records containers that fail. Needs the role in deploy/rbac-pods.yaml.",
+    )
     hub = models.ForeignKey(
         "self",
         models.SET_NULL,
