@@ -12,6 +12,7 @@ from django.conf import settings
 
 from collectors.api.errors import PollError, Unauthorized
 from collectors.clusters import vault
+from collectors.clusters.credential_files import certificates_in, token_in
 from collectors.clusters.kubeconfig import Context, Kubeconfig
 from collectors.clusters.models import Cluster
 from collectors.formats.decoding import Object, decode_json, dig, objects_at, parse_time, text_at
@@ -29,18 +30,25 @@ def context_of(cluster: Cluster) -> Context:
         return Kubeconfig.on_server(cluster.kubeconfig_path).context(cluster.context)
     if cluster.access == Cluster.Access.IN_CLUSTER:
         return _own_service_account()
+    if cluster.access == Cluster.Access.TOKEN_FILE:
+        return _with_token(cluster, token_in(cluster.token_file))
     secrets = vault.unseal(cluster.sealed_secrets)
     if cluster.access == Cluster.Access.PASTED:
         context = Kubeconfig.pasted(secrets["kubeconfig"]).context(cluster.context)
     else:
-        context = Context({"server": cluster.url}, {"token": secrets["token"]})
-        if cluster.ca_certificate:
-            context.cluster["certificate-authority-data"] = _base64(cluster.ca_certificate)
+        context = _with_token(cluster, secrets["token"])
     if not cluster.verify_tls:
         context.cluster["insecure-skip-tls-verify"] = True
     if cluster.proxy_url:
         context.cluster["proxy-url"] = _with_login(cluster.proxy_url, secrets.get("proxy_login"))
     return context
+
+
+def _with_token(cluster: Cluster, token: str) -> Context:
+    server = {"server": cluster.url}
+    if authority := certificates_in(cluster.ca_file) if cluster.ca_file else cluster.ca_certificate:
+        server["certificate-authority-data"] = _base64(authority)
+    return Context(server, {"token": token}, cluster.access == Cluster.Access.PROXY)
 
 
 def run_plugin(context: Context) -> tuple[Context, datetime | None]:

@@ -20,6 +20,8 @@ CONNECT_SECONDS = 5
 SHORT_WAIT_SECONDS = 5
 _ATTEMPTS = 3
 _ERRORS = {403: errors.Forbidden, 404: errors.NotFound, 410: errors.Expired}
+# A hub's proxy answers with these, in plain text, when it can't pass a request on.
+_NO_TUNNEL = (400, 502, 503, 504)
 
 
 @contextmanager
@@ -94,10 +96,13 @@ def _cause(error: BaseException) -> str:
 
 
 def _refusal(connection: Connection, path: str, response: BaseHTTPResponse) -> errors.PollError:
+    body = response.read(65_536)
     try:
-        message = text_at(decode_json(response.read(65_536)), "message")
+        message = text_at(decode_json(body), "message")
     except ValueError:
         message = ""
+    if connection.context.is_hub_proxy and not message and response.status in _NO_TUNNEL:
+        return errors.Unreachable(f"The hub's proxy didn't reach it (HTTP {response.status}).")
     try:
         retry_after = Retry().get_retry_after(response) or 0
     except (exceptions.InvalidHeader, ValueError, OverflowError):

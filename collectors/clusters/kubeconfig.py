@@ -31,6 +31,8 @@ class Context:
 
     cluster: Object
     user: Object = field(repr=False)
+    # The server is a hub's cluster proxy, which words its own errors.
+    is_hub_proxy: bool = False
 
     @property
     def server(self) -> str:

@@ -17,6 +17,10 @@ from collectors.storage.bulk import ids_in
 
 # Name this among an answer's sources if, on a live cluster, the answer also rests on uploads.
 FILES = "files"
+# A source's name with this in front stands for that source of the cluster's hub.
+ON_HUB = "hub:"
+# This source of a hub lists its managed clusters, with their versions.
+HUB_CLUSTERS = "hubclusters"
 
 
 class Level(IntEnum):
@@ -37,6 +41,11 @@ class Doubt(NamedTuple):
     # This is empty if the doubt is about the whole cluster.
     source: str = ""
     last_read: datetime | None = None
+
+
+NOT_CONNECTED = Doubt(Level.MISSING, "Not connected", "Not connected: only its hub is read.")
+_PAUSED = Doubt(Level.STALE, "Paused", "Polling is paused.")
+_UNAVAILABLE = Doubt(Level.STALE, "Not available", "Its hub doesn't say that it is available.")
 
 
 @dataclass(frozen=True)
@@ -79,6 +88,40 @@ def trust_in(cluster: Cluster, sources: Collection[str], *, whole_cluster: bool 
     Pass `whole_cluster=False` for an answer about one object, which a limit to some namespaces
     doesn't weaken. For many clusters, call `with_sources` first.
     """
+    own = [name for name in sources if not name.startswith(ON_HUB)]
+    on_hub = [name.removeprefix(ON_HUB) for name in sources if name.startswith(ON_HUB)]
+    if cluster.is_hub_only:
+        return _trust_without_connection(cluster, own, on_hub)
+    trust = _own_trust(cluster, own, whole_cluster)
+    if not on_hub:
+        return trust
+    both = [trust, _trust_in_hub(cluster, on_hub)]
+    changes_at = min(filter(None, (each.changes_at for each in both)), default=None)
+    return Trust(Trust.of_all(both).doubts, changes_at)
+
+
+def _trust_without_connection(cluster: Cluster, own: list[str], on_hub: list[str]) -> Trust:
+    """Of the cluster's own sources, its hub stands in only for the version."""
+    if set(own) - {"version"}:
+        return Trust([NOT_CONNECTED])
+    if own and (cluster.paused or not cluster.available):
+        return Trust([_PAUSED if cluster.paused else _UNAVAILABLE])
+    return _trust_in_hub(cluster, on_hub + [HUB_CLUSTERS] * bool(own))
+
+
+def _trust_in_hub(cluster: Cluster, sources: list[str]) -> Trust:
+    """The doubts leave out the hub's own messages, as the reader may not be allowed to see it."""
+    if cluster.hub is None:
+        return Trust([NOT_CONNECTED])
+    trust = _own_trust(cluster.hub, sources, whole_cluster=False)
+    doubts = [
+        Doubt(it.level, f"Its hub: {it.brief}", f"Its hub: {it.brief}.", last_read=it.last_read)
+        for it in trust.doubts
+    ]
+    return Trust(doubts, trust.changes_at)
+
+
+def _own_trust(cluster: Cluster, sources: Collection[str], whole_cluster: bool) -> Trust:
     reads = list(_incomplete_reads(cluster, sources))
     doubts = [Doubt(Level.PARTIAL, "Read in part", read.reason, FILES) for read in reads]
     if cluster.is_snapshot:
@@ -86,7 +129,7 @@ def trust_in(cluster: Cluster, sources: Collection[str], *, whole_cluster: bool 
     statuses = [_status(cluster, name) for name in sources if name != FILES]
     statuses = [status for status in statuses if status.state != State.NOT_INSTALLED]
     if cluster.paused and statuses:
-        doubts.append(Doubt(Level.STALE, "Paused", "Polling is paused."))
+        doubts.append(_PAUSED)
     for status in statuses:
         is_stale_by_pause = cluster.paused and status.state == State.STALE
         if status.state != State.OK and not is_stale_by_pause:
@@ -101,7 +144,16 @@ def trust_in(cluster: Cluster, sources: Collection[str], *, whole_cluster: bool 
 
 
 def with_sources(clusters: Iterable[Cluster], *names: str) -> list[Cluster]:
-    """Load all that `trust_in` needs for these sources, or for all, in two queries."""
+    """Load all that `trust_in` needs for these sources, or for all, in a few queries."""
+    loaded = _load_sources(clusters, [name for name in names if not name.startswith(ON_HUB)])
+    if hub_ids := {cluster.hub_id for cluster in loaded if cluster.hub_id}:
+        hubs = {it.pk: it for it in _load_sources(Cluster.objects.filter(pk__in=hub_ids), [])}
+        for cluster in loaded:
+            cluster.hub = hubs.get(cluster.hub_id or 0)
+    return loaded
+
+
+def _load_sources(clusters: Iterable[Cluster], names: Collection[str]) -> list[Cluster]:
     by_id, wanted = {cluster.pk: cluster for cluster in clusters}, names or SOURCE_KINDS
     rows = Source.objects.filter(cluster__in=ids_in(by_id), name__in=wanted)
     found = {(row[0], row[1]): row[1:] for row in rows.values_list("cluster", *COLUMNS)}

@@ -6,6 +6,8 @@ from dashboard.config import environment
 from dashboard.config.environment import env
 
 ADMIN_PASSWORD = env.str("WATCHKEEPER_ADMIN_PASSWORD", "")
+# If this is on, a cluster with no group is seen only by admins.
+REQUIRE_GROUP = env.bool("WATCHKEEPER_REQUIRE_GROUP", False)
 
 AUTH_USER_MODEL = "dashboard.User"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"

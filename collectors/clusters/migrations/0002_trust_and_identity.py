@@ -94,6 +94,45 @@ class Migration(migrations.Migration):
                 verbose_name="watch Pods",
             ),
         ),
+        migrations.AddField(
+            model_name="cluster",
+            name="token_file",
+            field=models.TextField(default="", editable=False),
+        ),
+        migrations.AddField(
+            model_name="cluster",
+            name="ca_file",
+            field=models.TextField(default="", editable=False),
+        ),
+        migrations.AddField(
+            model_name="cluster",
+            name="fleet_file",
+            field=models.TextField(default="", editable=False),
+        ),
+        migrations.AddField(
+            model_name="cluster",
+            name="available",
+            field=models.BooleanField(editable=False, null=True),
+        ),
+        migrations.AlterField(
+            model_name="cluster",
+            name="access",
+            field=models.CharField(
+                choices=[
+                    ("token", "URL and token"),
+                    ("pasted", "A pasted kubeconfig"),
+                    ("in_cluster", "This pod's service account"),
+                    ("file", "A context in a kubeconfig on the server"),
+                    ("token_file", "A token in a file on the server"),
+                    ("proxy", "Through its hub's proxy"),
+                    ("hub", "None: only what its hub knows"),
+                    ("snapshot", "None: a snapshot, fed by files"),
+                ],
+                default="token",
+                max_length=16,
+                verbose_name="credentials",
+            ),
+        ),
         migrations.AddIndex(
             model_name="cluster",
             index=models.Index(

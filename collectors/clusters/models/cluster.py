@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, ClassVar, Self
 
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
 from django.db.models import Count, Exists, OuterRef, Q
@@ -30,10 +31,17 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
         if user.is_superuser:
             return self.all()
         limits = Cluster.groups.through.objects.filter(cluster=OuterRef("pk"))
-        return self.filter(~Exists(limits) | Exists(limits.filter(group__user=user)))
+        is_member = Exists(limits.filter(group__user=user))
+        return self.filter(is_member if settings.REQUIRE_GROUP else ~Exists(limits) | is_member)
 
     def live(self) -> Self:
         return self.exclude(access=Cluster.Access.SNAPSHOT)
+
+    def polled(self) -> Self:
+        return self.exclude(access__in=UNPOLLED)
+
+    def discovered(self) -> Self:
+        return self.filter(access__in=DISCOVERED)
 
     def lock(self) -> list[int]:
         """Lock these clusters until the transaction ends, and return the ids of those that exist.
@@ -49,7 +57,7 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
     def add_sources(self) -> None:
         """Give these clusters a row for each kind of source that they lack, as after an upgrade."""
         count = Count("sources", filter=Q(sources__name__in=SOURCE_KINDS))
-        lacking = self.live().alias(count=count).filter(count__lt=len(SOURCE_KINDS))
+        lacking = self.polled().alias(count=count).filter(count__lt=len(SOURCE_KINDS))
         ids = lacking.values_list("pk", flat=True)
         rows = [Source(cluster_id=pk, name=name) for pk in ids for name in SOURCE_KINDS]
         Source.objects.bulk_create(rows, ignore_conflicts=True, batch_size=500)
@@ -71,6 +79,9 @@ class ClusterManager(models.Manager["Cluster"]):
     def live(self) -> ClusterQuerySet:
         return self.get_queryset().live()
 
+    def polled(self) -> ClusterQuerySet:
+        return self.get_queryset().polled()
+
 
 class Cluster(models.Model):
     class Access(models.TextChoices):
@@ -78,6 +89,9 @@ class Cluster(models.Model):
         PASTED = "pasted", "A pasted kubeconfig"
         IN_CLUSTER = "in_cluster", "This pod's service account"
         FILE = "file", "A context in a kubeconfig on the server"
+        TOKEN_FILE = "token_file", "A token in a file on the server"
+        PROXY = "proxy", "Through its hub's proxy"
+        HUB = "hub", "None: only what its hub knows"
         SNAPSHOT = "snapshot", "None: a snapshot, fed by files"
 
     name = NameSlugField(
@@ -99,6 +113,11 @@ class Cluster(models.Model):
     sealed_secrets = models.TextField(default="", editable=False)
     kubeconfig_path = models.TextField(default="", editable=False)
     context = models.TextField(blank=True)
+    # These are paths on the server. A CA file takes the place of `ca_certificate`.
+    token_file = models.TextField(default="", editable=False)
+    ca_file = models.TextField(default="", editable=False)
+    # This is the path of the fleet file that manages the cluster, if one does.
+    fleet_file = models.TextField(default="", editable=False)
 
     paused = models.BooleanField(default=False)
     poll_interval = models.PositiveIntegerField(
@@ -131,6 +150,8 @@ class Cluster(models.Model):
     name_on_hub = models.CharField(
         max_length=253, blank=True, help_text="Its ManagedCluster's name, if that differs."
     )
+    # This is what its hub last said. It is null if the hub doesn't know, or isn't asked.
+    available = models.BooleanField(null=True, editable=False)
 
     kubernetes_version = models.CharField(max_length=100, default="", editable=False)
     openshift_version = models.CharField(max_length=100, default="", editable=False)
@@ -168,6 +189,20 @@ class Cluster(models.Model):
         return self.access == self.Access.SNAPSHOT
 
     @property
+    def is_polled(self) -> bool:
+        return self.access not in UNPOLLED
+
+    @property
+    def is_discovered(self) -> bool:
+        """Return whether its hub made it, and it has no credentials of its own."""
+        return self.access in DISCOVERED
+
+    @property
+    def is_hub_only(self) -> bool:
+        """Return whether all that is known of it comes from its hub. It then has no sources."""
+        return self.access == self.Access.HUB
+
+    @property
     def minor(self) -> Minor | None:
         """Return the Kubernetes minor, which for a must-gather may follow from OpenShift's."""
         openshift = minor_of(self.openshift_version)
@@ -201,8 +236,9 @@ class Cluster(models.Model):
         """Return the cluster's present time. A snapshot stays at the time of its capture."""
         return self.captured_at if self.is_snapshot and self.captured_at else timezone.now()
 
-    def poll_soon(self) -> None:
-        self.sources.update(due_at=timezone.now())
+    def poll_soon(self, *names: str) -> None:
+        """Make these sources due now, or all of them."""
+        self.sources.filter(name__in=names or SOURCE_KINDS).update(due_at=timezone.now())
 
     def record_gap(self, source: str, start: datetime, end: datetime, reason: str) -> None:
         """Store a gap, or widen one that it touches and that has the same reason."""
@@ -226,6 +262,10 @@ class Cluster(models.Model):
         )
         cluster_retired.send(self)
         Upkeep.request()
+
+
+UNPOLLED = (Cluster.Access.SNAPSHOT, Cluster.Access.HUB)
+DISCOVERED = (Cluster.Access.HUB, Cluster.Access.PROXY)
 
 
 class Gap(models.Model):
