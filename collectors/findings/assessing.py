@@ -13,7 +13,7 @@ from django.utils import timezone
 from collectors.clusters.models import Cluster
 from collectors.clusters.trust import with_sources
 from collectors.findings.models import GRACE, Assessment, Assessor, Finding
-from collectors.findings.store import store_findings, summary_fields
+from collectors.findings.store import store_findings, summary_fields, unread_sources
 from collectors.findings.validity import rules_of, valid_among, valid_at
 from collectors.storage.bulk import chunks
 from collectors.storage.database import Pause
@@ -138,6 +138,7 @@ def _store(
         row.cluster, judgement = by_id[row.cluster_id], judgements[row.cluster_id]
         sources = subject.sources if judgement.sources is None else judgement.sources
         fields = summary_fields(row.cluster, judgement, sources)
+        fields["unread_sources"] = unread_sources(row)
         if row.revision != revisions.get(row.cluster_id):
             fields["valid_until"] = started - GRACE
         Assessment.objects.filter(pk=row.pk).update(rules=rules, assessed_at=started, **fields)

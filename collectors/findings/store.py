@@ -6,10 +6,11 @@ from typing import Any
 
 from django.db.models import Max
 
-from collectors.clusters.models import Cluster
+from collectors.clusters.models import Cluster, State
 from collectors.clusters.trust import trust_in
 from collectors.fields import digest
 from collectors.findings.models import Assessment, Finding
+from collectors.findings.signals import Turnover, findings_changed
 from collectors.storage.bulk import ids_in
 from collectors.subjects.judgement import Judgement, Problem
 
@@ -31,13 +32,25 @@ def summary_fields(
     }
 
 
+def unread_sources(assessment: Assessment) -> list[str]:
+    """Return the sources that no poll has yet read to their end, or found absent or forbidden."""
+    answered = State.OK, State.NOT_INSTALLED, State.FORBIDDEN
+    is_first = not assessment.rules
+    return [
+        name
+        for name, status in assessment.cluster.statuses.items()
+        if status.outcome == State.PENDING
+        or (status.state not in answered and (is_first or name in assessment.unread_sources))
+    ]
+
+
 def store_findings(assessment: Assessment, judgement: Judgement, opened: list[Finding]) -> None:
     """Make the open findings match the judgement. Call it in a transaction."""
     cluster, before = assessment.cluster, {finding.identity: finding for finding in opened}
     # If a judge reports one problem twice, the worst report is kept.
     worst_last = sorted(judgement.problems, key=lambda problem: -problem.severity.rank)
     reported = {_identity(problem): problem for problem in worst_last}
-    new = []
+    new, worsened = [], []
     for identity, problem in reported.items():
         fields = _finding_fields(assessment, problem)
         if (finding := before.get(identity)) is None:
@@ -45,8 +58,12 @@ def store_findings(assessment: Assessment, judgement: Judgement, opened: list[Fi
             new.append(Finding(cluster=cluster, identity=identity, since=since, **fields))
         elif changed := {key: it for key, it in fields.items() if getattr(finding, key) != it}:
             Finding.objects.filter(pk=finding.pk).update(**changed)
+            if problem.severity.rank < finding.severity_rank:
+                worsened.append(finding)
     _open(assessment, new)
-    _close(cluster, judgement, [it for key, it in before.items() if key not in reported])
+    closed = _close(cluster, judgement, [it for key, it in before.items() if key not in reported])
+    if new or worsened or closed:
+        findings_changed.send(Turnover(assessment, new, worsened, closed))
 
 
 def _open(assessment: Assessment, new: list[Finding]) -> None:
@@ -60,19 +77,20 @@ def _open(assessment: Assessment, new: list[Finding]) -> None:
     Finding.objects.bulk_create(new, batch_size=500)
 
 
-def _close(cluster: Cluster, judgement: Judgement, unreported: list[Finding]) -> None:
+def _close(cluster: Cluster, judgement: Judgement, unreported: list[Finding]) -> list[Finding]:
     """Only evidence closes a finding. Without evidence, it stays open and is unconfirmed."""
     ended, unconfirmed = [], []
     for finding in unreported:
         finding.cluster = cluster
         if finding.trust.is_complete and judgement.can_close(finding.as_problem()):
-            ended.append(finding.pk)
+            ended.append(finding)
         elif finding.was_confirmed:
             unconfirmed.append(finding.pk)
     if ended:
-        Finding.objects.filter(pk__in=ids_in(ended)).update(until=cluster.now())
+        Finding.objects.filter(pk__in=ids_in([it.pk for it in ended])).update(until=cluster.now())
     if unconfirmed:
         Finding.objects.filter(pk__in=ids_in(unconfirmed)).update(was_confirmed=False)
+    return ended
 
 
 def _identity(problem: Problem) -> int:

@@ -57,6 +57,7 @@ class Migration(migrations.Migration):
                 ("weight", models.BigIntegerField(default=0)),
                 ("figures", models.JSONField(default=dict)),
                 ("sources", models.JSONField(default=list)),
+                ("unread_sources", models.JSONField(default=list)),
                 ("trust_level", models.SmallIntegerField(default=3)),
                 ("trusted_tone", models.SmallIntegerField(default=2)),
                 ("rules", models.BigIntegerField(default=0)),
