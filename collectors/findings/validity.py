@@ -8,12 +8,14 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import BooleanField, ExpressionWrapper, F, Q, Value
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Value
 from django.db.models.functions import Least
 from django.utils import timezone
 
 import collectors
 from collectors.clusters.models import Cluster
+from collectors.clusters.source_kinds import SOURCE_KINDS
+from collectors.clusters.trust import ON_HUB
 from collectors.fields import MomentField, digest
 from collectors.findings.models import GRACE, LONG_AGO, Assessment
 from collectors.storage.bulk import ids_in
@@ -55,6 +57,13 @@ def mark_changed(cluster: Cluster, source: str | None = None) -> None:
     """
     names = subjects_reading(source) if source else subjects
     _expire(Q(cluster=cluster, subject__in=names), timezone.now())
+
+
+def mark_changed_on_hub(managed: QuerySet[Cluster], *sources: str) -> None:
+    """Note that these sources of the managed clusters' hub changed, or any of its sources."""
+    read = {ON_HUB + source for source in sources or SOURCE_KINDS}
+    names = [name for name, it in subjects.items() if not read.isdisjoint(it.also_reads)]
+    _expire(Q(cluster__in=managed, subject__in=names), timezone.now())
 
 
 @transaction.atomic

@@ -10,7 +10,7 @@ class PoliciesConfig(AppConfig):
     def ready(self) -> None:
         from collectors.clusters.models import Cluster
         from collectors.clusters.signals import cluster_retired
-        from collectors.policies import judge, kinds, prune, sources
+        from collectors.policies import from_hub, judge, kinds, prune, sources
         from collectors.policies.rollups.groups import on_cluster_removed
         from collectors.subjects.registry import Subject, register
 
@@ -24,6 +24,7 @@ class PoliciesConfig(AppConfig):
                 position=30,
                 judge=judge.judge,
                 collectors=sources.SOURCES,
+                also_reads=from_hub.HUB_SOURCES,
                 settings=["EPISODE_THRESHOLDS"],
                 file_kinds=kinds.FILE_KINDS,
                 pruners=[prune.prune],

@@ -12,6 +12,7 @@ from django.utils.http import urlencode
 
 from collectors.clusters.models import Cluster
 from collectors.clusters.models import State as SourceState
+from collectors.policies import from_hub
 from collectors.policies.episodes import FLAP, FLOOD
 from collectors.policies.models import ComplianceEvent, Episode, Span, Template
 from collectors.policies.problems import Problems
@@ -55,12 +56,15 @@ def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
     for pk in _overflowed(clusters, window):
         counts[pk][OVERFLOW] = 1
     problems, denying = Problems(clusters, episodes), clusters_denying_standalone(clusters)
-    judgements = {}
+    judgements, on_hubs = {}, from_hub.reports_on(clusters, window)
     for cluster in clusters:
         own, is_denying = counts[cluster.pk], cluster.pk in denying
+        if on_hub := on_hubs.get(cluster.pk):
+            changes[cluster.pk] += on_hub.changes
         judgements[cluster.pk] = Judgement(
-            _summary(cluster, own, "no permission to list standalone policies" * is_denying),
+            _summary(cluster, own, on_hub, is_denying),
             problems.of(cluster),
+            sources=from_hub.sources_of(cluster) if on_hub else None,
             valid_until=None if cluster.is_snapshot else min(changes[cluster.pk], default=None),
             figures={kind: own[kind] for kind in (FLOOD, FLAP) if own[kind] or _is_read(cluster)},
             can_close=problems.closing_rule(cluster, is_denying),
@@ -104,9 +108,16 @@ def _is_read(cluster: Cluster) -> bool:
     return any(status.outcome == SourceState.OK for status in statuses)
 
 
-def _summary(cluster: Cluster, counts: Counter[str], caveat: str) -> Summary:
-    url, events = f"{reverse('policies')}?cluster={cluster.name}", counts[EVENTS]
+def _summary(
+    cluster: Cluster, counts: Counter[str], on_hub: from_hub.Report | None, is_denying: bool
+) -> Summary:
+    query, events = {"cluster": cluster.name}, counts[EVENTS]
     detail = f"{'at least ' * counts[OVERFLOW]}{intcomma(events)} event{pluralize(events)} in 24 h"
+    if on_hub and (on_hub.counts or not counts):
+        query = {"managed_cluster": cluster.name_on_hub or cluster.name}
+        counts, detail = counts + on_hub.counts, "From its hub"
+    url = f"{reverse('policies')}?{urlencode(query)}"
+    caveat = "no permission to list standalone policies" * is_denying
     detail = " · ".join(filter(None, [detail, caveat]))
     if churn := [f"{n} {kind}{pluralize(n)}" for kind in (FLOOD, FLAP) if (n := counts[kind])]:
         return Summary(Tone.BAD, ", ".join(churn), url, detail, events)
@@ -115,8 +126,6 @@ def _summary(cluster: Cluster, counts: Counter[str], caveat: str) -> Summary:
             return Summary(tone, f"{intcomma(counts[state])} {words}", url, detail, events)
     if counts[State.COMPLIANT]:
         return Summary(Tone.OK, "Compliant", url, detail, events)
-    if cluster.hub_id:
-        query = urlencode({"managed_cluster": cluster.name_on_hub or cluster.name})
-        return Summary(Tone.NONE, "On its hub", f"{reverse('policies')}?{query}", caveat)
-    words = "Not in the files" if cluster.is_snapshot else "No policies"
+    reporter = cluster.hub if on_hub and cluster.hub else cluster
+    words = "Not in the files" if reporter.is_snapshot else "No policies"
     return Summary(Tone.NONE, words, url, caveat)

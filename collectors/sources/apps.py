@@ -11,6 +11,7 @@ class SourcesConfig(AppConfig):
         from collectors.api.try_connection import try_connection
         from collectors.clusters.models import ConnectionTest, Source, Upkeep
         from collectors.clusters.source_kinds import SOURCE_KINDS
+        from collectors.hubs import listing, proxy
         from collectors.sources import judge, prune, version
         from collectors.subjects.registry import Subject, register
         from collectors.subjects.upkeep import run_upkeep
@@ -25,7 +26,7 @@ class SourcesConfig(AppConfig):
                 column="Collection",
                 position=0,
                 judge=judge.judge,
-                collectors=[version.SOURCE],
+                collectors=[version.SOURCE, listing.SOURCE, proxy.SOURCE],
                 also_reads=SOURCE_KINDS.keys(),
                 file_kinds=[version.FILE_KIND],
                 pruners=[prune.prune_gaps_and_upgrades],

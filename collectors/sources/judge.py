@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from django.db.models import prefetch_related_objects
+
 from collectors.clusters.models import Cluster, SourceStatus, State
 from collectors.formats.formatting import listed
+from collectors.sources import discovered
 from collectors.subjects.judgement import Judgement, Problem, Severity
 from collectors.subjects.summary import Summary, Tone
 
@@ -50,6 +53,7 @@ CHECKS = {
 
 
 def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
+    prefetch_related_objects([it for it in clusters if it.is_discovered], "member")
     return {cluster.pk: _judgement(cluster) for cluster in clusters}
 
 
@@ -58,6 +62,8 @@ def collection_summary(cluster: Cluster) -> Summary:
     url, sources = cluster.get_absolute_url(), cluster.statuses.values()
     if cluster.is_snapshot:
         return Summary(Tone.NONE, "Snapshot", url)
+    if from_hub := discovered.summary_of(cluster):
+        return from_hub
     if cluster.paused:
         return Summary(Tone.UNKNOWN, "Paused", url)
     states = {source.kind.title: source.state for source in sources}
@@ -84,7 +90,10 @@ def _judgement(cluster: Cluster) -> Judgement:
 def _problems(cluster: Cluster) -> Iterator[Problem]:
     if cluster.paused:
         return
+    yield from discovered.problems_of(cluster)
     for state, check in CHECKS.items():
+        if discovered.is_excused(cluster, state):
+            continue
         # A source that is only behind is catching up, and needs nobody's attention.
         failing = [
             status
@@ -105,7 +114,7 @@ def _problem(cluster: Cluster, check: Check, failing: list[SourceStatus]) -> Pro
         severity=check.severity,
         title=check.title.format(source=first.kind.title),
         message=f"{listed([status.kind.title for status in failing])}: {first.explanation}",
-        fix=check.fix,
+        fix=discovered.fix_for(cluster, first) or check.fix,
         url=f"{cluster.get_absolute_url()}#sources",
         since=first.overdue_at if first.state == State.STALE else None,
     )
@@ -113,6 +122,8 @@ def _problem(cluster: Cluster, check: Check, failing: list[SourceStatus]) -> Pro
 
 def _has_recovered(cluster: Cluster, problem: Problem) -> bool:
     """A source that now can't even sign in has not shown whether its own failure is over."""
+    if problem.check == discovered.UNAVAILABLE:
+        return not discovered.is_unavailable(cluster)
     if cluster.paused:
         return False
     if problem.kind == "Cluster":

@@ -4,10 +4,11 @@ from datetime import datetime
 
 from django.http import HttpRequest
 from ninja import Query, Router
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from collectors.clusters.models import Cluster, State
 from collectors.clusters.trust import with_sources
+from collectors.hubs.availability import availability_of
 from dashboard.web.paging import ListParams, Page, rows_after
 
 router = Router(tags=["clusters"])
@@ -25,20 +26,35 @@ class ClusterItem(BaseModel):
     kubernetes_version: str | None
     openshift_version: str | None
     labels: dict[str, str]
+    hub: str | None = Field(description="Its hub's name, if the reader may see that hub.")
+    available: bool | None = Field(description="What its hub says, or null if it doesn't know.")
+    connected: bool = Field(description="False for a snapshot, or if only its hub is read.")
     paused: bool
     snapshot: bool
     captured_at: datetime | None
     sources: list[SourceItem]
 
 
+class ClusterListParams(ListParams):
+    label: list[str] = Field([], description="A cluster's label, as `key=value` or a bare key.")
+    hub: list[str] = Field([], description="The name of the hub that manages it.")
+
+
 @router.get("", response=Page[ClusterItem])
-def list_clusters(request: HttpRequest, params: Query[ListParams]) -> Page[ClusterItem]:
+def list_clusters(request: HttpRequest, params: Query[ClusterListParams]) -> Page[ClusterItem]:
     """List the clusters by name, with the state of each of their sources."""
-    clusters, cursor = rows_after(Cluster.objects.visible_to(request.user), params, {"name": str})
-    return Page(items=[_item(cluster) for cluster in with_sources(clusters)], next=cursor)
+    visible = Cluster.objects.visible_to(request.user)
+    chosen = visible.labelled(params.label)
+    if params.hub:
+        chosen = chosen.filter(hub__in=visible.filter(name__in=params.hub))
+    clusters, cursor = rows_after(chosen, params, {"name": str})
+    hub_ids = {cluster.hub_id for cluster in clusters} - {None}
+    hubs = dict(visible.filter(pk__in=hub_ids).values_list("pk", "name"))
+    items = [_item(cluster, hubs.get(cluster.hub_id or 0)) for cluster in with_sources(clusters)]
+    return Page(items=items, next=cursor)
 
 
-def _item(cluster: Cluster) -> ClusterItem:
+def _item(cluster: Cluster, hub: str | None) -> ClusterItem:
     return ClusterItem(
         name=cluster.name,
         kubernetes_version=cluster.kubernetes_version
@@ -46,6 +62,9 @@ def _item(cluster: Cluster) -> ClusterItem:
         or None,
         openshift_version=cluster.openshift_version or None,
         labels=cluster.labels,
+        hub=hub,
+        available=availability_of(cluster),
+        connected=cluster.is_polled,
         paused=cluster.paused,
         snapshot=cluster.is_snapshot,
         captured_at=cluster.captured_at if cluster.is_snapshot else None,

@@ -293,6 +293,6 @@ def test_the_overview_has_a_line_for_each_cluster(fleet, snapshot, live, read, w
         "calm": ("ok", "Compliant", "at least 10 events in 24 h"),
         "broken": ("warn", "1 not compliant", "1 event in 24 h"),
         "empty": ("none", "Not in the files", ""),
-        "east": ("none", "On its hub", ""),
+        "east": ("bad", "1 flood, 1 flap", "From its hub"),
         "live": ("unknown", "Unknown", "OCM policies: Not polled yet"),
     }

@@ -1,6 +1,6 @@
 """These models hold a cluster, who may see it, and the gaps and upgrades in its history."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any, ClassVar, Self
 
@@ -21,6 +21,15 @@ from collectors.clusters.signals import cluster_retired
 from collectors.clusters.source_kinds import SOURCE_KINDS
 from collectors.fields import MomentField, NameSlugField
 from collectors.formats.releases import Minor, kubernetes_in, minor_of
+from collectors.storage.bulk import ids_in
+
+# These are the least and the most that may be set.
+POLL_INTERVALS = (5, 1800)
+RETENTION_DAYS = (1, 3650)
+
+
+def _between(low: int, high: int) -> list[Any]:
+    return [MinValueValidator(low), MaxValueValidator(high)]
 
 
 class ClusterQuerySet(models.QuerySet["Cluster"]):
@@ -53,6 +62,13 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
 
     def labelled(self, labels: Iterable[str]) -> Self:
         return self.filter(having_labels(labels))
+
+    def limit_to(self, group_ids: Collection[int]) -> None:
+        """Replace these clusters' groups. Call it in a transaction."""
+        ids, limit = list(self.values_list("pk", flat=True)), Cluster.groups.through
+        limit.objects.filter(cluster__in=ids_in(ids)).delete()
+        rows = [limit(cluster_id=pk, group_id=group) for pk in ids for group in group_ids]
+        limit.objects.bulk_create(rows, batch_size=500)
 
     def add_sources(self) -> None:
         """Give these clusters a row for each kind of source that they lack, as after an upgrade."""
@@ -122,12 +138,10 @@ class Cluster(models.Model):
     paused = models.BooleanField(default=False)
     poll_interval = models.PositiveIntegerField(
         default=60,
-        validators=[MinValueValidator(5), MaxValueValidator(1800)],
+        validators=_between(*POLL_INTERVALS),
         help_text="Seconds, from 5 to 1,800. Clusters forget events after about an hour.",
     )
-    retention_days = models.PositiveIntegerField(
-        default=30, validators=[MinValueValidator(1), MaxValueValidator(3650)]
-    )
+    retention_days = models.PositiveIntegerField(default=30, validators=_between(*RETENTION_DAYS))
     namespaces = models.JSONField(default=list, blank=True)
     read_helm_releases = models.BooleanField(
         "read Helm releases",

@@ -11,6 +11,7 @@ from django.db.models import Min, Q
 from collectors.clusters.models import Cluster
 from collectors.fields import from_micros, to_micros
 from collectors.findings.validity import mark_changed
+from collectors.policies import from_hub
 from collectors.policies.blind_spots import Outages
 from collectors.policies.copies import HubLinks, Replica
 from collectors.policies.models import ComplianceEvent, Contribution, Membership, Template
@@ -92,6 +93,7 @@ def _recount(families: Collection[tuple[Replica, ...]], judged: Collection[int])
         hubs = {family[-1].cluster_id for family in found if len(family) > 1}
         for other in Cluster.objects.filter(pk__in=ids_in((hubs | moved) - set(judged))):
             mark_changed(other, "policies")
+    from_hub.note_changes(keys, judged)
     ledger.save()
 
 

@@ -9,8 +9,9 @@ from django.core.management import CommandError
 from django.db import connection
 
 from collectors.api.polling import poll_now
-from collectors.clusters.models import Cluster, Source, State
+from collectors.clusters.models import Cluster, ClusterQuerySet, Source, State
 from collectors.clusters.names import stored_name
+from collectors.hubs.rounds import rounds_of
 from collectors.storage.database import share_connections
 from dashboard.config.terminal import printable
 from dashboard.management.base import DataCommand
@@ -25,28 +26,33 @@ class Command(DataCommand):
     def handle(self, *args: Any, cluster: str | None, **options: Any) -> None:
         logging.getLogger("collectors.api.polling").setLevel(logging.ERROR)  # failures are printed
         clusters = self.choose(cluster)
-        if not clusters:
+        if not clusters.exists():
             self.stdout.write("There is no cluster to poll. `watchkeeper connect` registers one.")
         share_connections()
         failed = 0
         with ThreadPoolExecutor(16) as pool:
-            for sources in pool.map(_poll_cluster, clusters):
-                for source in sources:
-                    failed += _has_failed(source)
-                    line = f"{source.cluster} {source.name}: {source.state} {source.explanation}"
-                    self.stdout.write(printable(line.strip()))
+            for some in rounds_of(clusters):
+                for sources in pool.map(_poll_cluster, some):
+                    for source in sources:
+                        failed += _has_failed(source)
+                        state = f"{source.state} {source.explanation}".strip()
+                        self.stdout.write(printable(f"{source.cluster} {source.name}: {state}"))
         if failed:
             raise CommandError(f"{failed} source{'s' * (failed != 1)} failed.")
 
-    def choose(self, name: str | None) -> list[Cluster]:
+    def choose(self, name: str | None) -> ClusterQuerySet:
         if name is None:
-            return list(Cluster.objects.live().filter(paused=False))
+            return Cluster.objects.polled().filter(paused=False)
         cluster = Cluster.objects.filter(name=stored_name(name)).first()
         if cluster is None:
             raise CommandError(printable(f"There is no cluster named “{name}”."))
         if cluster.is_snapshot:
             raise CommandError(f"{name} is a snapshot: `watchkeeper ingest` feeds it.")
-        return [cluster]
+        if cluster.is_hub_only:
+            raise CommandError(
+                f"{name} isn't connected: a poll of its hub tells all that is known."
+            )
+        return Cluster.objects.filter(pk=cluster.pk)
 
 
 def _has_failed(source: Source) -> bool:

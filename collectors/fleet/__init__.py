@@ -1,0 +1,1 @@
+"""This package reads a fleet file, and makes the database match it."""
