@@ -4,7 +4,8 @@ from django.contrib import admin
 from django.urls import include, path
 
 import dashboard.access.admin
-import dashboard.clusters.admin  # noqa: F401 (importing these two fills the admin)
+import dashboard.clusters.admin
+import dashboard.notifications.admin  # noqa: F401 (importing these fills the admin)
 from dashboard.api.routes import api
 from dashboard.web.discovery import subject_modules
 

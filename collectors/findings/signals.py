@@ -7,7 +7,7 @@ from django.dispatch import Signal
 from collectors.findings.models import Assessment, Finding
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Turnover:
     """These are the findings of one cluster and subject that one judgement changed."""
 

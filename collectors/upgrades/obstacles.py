@@ -78,8 +78,12 @@ class Obstacle:
 
     @property
     def identity(self) -> str:
-        """Return the text by which a waiver names it. It holds no wording and no count."""
-        return f"{self.rule.name} {self.kind} {self.object} {self.key}".rstrip()
+        return identity_of(self.rule.name, self.kind, self.namespace, self.name, self.key)
+
+
+def identity_of(rule: str, kind: str, namespace: str, name: str, key: str) -> str:
+    """Return the text by which a waiver names an obstacle. It holds no wording and no count."""
+    return f"{rule} {kind} {namespace}{'/' * bool(namespace)}{name} {key}".rstrip()
 
 
 def named(kind: str, name: str, namespace: str = "") -> Object:

@@ -14,6 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from collectors.clusters.models import Cluster, Heartbeat, Upkeep
 from collectors.findings.models import Assessor
+from collectors.notifications.models import Rule
 from dashboard.access.models import User
 from dashboard.config import datafolder
 
@@ -40,7 +41,8 @@ def prepare() -> None:
             call_command("migrate", verbosity=0)
         Cluster.objects.all().add_sources()
         # A new key beside old secrets would hide that their own key is lost.
-        if not settings.ENCRYPTION_KEYS and not Cluster.objects.exclude(sealed_secrets="").exists():
+        has_secrets = Cluster.objects.exclude(sealed_secrets="").exists() or Rule.objects.exists()
+        if not settings.ENCRYPTION_KEYS and not has_secrets:
             datafolder.write_once(settings.ENCRYPTION_KEY_FILE, Fernet.generate_key().decode())
         for job in (Upkeep, Heartbeat, Assessor):
             job._default_manager.get_or_create(pk=1)

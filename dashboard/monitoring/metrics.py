@@ -1,6 +1,6 @@
 """This serves /metrics from the database, so that every web process gives the same figures.
 
-A label's value is a cluster's name, which is a slug, or a word of ours: never a cluster's text.
+A label's value is a cluster's or a rule's name, or a word of ours: never a cluster's text.
 Snapshots are left out, as nothing about them can change or be mended.
 """
 
@@ -16,6 +16,7 @@ from collectors.clusters.models import Cluster, Heartbeat
 from collectors.clusters.trust import with_sources
 from collectors.findings.answers import answers_for, bring_up_to_date
 from dashboard.access.guards import api_login_required
+from dashboard.notifications import metrics as notifications
 from dashboard.web.discovery import subject_modules
 from dashboard.web.metrics import gauge
 
@@ -26,9 +27,11 @@ ASSESSING_SECONDS = 3
 @dataclass(frozen=True)
 class Fleet:
     clusters: Sequence[Cluster]
+    for_admin: bool
 
     def collect(self) -> Iterable[Metric]:
         yield from _processes()
+        yield from notifications.series(with_names=self.for_admin)
         answers = answers_for(self.clusters)
         for subject, module in subject_modules("metrics"):
             yield from module.series([(it, answers[it.pk][subject.name]) for it in self.clusters])
@@ -47,5 +50,5 @@ def _processes() -> Iterable[Metric]:
 def scrape(request: HttpRequest) -> HttpResponse:
     visible = Cluster.objects.visible_to(request.user).live()
     bring_up_to_date(visible, seconds=ASSESSING_SECONDS)
-    clusters = with_sources(visible)
-    return HttpResponse(generate_latest(Fleet(clusters)), CONTENT_TYPE_PLAIN_0_0_4)
+    fleet = Fleet(with_sources(visible), request.user.is_superuser)
+    return HttpResponse(generate_latest(fleet), CONTENT_TYPE_PLAIN_0_0_4)

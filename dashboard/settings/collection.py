@@ -19,3 +19,6 @@ MIN_COVERAGE = timedelta(hours=env.float("WATCHKEEPER_MIN_COVERAGE_HOURS", 20))
 EPISODE_THRESHOLDS = episodes.thresholds_from(env.ENVIRON)
 
 UPLOAD_DIR = Path(env.str("WATCHKEEPER_UPLOADS", "") or DATA_DIR / "uploads")
+
+# A notification rule on events runs its query through this.
+EVENT_EXPLORER = "dashboard.notifications.explorer.Explorer"

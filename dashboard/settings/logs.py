@@ -14,6 +14,8 @@ LOGGING = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
+        # Apprise's lines may hold parts of a destination's URL, which is a secret.
+        "apprise": {"propagate": False},
         "collectors": {"level": env.str("WATCHKEEPER_LOG_LEVEL", "INFO").upper()},
         "dashboard": {"level": "INFO"},
         "django.request": {"level": "ERROR"},

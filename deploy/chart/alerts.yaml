@@ -16,6 +16,13 @@ groups:
         annotations:
           summary: "Watchkeeper's {{ $labels.process }} has stopped. Clusters forget events after about an hour."
 
+      - alert: WatchkeeperNotificationsFailing
+        expr: max(watchkeeper_notification_rules_failing) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A notification rule keeps failing. Watchkeeper's admin says which, and why."
+
       # This counts across states, so that a source that fails in changing ways still fires.
       - alert: WatchkeeperSourceFailing
         expr: |

@@ -12,6 +12,7 @@ tests:
       - {series: 'watchkeeper_readiness{cluster="east",verdict="blocked"}', values: 0x90}
       - {series: 'watchkeeper_policy_episodes{cluster="east",kind="flood"}', values: 0x90}
       - {series: 'watchkeeper_kubelet_findings{cluster="east",severity="warning"}', values: 3x90}
+      - {series: watchkeeper_notification_rules_failing, values: 0x90}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 80m, exp_samples: []}
 
@@ -44,3 +45,13 @@ tests:
           - {labels: '{alertname="WatchkeeperUpgradeBlocked"}', value: 1}
           - {labels: '{alertname="WatchkeeperPolicyChurn"}', value: 1}
           - {labels: '{alertname="WatchkeeperKubeletConfigError"}', value: 1}
+
+  - name: a notification rule that keeps failing is an alert
+    interval: 1m
+    input_series:
+      - {series: 'watchkeeper_last_seen_timestamp_seconds{process="worker"}', values: 0+60x90}
+      - {series: watchkeeper_notification_rules_failing, values: 2x90}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 11m
+        exp_samples: [{labels: '{alertname="WatchkeeperNotificationsFailing"}', value: 1}]

@@ -82,7 +82,7 @@ def test_the_sample_fleets_troubles_are_in_the_metrics(scrape, admin_client):
     assert values(text, "readiness", verdict="blocked")[PROD_EAST.name] == 1
     promtool("check", "metrics", input=text)
     for name in re.findall(r"watchkeeper_\w+", RULES.read_text()):
-        assert f"\n{name}{{" in text
+        assert re.search(rf"\n{name}[{{ ]", text)
 
 
 @pytest.mark.parametrize("count", [1, 20])
@@ -90,7 +90,7 @@ def test_a_scrape_takes_a_fixed_number_of_queries(scrape, django_assert_num_quer
     for number in range(count):
         Cluster.objects.create(name=f"c{number}")
     scrape()
-    with django_assert_num_queries(8):
+    with django_assert_num_queries(9):
         scrape()
 
 

@@ -1,0 +1,1 @@
+"""Rules turn findings and events into messages, and an outbox delivers them through Apprise."""

@@ -1,0 +1,1 @@
+"""This package sends the outbox's messages through Apprise, and tries again when that fails."""

@@ -1,0 +1,1 @@
+"""A digest sums up a day or a week in one message."""

@@ -1,0 +1,1 @@
+"""A rule on events sends each pattern that its query finds, and then mutes it for a time."""

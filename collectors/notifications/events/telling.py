@@ -1,0 +1,65 @@
+"""This looks for the patterns that a rule hasn't muted, and writes them to its outbox.
+
+Events are stored some time after they happened, and keep no time of arrival. So each look goes back
+a little, and now and then as far as a cluster remembers. The mutes keep that from repeating any.
+"""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Max, QuerySet, Sum
+
+from collectors.events.models import Event
+from collectors.notifications import outbox
+from collectors.notifications.events.query import POLICY_NAME, events_for, key_of
+from collectors.notifications.events.wording import Sighting, draft_of
+from collectors.notifications.models import Mute, Rule
+from collectors.storage import bulk
+
+LOOK_EVERY, LOOK_BACK = timedelta(seconds=15), timedelta(minutes=35)
+SWEEP_EVERY, SWEEP_BACK = timedelta(minutes=5), timedelta(hours=3)
+# After the first sign of a pattern, the rule waits this long for more of it, and for others.
+GATHER_FOR = timedelta(seconds=15)
+
+
+def write_events(rule: Rule, now: datetime) -> datetime:
+    if rule.gathering_since and now < rule.gathering_since + GATHER_FOR:
+        return rule.gathering_since + GATHER_FOR
+    if rule.gathering_since and not outbox.has_room(rule, now):
+        return now + LOOK_EVERY
+    swept_at = rule.swept_at or rule.started_at
+    is_sweep = rule.gathering_since or now - swept_at >= SWEEP_EVERY
+    furthest = swept_at - SWEEP_BACK if is_sweep else now - LOOK_BACK
+    since = max(furthest, rule.started_at).replace(microsecond=0)
+    events = events_for(rule, since)
+    sightings = _unmuted(rule, events, since)
+    if sightings and not rule.gathering_since:
+        rule.save_held(gathering_since=now)
+        return now + GATHER_FOR
+    if is_sweep:
+        _tell(rule, events, sightings, since, now)
+    return now + LOOK_EVERY
+
+
+def _unmuted(rule: Rule, events: QuerySet[Event], since: datetime) -> dict[int, Sighting]:
+    mutes = dict(rule.mutes.values_list("key", "until"))
+    rows = events.values_list("pattern__digest", "type", POLICY_NAME)
+    found = {}
+    for pattern, type, policy, last_seen, weight in rows.annotate(Max("last_seen"), Sum("count")):
+        key = key_of(pattern, type, policy)
+        if last_seen >= (unmuted_at := max(since, mutes.get(key, since))):
+            found[key] = Sighting(pattern, type, policy, unmuted_at, weight)
+    return found
+
+
+def _tell(
+    rule: Rule, events: QuerySet[Event], found: dict[int, Sighting], since: datetime, now: datetime
+) -> None:
+    draft = draft_of(rule, events, list(found.values())) if found else None
+    until = (now + timedelta(minutes=rule.quiet_minutes)).replace(microsecond=0)
+    with transaction.atomic():
+        rule.save_held(swept_at=now, gathering_since=None)
+        rule.mutes.filter(until__lt=since).delete()
+        bulk.save(Mute, [Mute(rule=rule, key=key, until=until) for key in found], ("rule", "key"))
+        if draft:
+            outbox.write(rule, draft, now)

@@ -1,0 +1,37 @@
+"""These checks of a rule's filters serve the admin and the fleet file alike."""
+
+import re
+
+from collectors.clusters.names import stored_name
+from collectors.subjects.registry import subjects
+
+MOST_VALUES = 200
+
+
+def subject_names() -> list[str]:
+    return [name for name, subject in subjects.items() if subject.has_findings]
+
+
+def subject_name(word: str) -> str:
+    if word not in subject_names():
+        raise ValueError(f"Give one of: {', '.join(subject_names())}.")
+    return word
+
+
+def check_name(word: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,100}", word, re.ASCII):
+        raise ValueError(f"“{word[:100]}” isn't a check's name, such as disruption-budgets.")
+    return word
+
+
+def cluster_name(word: str) -> str:
+    """The cluster needn't exist yet, as a hub may discover it later."""
+    if not re.fullmatch(r"[\w.-]{1,253}", word, re.ASCII):
+        raise ValueError(f"“{word[:100]}” isn't a cluster's name.")
+    return stored_name(word)
+
+
+def label(word: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w./-]{0,316}(=[\w.-]{0,63})?", word, re.ASCII):
+        raise ValueError(f"“{word[:100]}” isn't a label like env=prod, or a bare key.")
+    return word

@@ -1,0 +1,65 @@
+"""This turns the notices that are ready into a message, and marks them as told with it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from collectors.clusters.models import Cluster
+from collectors.notifications import outbox
+from collectors.notifications.findings.gathering import news_to_tell, summary_to_tell
+from collectors.notifications.findings.tracking import note_backlog
+from collectors.notifications.findings.waivers import waived_among
+from collectors.notifications.findings.wording import Item, draft_of
+from collectors.notifications.models import Notice, Rule
+from collectors.storage.bulk import ids_in
+
+LOOK_EVERY, SWEEP_EVERY = timedelta(seconds=10), timedelta(minutes=5)
+
+
+def write_findings(rule: Rule, now: datetime) -> datetime:
+    if rule.swept_at is None or now - rule.swept_at >= SWEEP_EVERY:
+        note_backlog(rule, now)
+        rule.save_held(swept_at=now)
+    news, later = news_to_tell(rule, now)
+    for notices, is_summary in ((news, False), (summary_to_tell(rule, now), True)):
+        if notices is not None and outbox.has_room(rule, now):
+            _tell(rule, notices, now, is_summary=is_summary)
+    return min([now + LOOK_EVERY, *later])
+
+
+def take_items(rule: Rule, notices: Iterable[Notice], now: datetime) -> list[Item]:
+    said = ((notice.take_news(now), notice.finding) for notice in notices)
+    return [Item(news, it) for news, it in said if news and (rule.resolved or not news.is_over)]
+
+
+def _tell(rule: Rule, ready: QuerySet[Notice], now: datetime, *, is_summary: bool) -> None:
+    """The message is worded outside the transaction, as there may be thousands of findings."""
+    light = ready.select_related("finding").defer("finding__details")
+    notices = list(light.prefetch_related("finding__cluster"))
+    # A waived finding stays open while its source fails.
+    waived = waived_among([it.finding for it in notices], now)
+    items = [it for it in take_items(rule, notices, now) if it.finding.pk not in waived]
+    draft = draft_of(rule, items, is_summary=is_summary) if items else None
+    with transaction.atomic():
+        Cluster.objects.filter(pk__in=ids_in({it.finding.cluster_id for it in notices})).lock()
+        _mark_told(notices)
+        if draft:
+            outbox.write(rule, draft, now)
+        else:
+            rule.save_held(held_since=None)
+
+
+def _mark_told(notices: list[Notice]) -> None:
+    """A notice that has changed again since it was read goes on waiting."""
+    stored = Notice.objects.filter(pk__in=ids_in([it.pk for it in notices]))
+    changed_at = dict(stored.values_list("pk", "changed_at"))
+    alike = defaultdict(list)
+    for notice in notices:
+        names = ["told", "told_rank", "told_at"]
+        names += ["waiting_since"] * (changed_at.get(notice.pk) == notice.changed_at)
+        alike[tuple((name, getattr(notice, name)) for name in names)].append(notice.pk)
+    for fields, ids in alike.items():
+        Notice.objects.filter(pk__in=ids_in(ids)).update(**dict(fields))

@@ -1,0 +1,8 @@
+"""These models hold the rules, what each has said already, and the outbox."""
+
+from collectors.notifications.models.message import Message
+from collectors.notifications.models.mute import Mute
+from collectors.notifications.models.notice import Notice
+from collectors.notifications.models.rule import Rule
+
+__all__ = ["Message", "Mute", "Notice", "Rule"]

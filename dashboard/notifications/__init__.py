@@ -1,0 +1,1 @@
+"""Admins set up notification rules here, preview them, and see what they have sent."""

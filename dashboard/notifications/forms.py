@@ -1,0 +1,108 @@
+"""This is the admin's form for a rule. It encrypts the destination, and never shows it."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+
+from collectors.notifications import filters
+from collectors.notifications.delivery.destination import set_destination
+from collectors.notifications.models import Rule
+from collectors.notifications.models.rule import SETTINGS
+from collectors.subjects.registry import subjects
+from dashboard.notifications.explorer import Explorer
+
+_WIDE = {"class": "vLargeTextField"}
+_SEVERITIES = [("error", "Errors"), ("warning", "Errors and warnings"), ("info", "All")]
+
+
+class WordsField(forms.CharField):
+    """This field takes a list of words, separated by commas or spaces, and checks each."""
+
+    widget = forms.TextInput(attrs=_WIDE)
+
+    def __init__(self, check: Callable[[str], str], help_text: str) -> None:
+        super().__init__(required=False, help_text=help_text)
+        self.check = check
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> Any:
+        words = re.sub(r"\s*=\s*", "=", value or "").replace(",", " ").split()
+        if len(words) > filters.MOST_VALUES:
+            raise forms.ValidationError(f"Give at most {filters.MOST_VALUES}.")
+        try:
+            return list(dict.fromkeys(map(self.check, words)))
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class RuleForm(forms.ModelForm[Rule]):
+    destination = forms.CharField(
+        required=False,
+        widget=forms.PasswordInput(attrs={**_WIDE, "autocomplete": "new-password"}),
+        help_text="An Apprise URL, such as slack://TokenA/TokenB/TokenC, jsons://host/path or "
+        "mailtos://user:password@host?to=team@example.com. It is stored encrypted, and never "
+        "shown again. Leave it empty to keep what is stored.",
+    )
+    severity = forms.ChoiceField(choices=_SEVERITIES, initial="warning")
+    subjects = forms.MultipleChoiceField(
+        required=False,
+        choices=lambda: [(name, subjects[name].title) for name in filters.subject_names()],
+        widget=forms.CheckboxSelectMultiple,
+        help_text="None ticked means all.",
+    )
+    checks = WordsField(filters.check_name, "As on the Findings page. Empty means all.")
+    clusters = WordsField(filters.cluster_name, "Names. Empty means all.")
+    labels = WordsField(filters.label, "For example: env=prod, region=eu. Empty means any.")
+    events = forms.CharField(
+        required=False,
+        label="Query",
+        widget=forms.TextInput(attrs=_WIDE),
+        help_text="An address of the Events page, or its query: type=Warning&reason=OOMKilling",
+    )
+
+    class Meta:
+        model = Rule
+        fields = SETTINGS
+        help_texts = {
+            "paused": "What happens meanwhile isn't sent. When it resumes, it starts as if new.",
+            "quiet_minutes": "After it has sent a pattern, it stays quiet about it for this long.",
+            "digest_hour": "From 0 to 23, in UTC. A weekly digest is sent on Mondays.",
+            "hourly_cap": "Past this many messages in an hour, news waits, and comes as one.",
+        }
+
+    def clean_events(self) -> str:
+        if self.data.get("kind") != Rule.Kind.EVENTS:
+            return ""
+        try:
+            return Explorer().clean(self.cleaned_data["events"])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def clean_destination(self) -> str:
+        if not (url := self.cleaned_data["destination"]) and not self.instance.pk:
+            raise forms.ValidationError("Give the destination.")
+        try:
+            if url:
+                set_destination(self.instance, url)
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+        return str(url)
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        if self.errors and self.cleaned_data.get("destination"):
+            self.add_error("destination", "A secret is never shown again, so type it once more.")
+        return self.cleaned_data
+
+
+class PreviewForm(RuleForm):
+    """A preview needs neither a name nor a destination."""
+
+    destination = None  # type: ignore[assignment]
+
+    class Meta(RuleForm.Meta):
+        fields = tuple(name for name in SETTINGS if name != "name")
