@@ -11,6 +11,7 @@ document.addEventListener("DOMContentLoaded", () => {
     token: ["url", "token", "ca_certificate", ...route],
     pasted: ["kubeconfig", "context", ...route],
     in_cluster: [],
+    "": [], // A discovered cluster has no credentials of its own.
   };
   const show = () => {
     for (const name of Object.values(uses).flat()) {

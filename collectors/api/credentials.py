@@ -32,6 +32,8 @@ def context_of(cluster: Cluster) -> Context:
         return _own_service_account()
     if cluster.access == Cluster.Access.TOKEN_FILE:
         return _with_token(cluster, token_in(cluster.token_file))
+    if cluster.is_discovered and not cluster.sealed_secrets:
+        raise Unauthorized("No token has been read for it from its hub.")
     secrets = vault.unseal(cluster.sealed_secrets)
     if cluster.access == Cluster.Access.PASTED:
         context = Kubeconfig.pasted(secrets["kubeconfig"]).context(cluster.context)

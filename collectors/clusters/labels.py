@@ -9,12 +9,16 @@ from django.db.models import Q
 from django.db.models.lookups import In, IsNull
 
 
-class _LabelValue(models.Func):
+class LabelValue(models.Func):
     """The value of one label. Django's JSON lookups take a key or a value like `1` for a number."""
 
     template = "(%(expressions)s)"
     arg_joiner = " ->> "
     output_field = models.TextField()
+
+    @classmethod
+    def of(cls, key: str) -> "LabelValue":
+        return cls("labels", models.Value(key))
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         template = "(SELECT value FROM json_each(%(expressions)s)"
@@ -22,10 +26,14 @@ class _LabelValue(models.Func):
 
 
 def having_labels(labels: Iterable[str]) -> Q:
-    """Values of one key mean OR, and different keys mean AND. A bare key matches any value."""
+    """Values of one key mean OR, and different keys mean AND.
+
+    A bare key matches any value, and `!key` matches the clusters that lack the label.
+    """
     by_key: defaultdict[str, Q] = defaultdict(Q)
     for label in labels:
         key, has_value, value = label.partition("=")
-        stored = _LabelValue("labels", models.Value(key))
-        by_key[key] |= Q(In(stored, [value]) if has_value else IsNull(stored, False))
+        is_lacked = key.startswith("!") and not has_value
+        stored = LabelValue.of(key := key[1:] if is_lacked else key)
+        by_key[key] |= Q(In(stored, [value]) if has_value else IsNull(stored, is_lacked))
     return Q(*by_key.values())

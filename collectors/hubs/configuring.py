@@ -7,13 +7,14 @@ from urllib.parse import urlsplit
 from django.db import transaction
 from django.db.models import F, Value
 from django.db.models.functions import Concat
+from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Source
 from collectors.clusters.typed_values import address_from
 from collectors.findings.validity import mark_outdated
 from collectors.formats.labels import is_dns_name, is_label_key, is_label_value
 from collectors.hubs import members
-from collectors.hubs.models import Discovery, Member
+from collectors.hubs.models import Discovery, Member, MemberQuerySet
 
 DEFAULT_ACCOUNT = "watchkeeper"
 # A cluster's name of up to 253 characters follows this in a URL of up to 500.
@@ -42,10 +43,11 @@ def settings_of(hub: Cluster) -> DiscoverySettings | None:
 def configure(hub: Cluster, settings: DiscoverySettings | None) -> None:
     """Store the settings, or switch discovery off, which pauses the clusters that it made.
 
-    From the end of this transaction, no token is sent to a proxy that was configured before.
+    A token goes only to the proxy that was set when it was read. After a change of the proxy, the
+    tokens are dropped, and the hub's credentials must be good enough to read them again.
     """
     hub.lock()
-    own = Member.objects.of(hub)
+    own, before = Member.objects.of(hub), settings_of(hub) or DiscoverySettings()
     if settings:
         Discovery.objects.update_or_create(hub=hub, defaults=settings._asdict())
     else:
@@ -53,16 +55,23 @@ def configure(hub: Cluster, settings: DiscoverySettings | None) -> None:
         members.leave(list(own.filter(has_left=False).values_list("pk", flat=True)))
         Cluster.objects.filter(hub=hub).update(available=None)
         Cluster.objects.filter(pk=hub.pk, hub=None).update(available=None)
+    after = settings or DiscoverySettings()
+    if before._replace(selector="") != after._replace(selector=""):
+        _drop_tokens(own, after)
+    hub.poll_soon()
+
+
+def _drop_tokens(own: MemberQuerySet, settings: DiscoverySettings) -> None:
+    """While there is a proxy, the clusters keep their cursors and only wait for their tokens."""
+    own.update(token_digest=None, token_stored_at=timezone.now(), is_at_fault=False)
     proxied = Cluster.objects.filter(access=Cluster.Access.PROXY, member__in=own)
-    if settings and settings.proxy:
-        proxied.update(**route_through(settings))
+    mark_outdated(proxied.only("pk"))
+    if settings.proxy:
+        proxied.update(sealed_secrets="", **route_through(settings))
     else:
-        mark_outdated(proxied.only("pk"))
         Source.objects.filter(cluster__in=proxied).delete()
-        own.update(token_digest=None, token_stored_at=None, is_at_fault=False)
         forgotten = dict.fromkeys(("url", "ca_certificate", "ca_file", "sealed_secrets"), "")
         proxied.update(access=Cluster.Access.HUB, **forgotten)
-    hub.poll_soon()
 
 
 def route_through(settings: DiscoverySettings) -> dict[str, object]:

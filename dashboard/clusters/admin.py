@@ -11,8 +11,11 @@ from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 
 from collectors.clusters.models import Cluster, ConnectionTest
+from collectors.hubs.configuring import settings_of
+from collectors.hubs.inheritance import hand_down
 from dashboard.clusters import connection_tests
 from dashboard.clusters.admin_list import ClusterListAdmin
+from dashboard.clusters.discovery_form import DISCOVERY_FIELDS
 from dashboard.clusters.forms import CONNECTION_FIELDS, TYPED_KINDS, ClusterForm
 from dashboard.clusters.views import panel
 
@@ -46,18 +49,28 @@ class ClusterAdmin(ClusterListAdmin):
         )
         if obj and obj.is_snapshot:
             return [named, shared]
-        typed = obj is None or obj.access in TYPED_KINDS
+        typed = obj is None or obj.is_discovered or obj.access in TYPED_KINDS
         connection = CONNECTION_FIELDS if typed else ["reference"]
         polling = ["paused", "poll_interval", "retention_days", "namespaces"]
+        is_hub = obj is not None and settings_of(obj) is not None
+        discovery = (
+            "Discovery, if this is an ACM or OCM hub",
+            {"fields": DISCOVERY_FIELDS, "classes": [] if is_hub else ["collapse"]},
+        )
         return [
             named,
             ("Connection", {"fields": [*connection, "test_button"]}),
             ("Polling", {"fields": [*polling, "read_helm_releases", "pods"]}),
+            *([] if obj and obj.is_discovered else [discovery]),
             shared,
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Cluster | None = None) -> list[str]:
-        return ["name", "reference", "test_button"] if obj else ["test_button"]
+        if obj is None:
+            return ["test_button"]
+        # The row is asked, as a refused form has already written its credentials' kind to `obj`.
+        is_discovered = Cluster.objects.filter(pk=obj.pk).discovered().exists()
+        return ["name", "reference", "test_button", *["hub", "name_on_hub"] * is_discovered]
 
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
@@ -73,11 +86,16 @@ class ClusterAdmin(ClusterListAdmin):
         return super().formfield_for_choice_field(db_field, request, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Cluster, form: Any, change: bool) -> None:
-        # Only the form's fields are written, as a poll may have changed others since the read.
-        edited = [field.name for field in obj._meta.concrete_fields if field.name in form.fields]
-        obj.save(update_fields=[*edited, "sealed_secrets"] if change else None)
+        obj.save(update_fields=form.edited_columns() if change else None)
+        if "hub" in form.changed_data:
+            Cluster.objects.filter(pk=obj.pk).update(available=None)
+        form.save_discovery()
         ConnectionTest.objects.filter(cluster=obj).delete()
         obj.poll_soon()
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        hand_down(form.instance)
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -108,8 +126,10 @@ class ClusterAdmin(ClusterListAdmin):
         for cluster in queryset:
             cluster.retire()
 
-    @admin.display(description="Kubeconfig")
+    @admin.display(description="Credentials")
     def reference(self, cluster: Cluster) -> str:
+        if cluster.token_file:
+            return f"{cluster.url}, with the token in {cluster.token_file}"
         return f"Context {cluster.context} in {cluster.kubeconfig_path}"
 
     @admin.display(description="Test")

@@ -1,47 +1,47 @@
-"""This is the list half of the clusters' admin, with its columns, filters and actions."""
+"""This is the list half of the clusters' admin, with its columns and its search."""
 
 from typing import Any
 
 from django.contrib import admin
-from django.db import transaction
 from django.db.models import QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 from django.utils.html import format_html
 
-from collectors.clusters.models import Cluster, Source
+from collectors.clusters.models import Cluster
 from collectors.clusters.trust import with_sources
-from collectors.findings.validity import mark_outdated
 from collectors.sources.judge import collection_summary
+from dashboard.clusters import admin_filters as filters
+from dashboard.clusters import bulk_actions as bulk
 from dashboard.clusters.queries import server_contexts
 
 
-class VisibilityFilter(admin.SimpleListFilter):
-    title = "who sees it"
-    parameter_name = "seen_by"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("everyone", "Everyone"), ("groups", "Only some groups")]
-
-    def queryset(self, request: HttpRequest, clusters: QuerySet[Cluster]) -> QuerySet[Cluster]:
-        if self.value() is None:
-            return clusters
-        keep = clusters.exclude if self.value() == "everyone" else clusters.filter
-        return keep(pk__in=Cluster.groups.through.objects.values("cluster"))
-
-
 class ClusterListAdmin(admin.ModelAdmin[Cluster]):
-    list_display = ["name", "address", "label_list", "seen_by", "status", "poll_interval"]
-    list_filter = [VisibilityFilter, "paused", "access"]
+    list_display = [
+        *("name", "address", "label_list", "managed_by"),
+        *("seen_by", "status", "poll_interval"),
+    ]
+    list_filter = [
+        *(filters.VisibilityFilter, filters.ManagerFilter, filters.HubFilter),
+        *("paused", "access"),
+    ]
     search_fields = ["name", "url"]
-    actions = ["poll_now", "pause", "resume"]
+    search_help_text = "Part of a name or URL, or labels such as env=prod."
+    actions = [bulk.poll_now, bulk.pause, bulk.resume, bulk.label, bulk.limit]  # type: ignore[list-item]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Cluster]:
         return Cluster.objects.visible_to(request.user)
 
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        words = search_term.replace(",", " ").split()
+        labelled = queryset.labelled(word for word in words if "=" in word)
+        rest = " ".join(word for word in words if "=" not in word)
+        return super().get_search_results(request, labelled, rest)
+
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
-        prefetch_related_objects(with_sources(changelist.result_list), "groups")
+        clusters = with_sources(changelist.result_list)
+        prefetch_related_objects(clusters, "groups")
+        prefetch_related_objects([it for it in clusters if it.is_discovered], "member")
         return changelist
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -53,31 +53,19 @@ class ClusterListAdmin(admin.ModelAdmin[Cluster]):
 
     @admin.display(description="Labels")
     def label_list(self, cluster: Cluster) -> str:
-        return ", ".join(cluster.label_list)
+        shown, more = cluster.first_labels
+        return ", ".join(shown) + f", and {more} more" * bool(more)
+
+    def managed_by(self, cluster: Cluster) -> str:
+        if cluster.fleet_file:
+            name = cluster.fleet_file.rpartition("/")[2]
+            return format_html('<span title="{}">File {}</span>', cluster.fleet_file, name)
+        return f"Hub {cluster.hub}" if cluster.is_discovered and cluster.hub else ""
 
     def seen_by(self, cluster: Cluster) -> str:
         groups = ", ".join(sorted(group.name for group in cluster.groups.all()))
-        return f"Only {groups}" if groups else "Everyone"
+        return f"Only {groups}" if groups else filters.audience_without_groups()
 
     def status(self, cluster: Cluster) -> str:
         status = collection_summary(cluster)
         return format_html('<a href="{}">{}</a>', cluster.get_absolute_url(), status.text)
-
-    @admin.action(description="Poll now", permissions=["change"])
-    def poll_now(self, request: HttpRequest, clusters: QuerySet[Cluster]) -> None:
-        Source.objects.filter(cluster__in=clusters).update(due_at=timezone.now())
-        self.message_user(request, "Those that aren't paused will be polled in a moment.")
-
-    @admin.action(description="Pause polling", permissions=["change"])
-    def pause(self, request: HttpRequest, clusters: QuerySet[Cluster]) -> None:
-        self.message_user(request, f"Paused: {_set_paused(clusters, True)}.")
-
-    @admin.action(description="Resume polling", permissions=["change"])
-    def resume(self, request: HttpRequest, clusters: QuerySet[Cluster]) -> None:
-        self.message_user(request, f"Resumed: {_set_paused(clusters, False)}.")
-
-
-@transaction.atomic
-def _set_paused(clusters: QuerySet[Cluster], paused: bool) -> int:
-    mark_outdated(clusters)
-    return clusters.update(paused=paused)

@@ -12,7 +12,7 @@ _RESULT = "admin/clusters/cluster/_test_result.html"
 _TESTED_FIELDS = [*CONNECTION_FIELDS, "namespaces"]
 _DRAFT_COLUMNS = [
     *("access", "url", "ca_certificate", "verify_tls", "proxy_url", "sealed_secrets"),
-    *("kubeconfig_path", "context", "namespaces"),
+    *("kubeconfig_path", "context", "token_file", "ca_file", "namespaces"),
 ]
 
 

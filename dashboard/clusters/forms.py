@@ -10,6 +10,7 @@ from collectors.clusters.kubeconfig import Kubeconfig, KubeconfigError
 from collectors.clusters.models import Cluster
 from collectors.clusters.names import new_name
 from dashboard.clusters import fields
+from dashboard.clusters.discovery_form import DiscoveryForm
 
 Access = Cluster.Access
 
@@ -24,7 +25,7 @@ _DESTINATION = {"access", "url", "context", "ca_certificate", "verify_tls", "pro
 _KEPT = "Stored encrypted, and never shown again. Leave it empty to keep what is stored."
 
 
-class ClusterForm(forms.ModelForm[Cluster]):
+class ClusterForm(DiscoveryForm):
     labels = fields.LabelsField(required=False, help_text="For example: env=prod, region=eu")
     url = fields.AddressField(
         "https", label="API server URL", help_text="For example: https://api.example.com:6443"
@@ -54,6 +55,21 @@ class ClusterForm(forms.ModelForm[Cluster]):
         help_text="Only for credentials that can't read the whole cluster. Empty means all.",
     )
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        """A discovered cluster can be given credentials of its own, in place of its hub's."""
+        super().__init__(*args, **kwargs)
+        if self.instance.is_discovered:
+            choices = [("", "None of its own"), *((it.value, it.label) for it in TYPED_KINDS)]
+            self.fields["access"] = forms.ChoiceField(
+                label="Credentials", choices=choices, required=False
+            )
+            self.initial.update(access="", url="", ca_certificate="")
+
+    def edited_columns(self) -> list[str]:
+        """Return the columns to save. A poll may have changed the others since they were read."""
+        columns = [it.name for it in Cluster._meta.concrete_fields if it.name in self.cleaned_data]
+        return [*columns, "sealed_secrets", "ca_file"] if "access" in columns else columns
+
     def cleared_secrets(self) -> list[forms.BoundField]:
         """Return the valid secrets of a refused form. Left empty, they would keep the old ones."""
         names = [*_SECRET_OF.values(), "proxy_login"]
@@ -70,14 +86,23 @@ class ClusterForm(forms.ModelForm[Cluster]):
         data = self.cleaned_data
         if data.get("hub") and data["hub"] == self.instance:
             self.add_error("hub", "A hub's own policies already count once. Leave this empty.")
-        if self.errors.keys() & (_DESTINATION | {"token", "kubeconfig"}) or "access" not in data:
-            return data
+        if data.get("access") == "":
+            self.cleaned_data = {
+                key: it for key, it in data.items() if key not in CONNECTION_FIELDS
+            }
+        elif not self.errors.keys() & (_DESTINATION | {"token", "kubeconfig"}):
+            if "access" in data:
+                self.clean_connection()
+            self.check_proxy_change(_SECRET_OF.get(data.get("access", self.instance.access)))
+        return self.cleaned_data
+
+    def clean_connection(self) -> None:
+        data, self.instance.ca_file = self.cleaned_data, ""
         if data["access"] == Access.IN_CLUSTER:
             data.update(url="", context="", ca_certificate="", verify_tls=True, proxy_url="")
             self.instance.sealed_secrets = ""
         else:
             self.seal_secret(_SECRET_OF[data["access"]])
-        return data
 
     def seal_secret(self, name: str) -> None:
         data = self.cleaned_data

@@ -5,11 +5,14 @@ from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.models import Group
 from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.urls import reverse_lazy
 
 from collectors.clusters import names
+from collectors.clusters.models import Cluster
 from collectors.files import limits, options
 from collectors.files.limits import Refused
 from collectors.files.models import Upload
@@ -45,6 +48,13 @@ class UploadForm(forms.Form):
             attrs={
                 "list": "cluster-names",
                 "autocomplete": "off",
+                "hx-get": reverse_lazy("cluster-names"),
+                "hx-trigger": "focus once, input changed delay:150ms",
+                "hx-target": "#cluster-names",
+                "hx-swap": "innerHTML",
+                "hx-sync": "this:replace",
+                "hx-disabled-elt": "unset",
+                "data-background": True,
                 "pattern": names.NAME_PATTERN,
                 "title": names.NAME_RULE,
             }
@@ -64,12 +74,13 @@ class UploadForm(forms.Form):
         label="Visible only to",
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="For a new snapshot. With none ticked, everyone who can sign in sees it.",
     )
 
     def __init__(self, user: Any, **kwargs: Any) -> None:
         super().__init__(label_suffix="", **kwargs)
         self.user = user
+        who = "only admins see" if settings.REQUIRE_GROUP else "everyone who can sign in sees"
+        self.fields["groups"].help_text = f"For a new snapshot. With none ticked, {who} it."
         # Others choose among their own groups, so that they can't hide a snapshot from themselves.
         groups = Group.objects.all() if user.is_superuser else user.groups.all()
         cast("forms.ModelChoiceField[Group]", self.fields["groups"]).queryset = groups.order_by(
@@ -95,6 +106,12 @@ class UploadForm(forms.Form):
         return self._checked("at", options.capture_time) if self.cleaned_data["at"] else None
 
     def clean_groups(self) -> list[int]:
+        name = self.cleaned_data.get("cluster")
+        needs_one = settings.REQUIRE_GROUP and not self.user.is_superuser and name
+        if needs_one and not (self.cleaned_data["groups"] or Cluster.objects.filter(name=name)):
+            raise forms.ValidationError(
+                "A new snapshot needs one of your groups, or you won't see it."
+            )
         return [group.pk for group in self.cleaned_data["groups"]]
 
     def clean(self) -> None:

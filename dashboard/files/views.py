@@ -1,12 +1,12 @@
 """These views only write files and a row. A worker reads them, and the page shows its progress."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from collectors.clusters.models import Cluster
 from collectors.samples import loading
 from dashboard.access.guards import operator_required
 from dashboard.files.forms import UploadForm
@@ -30,11 +30,9 @@ def upload(request: HttpRequest) -> HttpResponse:
     else:
         form = UploadForm(request.user, initial={"cluster": request.GET.get("cluster")})
     uploads = list(uploads_of(request.user).filter(is_sample=False)[:UPLOADS_SHOWN])
-    clusters = Cluster.objects.visible_to(request.user).filter(is_sample=False)
     context = {
         "form": form,
         "errors": form.errors,
-        "names": clusters.values_list("name", flat=True),
         "group_boxes": list(form["groups"]),
         "uploads": uploads,
         "busy": any(not each.finished_at for each in uploads),
@@ -46,6 +44,9 @@ def upload(request: HttpRequest) -> HttpResponse:
 @operator_required
 def samples(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
+        if settings.REQUIRE_GROUP and not request.user.is_superuser:
+            messages.error(request, "The samples have no group, so only an admin could see them.")
+            return redirect("fleet")
         loading.upload(request.user)
         return redirect("samples")
     uploads = list(uploads_of(request.user).filter(is_sample=True).reverse())

@@ -14,6 +14,7 @@ from collectors.findings.models import Assessment
 from collectors.findings.validity import current
 from collectors.subjects.registry import subjects
 from collectors.subjects.summary import Tone
+from dashboard.fleet.facets import HEALTH, TITLES, VERDICT
 from dashboard.web.choices import one_of
 from dashboard.web.cluster_filter import ClusterParams
 
@@ -29,18 +30,33 @@ SORTS = ["worst", "cluster", "version", *_SORTED_BY]
 
 class FleetParams(ClusterParams):
     q: str = ""
+    hub: str = ""
+    health: Annotated[str, one_of(HEALTH.values)] | None = None
+    verdict: Annotated[str, one_of(VERDICT.values)] | None = None
+    version: str | None = None
+    # This is the key of the label to group by.
+    group: str = Field("", max_length=320)
     show: Literal["attention", "unknown"] | None = None
     doubt: Annotated[str, one_of(["any", *subjects])] | None = None
     sort: Annotated[str, one_of(SORTS, "Sort by", "-")] = "-worst"
     page: int = Field(1, ge=1)
 
+    @property
+    def facets(self) -> dict[str, str]:
+        """Return the chosen value of each facet that has one."""
+        return {name: value for name in TITLES if (value := getattr(self, name))}
+
     def searched(self, user: Any) -> ClusterQuerySet:
-        """Return the clusters that match by name and label, whatever their assessments say."""
+        """Return the clusters that match by name, label and hub, whatever their assessments say."""
         clusters, text = self.clusters(user), self.q.strip()
+        if self.hub:
+            clusters = clusters.filter(
+                hub__in=Cluster.objects.visible_to(user).filter(name=self.hub)
+            )
         return clusters.filter(name__icontains=text) if text else clusters
 
     def matching(self, user: Any) -> ClusterQuerySet:
-        """Return the clusters that the headline counts, which is before `show` narrows them."""
+        """Return the clusters that match all but `show` and the facets."""
         clusters = self.searched(user)
         return clusters.filter(in_doubt(*{self.doubt} - {"any"})) if self.doubt else clusters
 

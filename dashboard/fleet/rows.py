@@ -7,11 +7,12 @@ from datetime import datetime
 from django.db.models import Count
 
 from collectors.clusters.models import Cluster
-from collectors.clusters.trust import with_sources
-from collectors.findings.answers import answers_for
+from collectors.clusters.trust import NOT_CONNECTED, with_sources
+from collectors.findings.answers import Answer, answers_for
 from collectors.findings.models import Finding
+from collectors.hubs.availability import availability_of
 from collectors.subjects.registry import subjects
-from collectors.subjects.summary import Summary
+from collectors.subjects.summary import Summary, Tone
 from dashboard.fleet.queries import SHOWN
 
 
@@ -22,6 +23,10 @@ class Row:
     # These are the other subjects' answers, each with the title of its column.
     cells: list[tuple[str, Summary]]
     open_findings: int
+
+    @property
+    def is_available(self) -> bool | None:
+        return availability_of(self.cluster)
 
     @property
     def last_read(self) -> datetime | None:
@@ -38,6 +43,13 @@ def rows_of(ids: Sequence[int]) -> list[Row]:
     rows = []
     for cluster in sorted(clusters, key=lambda cluster: ids.index(cluster.pk)):
         collection = answers[cluster.pk].pop("sources").summary
-        cells = [(subjects[name].column, it.summary) for name, it in answers[cluster.pk].items()]
+        cells = [(subjects[name].column, _cell(it)) for name, it in answers[cluster.pk].items()]
         rows.append(Row(cluster, collection, cells, counts.get(cluster.pk, 0)))
     return rows
+
+
+def _cell(answer: Answer) -> Summary:
+    """Where only the cluster itself could tell, say so once, and not what each judge lacked."""
+    if answer.summary.tone == Tone.UNKNOWN and NOT_CONNECTED in answer.trust.doubts:
+        return Summary(Tone.UNKNOWN, NOT_CONNECTED.brief, answer.summary.url)
+    return answer.summary

@@ -9,4 +9,5 @@ urlpatterns = [
     path("", views.overview, name="fleet"),
     path("clusters/<slug:name>/", cluster_page.cluster, name="cluster"),
     path("cluster-names/", suggest_clusters, name="cluster-names"),
+    path("label-keys/", views.suggest_labels, name="label-keys"),
 ]

@@ -14,6 +14,14 @@ secret: watchkeeper
 # A Secret with a kubeconfig under the key `config`. Each context is registered at start.
 kubeconfigSecret: ""
 
+# A fleet file, which is applied at each install and upgrade. Write it here, or give its text with
+# --set-file fleet=fleet.yaml.
+fleet:
+# The keys of these Secrets are files beside it: its kubeconfigs, tokens and CA certificates.
+fleetSecrets: []
+# Pause the clusters, and remove the notification rules, that the file no longer has.
+fleetPrune: true
+
 # More environment variables, by name, for every process.
 env: {}
 

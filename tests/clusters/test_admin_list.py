@@ -24,7 +24,7 @@ def test_no_page_or_action_grows_with_the_fleet(admin_client, django_assert_num_
     first, *_ = Cluster.objects.bulk_create(Cluster(name=f"c{n:04}") for n in range(size))
     Cluster.objects.filter(name="c0001").add_sources()
     last = f"c{size - 1:04}"
-    with django_assert_num_queries(9):
+    with django_assert_num_queries(10):
         assert len(admin_client.get(LIST).content) < 100_000
     assert last not in admin_client.get(f"{LIST}{first.pk}/change/").text
     picker = {"app_label": "clusters", "model_name": "cluster", "field_name": "hub", "term": last}

@@ -15,6 +15,7 @@ PACKAGES = (
     "kubernetes-helm",
     f"kubernetes-server={CURRENT}",
     f"kubernetes-server={OLD}",
+    "nginx",
     "postgresql",
     "redis-server",
 )

@@ -26,6 +26,7 @@ from collectors.storage.bulk import ids_in
 # These are the least and the most that may be set.
 POLL_INTERVALS = (5, 1800)
 RETENTION_DAYS = (1, 3650)
+LABELS_IN_A_LIST = 4
 
 
 def _between(low: int, high: int) -> list[Any]:
@@ -230,6 +231,12 @@ class Cluster(models.Model):
     @property
     def label_list(self) -> list[str]:
         return [f"{key}={value}" for key, value in sorted(self.labels.items())]
+
+    @property
+    def first_labels(self) -> tuple[list[str], int]:
+        """Return the labels that a list shows, and the number of others. A hub gives dozens."""
+        plain_first = sorted(self.label_list, key=lambda label: ("/" in label, len(label) > 30))
+        return plain_first[:LABELS_IN_A_LIST], len(plain_first[LABELS_IN_A_LIST:])
 
     @cached_property
     def statuses(self) -> dict[str, SourceStatus]:
