@@ -184,7 +184,7 @@ def test_the_page_takes_a_fixed_number_of_queries(
     for number in range(count):
         send(admin_client, cluster=f"case-{number}")
     work()
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(5):
         admin_client.get("/upload/")
 
 
