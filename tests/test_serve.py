@@ -91,6 +91,12 @@ def test_only_someone_signed_in_may_send_a_large_body(tmp_path):
         assert "Sign in first" in send({"Content-Length": len(large)})[1]
         # These reach Django, which wants a CSRF token.
         assert status(admin, large) == status(admin, iter([large])) == 403
+        reader, writer = (
+            {"Authorization": f"Bearer {product.run('token', 'admin', *flags).stdout.strip()}"}
+            for flags in ([], ["--write"])
+        )
+        assert status({**reader, "Content-Length": len(large)}) == 413
+        assert status(writer, large) == 403
 
 
 def test_a_port_in_use_is_a_clear_error(tmp_path):

@@ -71,9 +71,9 @@ class GroupAdmin(admin.ModelAdmin[Group]):
 class TokenAdmin(admin.ModelAdmin[Token]):
     """Tokens are made by `watchkeeper token`. Deleting one here revokes it."""
 
-    list_display = ["__str__", "user", "created_at", "expires_at", "last_used_at"]
-    readonly_fields = ["user", "created_at", "last_used_at"]
-    list_filter = ["user"]
+    list_display = ["__str__", "user", "may_write", "created_at", "expires_at", "last_used_at"]
+    readonly_fields = ["user", "may_write", "created_at", "last_used_at"]
+    list_filter = ["may_write", "user"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

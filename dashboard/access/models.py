@@ -35,11 +35,17 @@ class User(AbstractUser):
 
 
 class Token(models.Model):
-    """An API token has its user's rights. Only its hash is stored."""
+    """An API token reads what its user may read. Only its hash is stored."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     digest = models.CharField(max_length=64, unique=True, editable=False)
     prefix = models.CharField(max_length=12, editable=False)
+    may_write = models.BooleanField(
+        default=False,
+        db_default=False,
+        editable=False,
+        help_text="It may poll, upload and waive, for as long as its user may.",
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     expires_at = models.DateTimeField(null=True, blank=True)
     last_used_at = models.DateTimeField(null=True, editable=False)
@@ -51,25 +57,27 @@ class Token(models.Model):
         return f"{self.prefix}…"
 
     @classmethod
-    def issue(cls, user: User, expires_at: datetime | None = None) -> str:
+    def issue(
+        cls, user: User, expires_at: datetime | None = None, *, may_write: bool = False
+    ) -> str:
         secret = f"wk_{secrets.token_urlsafe(32)}"
-        cls.objects.create(
-            user=user, digest=_hash(secret), prefix=secret[:9], expires_at=expires_at
-        )
+        terms = {"expires_at": expires_at, "may_write": may_write}
+        cls.objects.create(user=user, digest=_hash(secret), prefix=secret[:9], **terms)
         return secret
 
     @classmethod
-    def owner_of(cls, secret: str) -> User | None:
+    def find(cls, secret: str) -> "Token | None":
+        """Return the token with this secret, unless it has expired or its user is inactive."""
+        unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+        valid = cls.objects.filter(unexpired, user__is_active=True)
+        return valid.filter(digest=_hash(secret)).select_related("user").first()
+
+    def note_use(self) -> None:
+        """This writes once an hour, so that the API seldom waits for SQLite's write lock."""
         now = timezone.now()
-        valid = cls.objects.filter(Q(expires_at=None) | Q(expires_at__gt=now), user__is_active=True)
-        token = valid.filter(digest=_hash(secret)).select_related("user").first()
-        if token is None:
-            return None
-        # This is written once an hour, so that the API seldom waits for SQLite's write lock.
-        if not token.last_used_at or now - token.last_used_at > timedelta(hours=1):
+        if not self.last_used_at or now - self.last_used_at > timedelta(hours=1):
             with suppress(OperationalError):  # a full disk must not stop reads, or monitoring
-                cls.objects.filter(pk=token.pk).update(last_used_at=now)
-        return token.user
+                Token.objects.filter(pk=self.pk).update(last_used_at=now)
 
 
 def _hash(secret: str) -> str:

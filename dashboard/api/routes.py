@@ -1,39 +1,21 @@
-"""This module builds the JSON API from each subject's router."""
+"""This module builds the JSON API from each subject's routers."""
 
-from typing import Any
-
-import msgspec
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from ninja import NinjaAPI, Swagger
-from ninja.renderers import BaseRenderer
 
 from dashboard.access.guards import API_AUTH, api_login_required
+from dashboard.api.formats import ExactJSON, StorableJSON
+from dashboard.api.openapi import DocumentedAPI, LocalDocs
 from dashboard.web.discovery import subject_modules
 from dashboard.web.params import BadParameters, checking_query
 
-
-class ExactJSON(BaseRenderer):
-    """Django's encoder cuts times to milliseconds, so one wouldn't match itself as `until`."""
-
-    media_type = "application/json"
-
-    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
-        return msgspec.json.encode(data, enc_hook=str)
-
-
-class LocalDocs(Swagger):
-    """With the scripts that ninja ships, and not a CDN's."""
-
-    template_cdn = str(settings.NINJA_FOLDER / "templates" / Swagger.template)
-
-
-api = NinjaAPI(
+api = DocumentedAPI(
     docs=LocalDocs(),
     renderer=ExactJSON(),
+    parser=StorableJSON(),
     title="Watchkeeper",
     version="1",
-    description="Send `Authorization: Bearer <token>`. `watchkeeper token USER` makes one.",
+    description="Send `Authorization: Bearer <token>`. `watchkeeper token USER` makes one that "
+    "reads. With `--write`, an operator's token may also POST.",
     auth=API_AUTH,
     docs_decorator=api_login_required,
     urls_namespace="api",
@@ -41,8 +23,10 @@ api = NinjaAPI(
 api.add_decorator(checking_query, mode="operation")
 api.add_router("clusters", "dashboard.clusters.api.router")
 api.add_router("findings", "dashboard.findings.api.router")
+api.add_router("uploads", "dashboard.files.api.router")
 for _, module in subject_modules("api"):
-    api.add_router(module.PATH, module.router)
+    for path, router in module.ROUTERS.items():
+        api.add_router(path, router)
 
 
 @api.exception_handler(BadParameters)

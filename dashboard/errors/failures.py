@@ -66,7 +66,9 @@ UPLOAD_TOO_LARGE = Failure(
     f"An upload takes up to {MAX_UPLOAD // GIB} GiB. Use watchkeeper ingest on the server.",
 )
 TOO_LARGE_FOR_ANONYMOUS = Failure(
-    413, "Sign in first", "Only someone who is signed in may send this much. Sign in and try again."
+    413,
+    "Sign in first",
+    "Only someone who is signed in may send this much. In the API, use a token that may write.",
 )
 HEADERS_TOO_LARGE = Failure(
     431, "Too long", "The address or the cookies are too long. Choose fewer filters."

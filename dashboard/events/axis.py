@@ -1,5 +1,6 @@
 """An axis divides a selection's range into the buckets of a chart or a sparkline."""
 
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from django.db.models import Case, Max, Min, QuerySet, When
@@ -7,12 +8,13 @@ from django.db.models.expressions import Combinable
 
 from collectors.events.models import Event, HourTotal
 from collectors.events.occurrences import HOUR
-from collectors.fields import to_micros
+from collectors.fields import from_micros, to_micros
 from dashboard.events.counting import micros
 from dashboard.events.selection import Selection, present_of
 from dashboard.web.charts import bucket_seconds
 
 SECOND = 1_000_000
+_LAST_MOMENT = to_micros(datetime.max.replace(tzinfo=UTC))
 
 
 class Axis(NamedTuple):
@@ -25,6 +27,10 @@ class Axis(NamedTuple):
     @property
     def start(self) -> int:
         return self.low - self.low % self.width
+
+    @property
+    def bounds(self) -> tuple[datetime, datetime]:
+        return from_micros(self.low), from_micros(min(self.high, _LAST_MOMENT))
 
     def zeros(self) -> list[int]:
         return [0] * ((self.high - 1 - self.start) // self.width + 1)

@@ -7,7 +7,7 @@ from django.http import StreamingHttpResponse
 from pydantic import BaseModel
 
 from dashboard.events import table
-from dashboard.events.api import EventItem
+from dashboard.events.api.events import EventItem
 from dashboard.events.patterns import Fold, folds
 from dashboard.events.selection import Selection
 from dashboard.web.exports import csv_response, download

@@ -24,7 +24,9 @@ RANGES = {
 Digest = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 
-class EventFilters(Params):
+class EventScope(Params):
+    """These choose the events, whether they are then listed or counted."""
+
     cluster: list[str] = []
     label: list[str] = Field([], description="A cluster's label, as key=value.")
     namespace: list[str] = []
@@ -44,6 +46,13 @@ class EventFilters(Params):
     not_node: list[str] = []
     not_source: list[str] = []
     q: str = Field("", max_length=2000, description="Part of the message or the object's name.")
+    pattern: Digest | None = Field(None, description="The `pattern` of one message.")
+    group: Digest | None = Field(
+        None, description="A `pattern`, standing for all that have its reason and kind."
+    )
+
+
+class EventFilters(EventScope):
     since: Time | None = Field(None, description="Last seen at or after this.")
     until: Time | None = Field(None, description="Last seen before this.")
     sort: Annotated[str, one_of(SORTS, "Use", prefix="-")] = Field(
@@ -55,9 +64,6 @@ class PageFilters(EventFilters):
     range: Annotated[str, one_of(RANGES, "Use")] | None = None
     # This also takes the events that began before `until` and went on repeating after it.
     ongoing: bool = True
-    pattern: Digest | None = None
-    # This takes every pattern that has the reason and the kind of the one that it names.
-    group: Digest | None = None
     view: Literal["events", "patterns"] = "events"
     format: Literal["csv", "jsonl"] | None = None
     cursor: str | None = None

@@ -19,7 +19,7 @@ from dashboard.events.filters import COLUMNS, RANGES, EventFilters, PageFilters
 from dashboard.events.plan import Condition, among, between, events_where, few_for, implied_by
 from dashboard.events.search import Search
 from dashboard.events.spelling import reasons_containing, with_stored_spellings
-from dashboard.web.params import BadParameters
+from dashboard.web.params import BadParameters, check_range
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Selection:
         """Select for the page, which forgives letter case, and whose search finds reasons too."""
         visible = Cluster.objects.visible_to(user)
         clusters = _chosen(visible, filters)
-        _check_range(filters)
+        check_range(filters.since, filters.until)
         if filters.range and (filters.since or filters.until):
             raise BadParameters(range="Give a preset or exact times, not both.")
         since = _start_of(RANGES[filters.range], clusters) if filters.range else filters.since
@@ -49,11 +49,11 @@ class Selection:
     @classmethod
     def for_api(cls, user: Any, filters: EventFilters) -> "Selection":
         """Select for the API, whose filters are exact, and whose range is one of last seen."""
-        _check_range(filters)
+        check_range(filters.since, filters.until)
         exact = PageFilters(**filters.model_dump(), ongoing=False)
-        clusters = _chosen(Cluster.objects.visible_to(user), filters)
-        search = Search(filters.q) if filters.q else None
-        return cls(exact, clusters, filters.since, filters.until, search)
+        visible = Cluster.objects.visible_to(user)
+        search, pattern = Search(filters.q) if filters.q else None, _pattern_of(exact, visible)
+        return cls(exact, _chosen(visible, filters), filters.since, filters.until, search, pattern)
 
     @property
     def cluster_ids(self) -> RawSQL:
@@ -116,11 +116,6 @@ def present_of(clusters: list[Cluster]) -> datetime:
     if not clusters or any(not cluster.is_snapshot for cluster in clusters):
         return timezone.now()
     return max(presents_of(clusters).values())
-
-
-def _check_range(filters: EventFilters) -> None:
-    if filters.since and filters.until and filters.until < filters.since:
-        raise BadParameters(until="This is before the start of the range.")
 
 
 def _chosen(visible: ClusterQuerySet, filters: EventFilters) -> list[Cluster]:

@@ -1,20 +1,19 @@
 """This module makes the explorer's chart: occurrences over time, with gaps and upgrades marked."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from collectors.clusters.models import Gap, Upgrade
-from collectors.clusters.trust import trust_in
+from collectors.clusters.models import Upgrade
 from collectors.events.occurrences import HOUR
 from collectors.fields import from_micros, to_micros
 from dashboard.events.axis import SECOND, Axis, stored_hours
 from dashboard.events.histogram import NORMAL, OTHER, WARNING, Histogram, histogram
 from dashboard.events.selection import Selection
 from dashboard.web.charts import Chart, Series
+from dashboard.web.gaps import gaps_in
 
 # A range with no start is drawn from the end of its last silence of this length.
 LONG_SILENCE = 31 * 24 * HOUR
@@ -38,7 +37,7 @@ def timeline(selection: Selection) -> Timeline:
     series = [Series("Warning", "warn", counts[WARNING]), Series("Normal", "quiet", counts[NORMAL])]
     if any(counts[OTHER]):
         series.append(Series("Other", "unknown", counts[OTHER]))
-    gaps, marks = _merged(sorted(_gaps(selection, axis))), _upgrades(selection, axis)
+    gaps, marks = gaps_along(selection, axis), _upgrades(selection, axis)
     chart = Chart(axis.start // SECOND, axis.width // SECOND, series, gaps, marks)
     return Timeline(whole, chart, from_micros(axis.low), whole.occurrences - drawn.occurrences)
 
@@ -67,20 +66,14 @@ def _latest_stretch(selection: Selection, drawn: Histogram) -> Selection | None:
     return None if narrowed == selection else narrowed
 
 
-def _gaps(selection: Selection, axis: Axis) -> Iterator[tuple[float, float, str]]:
-    """Yield the recorded gaps, and the time since the last poll of each cluster in doubt."""
-    recorded = Gap.objects.filter(
-        cluster__in=selection.cluster_ids, source="events", end__gte=axis.low, start__lt=axis.high
-    )
-    for start, end, name, why in recorded.values_list("start", "end", "cluster__name", "reason"):
-        yield start.timestamp(), end.timestamp(), f"{name}: {why}"
-    for cluster in selection.clusters_with_sources:
-        trust = trust_in(cluster, ["events"], whole_cluster=False)
-        if not cluster.is_snapshot and not trust.is_complete:
-            status = cluster.statuses.get("events")
-            start = (status and status.last_success) or cluster.created_at
-            if to_micros(start) < axis.high:
-                yield start.timestamp(), axis.high / SECOND, f"{cluster}: {trust.brief}"
+def gaps_along(selection: Selection, axis: Axis) -> list[tuple[float, float, str]]:
+    """Return each gap's start and end, in seconds since 1970, and its reason."""
+    since, until = axis.bounds
+    gaps = [
+        (it.start.timestamp(), (it.end or until).timestamp(), f"{it.cluster}: {it.reason}")
+        for it in gaps_in(selection.clusters_with_sources, ["events"], since, until)
+    ]
+    return _merged(sorted(gaps))
 
 
 def _merged(gaps: list[tuple[float, float, str]]) -> list[tuple[float, float, str]]:

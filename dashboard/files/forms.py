@@ -27,6 +27,10 @@ TOO_LARGE = (
 )
 
 
+def not_kept(error: OSError) -> str:
+    return f"The server couldn't keep the files: {error.strerror}."
+
+
 class _FilesInput(forms.FileInput):
     allow_multiple_selected = True
 
@@ -76,16 +80,16 @@ class UploadForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
     )
 
-    def __init__(self, user: Any, **kwargs: Any) -> None:
+    def __init__(self, user: Any, group_key: str = "pk", **kwargs: Any) -> None:
+        """`group_key` is the column by which the sender names groups."""
         super().__init__(label_suffix="", **kwargs)
         self.user = user
         who = "only admins see" if settings.REQUIRE_GROUP else "everyone who can sign in sees"
         self.fields["groups"].help_text = f"For a new snapshot. With none ticked, {who} it."
         # Others choose among their own groups, so that they can't hide a snapshot from themselves.
         groups = Group.objects.all() if user.is_superuser else user.groups.all()
-        cast("forms.ModelChoiceField[Group]", self.fields["groups"]).queryset = groups.order_by(
-            "name"
-        )
+        field = cast("forms.ModelChoiceField[Group]", self.fields["groups"])
+        field.queryset, field.to_field_name = groups.order_by("name"), group_key
 
     def clean_files(self) -> list[TemporaryUploadedFile]:
         files: list[TemporaryUploadedFile] = self.cleaned_data["files"]

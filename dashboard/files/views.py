@@ -9,7 +9,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from collectors.samples import loading
 from dashboard.access.guards import operator_required
-from dashboard.files.forms import UploadForm
+from dashboard.files.forms import UploadForm, not_kept
 from dashboard.files.queries import uploads_of
 from dashboard.web.pages import render_page
 
@@ -24,7 +24,7 @@ def upload(request: HttpRequest) -> HttpResponse:
             try:
                 form.save()
             except OSError as error:
-                form.add_error("files", f"The server couldn't keep the files: {error.strerror}.")
+                form.add_error("files", not_kept(error))
             else:
                 return _reload(request)
     else:

@@ -13,6 +13,7 @@ from collectors.kubelet.models import ClusterRow, FindingRow, PoolRow
 from collectors.manifests.report import Effect
 from collectors.subjects.judgement import Severity
 from collectors.subjects.summary import Tone
+from dashboard.kubelet.drift import having
 from dashboard.web.choices import one_of
 from dashboard.web.cluster_filter import ClusterParams
 
@@ -83,11 +84,18 @@ class FindingsPageParams(FindingParams):
         return _order(self.sort, FINDING_SORTS, "cluster_name", "config", "field", "rule", "pk")
 
 
-class PoolsPageParams(FleetParams):
-    pool: str = ""
-    # These two choose the pools in which one setting has one value.
-    setting: str = ""
+class PoolParams(FleetParams):
+    pool: str = Field("", description="A MachineConfigPool's name.")
+    setting: str = Field("", description="Only the pools in which this setting has `value`.")
     value: str = ""
+
+    def pools(self, user: Any) -> QuerySet[PoolRow]:
+        rows = self.rows(PoolRow, user).filter(self.search("cluster_name", "name", "winner"))
+        rows = rows.filter(name=self.pool) if self.pool else rows
+        return having(rows, self.setting, self.value) if self.setting else rows
+
+
+class PoolsPageParams(PoolParams):
     sort: Annotated[str, one_of(POOL_SORTS, "Sort by", "-")] = "trouble"
     page: int = 1
 
@@ -98,10 +106,6 @@ class PoolsPageParams(FleetParams):
     @property
     def order(self) -> list[OrderBy | str]:
         return _order(self.sort, POOL_SORTS, "cluster_name", "name")
-
-    def pools(self, user: Any) -> QuerySet[PoolRow]:
-        rows = self.rows(PoolRow, user).filter(self.search("cluster_name", "name", "winner"))
-        return rows.filter(name=self.pool) if self.pool else rows
 
 
 def _order(

@@ -1,7 +1,7 @@
 """These views show the fleet's kubelet findings, its pools, and one pool."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -11,13 +11,14 @@ from django.shortcuts import render
 from collectors.clusters.models import Cluster
 from collectors.clusters.trust import trust_in, with_sources
 from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date
-from collectors.kubelet.config.settings import Origin, Settings
+from collectors.kubelet.config.settings import Origin
 from collectors.kubelet.inventory import load_inventory
 from collectors.kubelet.models import ClusterRow, FindingRow, PoolRow
 from collectors.kubelet.sources import SOURCE
 from collectors.manifests.report import ITEM_KEYS, Effect
 from collectors.storage.bulk import chunks, ids_in
 from dashboard.kubelet import drift, queries
+from dashboard.kubelet.effective import setting_rows
 from dashboard.web.exports import csv_response
 from dashboard.web.pages import cluster_or_404, render_page
 from dashboard.web.paging import numbered_page
@@ -28,13 +29,6 @@ PAGE_SIZE = 100
 
 class PoolPageParams(Params):
     pool: str = ""
-
-
-class SettingRow(NamedTuple):
-    name: str
-    value: str
-    origin: Origin
-    config: str
 
 
 def findings(request: HttpRequest) -> HttpResponseBase:
@@ -72,8 +66,6 @@ def pools(request: HttpRequest) -> HttpResponse:
     except BadParameters as error:
         return render_page(request, "kubelet/pools.html", {"errors": error.messages})
     context, rows = _list_context(request, params), params.pools(request.user)
-    if params.setting:
-        rows = drift.having(rows, params.setting, params.value)
     counts = rows.aggregate(total=Count("pk"), losing=Count("pk", filter=Q(lost_count__gt=0)))
     page = numbered_page(
         rows.defer("settings").order_by(*params.order), params.page, PAGE_SIZE, counts["total"]
@@ -99,7 +91,7 @@ def pool(request: HttpRequest, name: str) -> HttpResponse:
         raise Http404
     fleet = queries.PoolsPageParams.model_validate({"pool": state.pool.name})
     bring_up_to_date(fleet.clusters(request.user), "kubelet", seconds=PAGE_SECONDS)
-    settings = _setting_rows(state.settings)
+    settings = setting_rows(state.settings)
     on_pool = {layer.config.name for layer in state.layers} | {it.name for it in state.refused}
     found = sorted(inventory.report.findings, key=lambda finding: (finding.effect.rank, finding))
     context = {
@@ -144,14 +136,3 @@ def _with_doubts(rows: Sequence[PoolRow]) -> list[tuple[PoolRow, Cluster, str]]:
         it.pk: (it, trust_in(it, [SOURCE.name]).brief) for it in with_sources(found, SOURCE.name)
     }
     return [(row, *doubts[row.cluster_id]) for row in rows if row.cluster_id in doubts]
-
-
-def _setting_rows(settings: Settings) -> list[SettingRow]:
-    """Sort the settings by origin, with a config's own first and the kubelet's defaults last."""
-    rows = (
-        SettingRow(name, settings.text(name), setting.origin, setting.config)
-        for name, setting in settings.by_name.items()
-        # The cluster's FeatureGate supplies these, and it isn't read.
-        if name != "featureGates"
-    )
-    return sorted(rows, key=lambda row: (list(Origin).index(row.origin), row.name.lower()))

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from collectors.clusters.models import Cluster
 from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date
-from collectors.policies.models import ComplianceEvent, Episode, Template
+from collectors.policies.models import ComplianceEvent, Template
 from collectors.policies.models.templates import policy_key_of
 from collectors.policies.records import SOURCE_OF, Origin
 from dashboard.policies import folding
@@ -16,6 +16,7 @@ from dashboard.policies.from_history import BY_POLICY, History
 from dashboard.policies.notices import diagnosed
 from dashboard.policies.params import RANGES, PolicyParams
 from dashboard.policies.policy_list import counted_once
+from dashboard.policies.queries import episodes_in
 from dashboard.policies.rows import Row, add_bands, load_rows, sorted_ids
 from dashboard.web.pages import render_page
 from dashboard.web.params import BadParameters
@@ -47,9 +48,7 @@ def policy(request: HttpRequest) -> HttpResponse:
     if len(ids) > 1:
         History(counted, window, BY_POLICY, {key: total}).add_counts()
     events = folding.events_of(row, window)
-    episodes = Episode.objects.filter(window.overlapping(), template=row.pk).order_by(
-        "-start", "kind"
-    )
+    episodes = episodes_in([row.pk], window).order_by("-start", "kind")
     every_episode = list(episodes)
     folds = folding.fold(events, every_episode) if params.fold else folding.unfolded(events)
     page = Paginator(folds[::-1], PAGE).get_page(params.page)

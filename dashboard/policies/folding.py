@@ -10,8 +10,9 @@ from collectors.policies.causes import NOISE, Cause
 from collectors.policies.episodes import FLOOD
 from collectors.policies.messages.compare import added_and_removed
 from collectors.policies.messages.meaning import count_meanings
-from collectors.policies.models import ComplianceEvent, Episode, Message
+from collectors.policies.models import Episode, Message
 from collectors.policies.window import Window
+from dashboard.policies.queries import events_in
 from dashboard.policies.rows import Row
 
 
@@ -61,8 +62,7 @@ class Fold:
 
 
 def events_of(row: Row, window: Window) -> list[Event]:
-    rows = ComplianceEvent.objects.reported().filter(window.events(), template=row.pk)
-    columns = rows.order_by("time", "message__digest").values_list(
+    columns = events_in([row.pk], window).values_list(
         *Event._fields[:5], "message__gist", "message__rules", "message__detail"
     )
     return list(map(Event._make, columns))

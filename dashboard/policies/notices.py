@@ -15,6 +15,7 @@ from collectors.policies.window import MICROSECOND, Window, micros
 
 FAULTS_SHOWN = 20
 UNAVAILABLE_SHOWN = 8
+NEEDED_TO_DIAGNOSE = "cluster", "template__message"
 
 
 class Diagnosed(NamedTuple):
@@ -31,8 +32,11 @@ class Diagnosed(NamedTuple):
 
 
 def diagnosed(episodes: QuerySet[Episode], limit: int) -> list[Diagnosed]:
-    shown = list(episodes.select_related("cluster", "template__message")[:limit])
-    return list(map(Diagnosed, shown, diagnose_episodes(shown)))
+    return with_diagnoses(list(episodes.select_related(*NEEDED_TO_DIAGNOSE)[:limit]))
+
+
+def with_diagnoses(episodes: Sequence[Episode]) -> list[Diagnosed]:
+    return list(map(Diagnosed, episodes, diagnose_episodes(episodes)))
 
 
 @dataclass

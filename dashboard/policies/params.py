@@ -9,9 +9,11 @@ from django.db.models.lookups import GreaterThan
 from pydantic import Field, StringConstraints, field_validator
 
 from collectors.policies.models import Template
+from collectors.policies.models.templates import policy_key_of
 from collectors.policies.records import Origin
 from collectors.policies.states import State
 from collectors.policies.window import Window
+from collectors.storage.bulk import ids_in
 from dashboard.policies.churn import SORTS
 from dashboard.policies.doubts import Doubts
 from dashboard.web.cluster_filter import ClusterParams
@@ -32,15 +34,21 @@ CLUSTER_PARAMETERS = "cluster", "label", "managed_cluster"
 Typed = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 
 
-class WindowParams(ClusterParams):
-    managed_cluster: list[Typed] = []
-    range: Literal["1h", "6h", "24h", "7d", "30d", "all"] = "24h"
-    since: Time | None = None
-    until: Time | None = None
-    page: int = Field(1, ge=1)
+def lists_any(column: str, values: list[str]) -> Q:
+    """Match the templates that have any of these values as a line of the column."""
+    lines = Concat(Value("\n"), column, Value("\n"), output_field=TextField())
+    places = (StrIndex(lines, Value(f"\n{it}\n")) for it in values)
+    return Q(*(GreaterThan(it, 0) for it in places), _connector=Q.OR)
 
-    def window(self) -> Window:
-        return Window(RANGES[self.range][1], self.since, self.until)
+
+def named(policies: list[str]) -> Q:
+    """Match the templates of the policies that have these names, whatever their origin."""
+    keys = [policy_key_of(origin, policy) for origin in Origin for policy in policies]
+    return Q(policy_key__in=ids_in(keys)) if keys else Q()
+
+
+class PlaceParams(ClusterParams):
+    managed_cluster: list[Typed] = Field([], description="The cluster that a policy applies to.")
 
     def narrow(self, templates: QuerySet[Template]) -> QuerySet[Template]:
         if not (names := [name for name in self.managed_cluster if name]):
@@ -48,6 +56,16 @@ class WindowParams(ClusterParams):
         about_itself = Q(managed_cluster="", cluster__name__in=names)
         either = templates.filter(managed_cluster__in=["", *names])
         return either.filter(Q(managed_cluster__in=names) | about_itself)
+
+
+class WindowParams(PlaceParams):
+    range: Literal["1h", "6h", "24h", "7d", "30d", "all"] = "24h"
+    since: Time | None = None
+    until: Time | None = None
+    page: int = Field(1, ge=1)
+
+    def window(self) -> Window:
+        return Window(RANGES[self.range][1], self.since, self.until)
 
     @property
     def period(self) -> str:
@@ -82,9 +100,7 @@ class ChurnParams(WindowParams):
             templates = templates.filter(Q(policy__icontains=self.q) | Q(name__icontains=self.q))
         if self.severity:
             templates = templates.filter(severity__in=self.severity)
-        lines = Concat(Value("\n"), "standards", Value("\n"), output_field=TextField())
-        places = (StrIndex(lines, Value(f"\n{it}\n")) for it in self.standard)
-        return templates.filter(Q(*(GreaterThan(it, 0) for it in places), _connector=Q.OR))
+        return templates.filter(lists_any("standards", self.standard))
 
     def in_state(self, templates: QuerySet[Template], doubts: Doubts) -> QuerySet[Template]:
         if not self.state:

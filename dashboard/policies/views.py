@@ -14,7 +14,7 @@ from collectors.policies.records import SEVERITIES
 from collectors.policies.sources import clusters_denying_standalone
 from collectors.policies.states import State
 from collectors.subjects.registry import subjects
-from dashboard.policies.api import PolicyItem, item_of
+from dashboard.policies.api.templates import PolicyItem, item_of
 from dashboard.policies.churn import SORTS, Policy, total_of
 from dashboard.policies.doubts import Doubts
 from dashboard.policies.from_history import ongoing_in

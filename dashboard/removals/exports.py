@@ -6,9 +6,8 @@ from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
 from collectors.removals.models import CallerRollup
-from collectors.storage.bulk import chunks
 from dashboard.removals.queries import Assessed
-from dashboard.removals.work import Totals, merged, rows_by_key
+from dashboard.removals.work import Totals, work_with_rows
 from dashboard.web.exports import csv_response
 
 _READINESS = (
@@ -35,20 +34,16 @@ def worklist_csv(rollups: QuerySet[CallerRollup], totals: list[Totals]) -> Strea
 
 
 def _work_lines(rollups: QuerySet[CallerRollup], totals: list[Totals]) -> Iterator[list[object]]:
-    for batch in chunks(totals, 10):
-        by_key = rows_by_key(rollups.filter(key__in=[it["key"] for it in batch]))
-        for total in batch:
-            if rows := sorted(by_key[total["key"]], key=lambda row: row.cluster_name):
-                work = merged(total, rows)
-                yield [
-                    *(work.user or work.name, work.owner or None),
-                    f"1.{min(row.removed_in for row in rows)}",
-                    " ".join(row.cluster_name for row in rows if row.blocks),
-                    " ".join(row.cluster_name for row in rows if not row.blocks),
-                    *(" ".join(sorted(work.changes)), work.requests),
-                    " ".join(row.cluster_name for row in rows if row.frees),
-                    " ".join(work.releases),
-                ]
+    for work, rows in work_with_rows(rollups, totals):
+        yield [
+            *(work.user or work.name, work.owner or None),
+            f"1.{min(row.removed_in for row in rows)}",
+            " ".join(row.cluster_name for row in rows if row.blocks),
+            " ".join(row.cluster_name for row in rows if not row.blocks),
+            *(" ".join(sorted(work.changes)), work.requests),
+            " ".join(row.cluster_name for row in rows if row.frees),
+            " ".join(work.releases),
+        ]
 
 
 def _lines(row: Assessed) -> Iterator[Sequence[object]]:

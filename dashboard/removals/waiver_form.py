@@ -15,6 +15,11 @@ from collectors.removals.readiness.owners import caller_name, short_name
 from collectors.removals.usage import NAME_LENGTH
 
 USUAL, LONGEST = timedelta(days=30), timedelta(days=365)
+DUPLICATE = "duplicate"
+
+
+def already_waived(author: str, until: datetime) -> str:
+    return f"This is already waived by {author} until {until:%Y-%m-%d}. Revoke that to change it."
 
 
 class WaiverTerms(forms.Form):
@@ -102,8 +107,8 @@ class WaiverForm(WaiverTerms):
             if not self._matching(user, api):
                 self.add_error("api", f"No call to this API came from {caller_name(user)}.")
             elif waiver := self.evidence.waiver_for(user, Api.named(api) if api else None):
-                given = f"by {waiver.author} until {waiver.expires_at:%Y-%m-%d}"
-                self.add_error("user", f"This is already waived {given}. Revoke that to change it.")
+                message = already_waived(waiver.author, waiver.expires_at)
+                self.add_error("user", forms.ValidationError(message, DUPLICATE))
 
     def waivers(self) -> list[dict[str, Any]]:
         """Return the fields of each waiver to be made, starting with the one that was asked for."""

@@ -2,18 +2,15 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 from pydantic import Field
 
-from collectors.findings.validity import mark_outdated
 from collectors.formats.formatting import listed
-from collectors.removals.models import Waiver, in_force
+from collectors.removals.models import in_force
 from collectors.removals.readiness.activity import UNNAMED
 from collectors.removals.readiness.owners import caller_name
 from dashboard.access.guards import operator_required
@@ -23,6 +20,7 @@ from dashboard.removals.pages import Content, page
 from dashboard.removals.params import FleetParams, RangeParams
 from dashboard.removals.queries import assessed
 from dashboard.removals.waiver_form import WaiverForm
+from dashboard.removals.waiving import revoke_waiver, waive_caller, waivers_on
 from dashboard.web.pages import cluster_or_404
 
 
@@ -44,9 +42,9 @@ class WaiveParams(RangeParams):
 @page("removals/waivers.html")
 def waiver_list(request: HttpRequest) -> Content:
     params = WaiverListParams.read(request.GET)
-    waivers = Waiver.objects.filter(cluster__in=params.clusters(request.user).values("pk"))
+    waivers = waivers_on(params.clusters(request.user))
     in_force_first = ExpressionWrapper(in_force(), BooleanField()).desc()
-    ordered = waivers.select_related("cluster").order_by(in_force_first, "expires_at", "pk")
+    ordered = waivers.order_by(in_force_first, "expires_at", "pk")
     return {
         "params": params,
         "page": Paginator(ordered, PAGE_SIZE).get_page(params.page),
@@ -61,16 +59,11 @@ def waive(request: HttpRequest, name: str) -> Content:
     if request.method != "POST":
         form = WaiverForm(assessed([cluster])[0].readiness.evidence, initial=params.model_dump())
     else:
-        with transaction.atomic():
-            cluster.lock()  # A second click waits here, and is then refused as a duplicate.
-            form = WaiverForm(assessed([cluster])[0].readiness.evidence, request.POST)
-            if form.is_valid():
-                author = request.user.get_username()
-                made = [cluster.waivers.create(**it, author=author) for it in form.waivers()]
-                mark_outdated([cluster])
-                who = listed(list(dict.fromkeys(caller_name(waiver.user) for waiver in made)))
-                messages.success(request, f"Waived {who} until {made[0].expires_at:%Y-%m-%d}.")
-                return redirect(params.origin(name))
+        form, made = waive_caller(cluster, request.POST, request.user.get_username())
+        if made:
+            who = listed(list(dict.fromkeys(caller_name(waiver.user) for waiver in made)))
+            messages.success(request, f"Waived {who} until {made[0].expires_at:%Y-%m-%d}.")
+            return redirect(params.origin(name))
     context = {"params": params, "cluster": cluster, "form": form, "origin": params.origin(name)}
     return render(request, "removals/waive.html", context, status=422 if form.errors else 200)
 
@@ -78,18 +71,11 @@ def waive(request: HttpRequest, name: str) -> Content:
 @require_POST
 @operator_required
 def revoke(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    """The waiver stays on record. Any duplicates of it that are stored are revoked with it."""
     cluster = cluster_or_404(request, name)
     waiver = get_object_or_404(cluster.waivers, pk=pk)
-    with transaction.atomic():
-        cluster.lock()
-        same = {"user": waiver.user, "api": waiver.api, "finding": waiver.finding}
-        alike = cluster.waivers.filter(in_force(), **same)
-        if waiver.is_in_force:
-            alike.update(revoked_at=timezone.now(), revoked_by=request.user.get_username())
-            mark_outdated([cluster])
-            what = f"“{waiver.finding_title}”" if waiver.finding else caller_name(waiver.user)
-            messages.success(request, f"Revoked the waiver of {what}.")
+    if revoke_waiver(waiver, request.user.get_username()):
+        what = f"“{waiver.finding_title}”" if waiver.finding else caller_name(waiver.user)
+        messages.success(request, f"Revoked the waiver of {what}.")
     others = cluster.waivers.filter(in_force(), finding="", user__in=[waiver.user, UNNAMED])
     others = others.filter(api__in=["", waiver.api]) if waiver.api else others
     if not waiver.finding and others.exists():

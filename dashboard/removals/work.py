@@ -1,7 +1,7 @@
 """This module builds the worklist's rows: what each caller has to change, across all clusters."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ from django.db.models import Count, F, Min, Q, QuerySet, Sum
 
 from collectors.formats.releases import minor_of
 from collectors.removals.models import CallerRollup
+from collectors.storage.bulk import chunks
 from dashboard.web.params import BadParameters
 
 Totals = dict[str, int]
@@ -55,6 +56,13 @@ class Work:
         ]
 
 
+def callers_matching(current: Q, search: str) -> QuerySet[CallerRollup]:
+    rollups = CallerRollup.objects.filter(current)
+    if not search:
+        return rollups
+    return rollups.filter(Q(name__icontains=search) | Q(user__icontains=search))
+
+
 def totals_by_caller(rollups: QuerySet[CallerRollup], sort: str) -> QuerySet[Any, Totals]:
     if (column := SORTS.get(sort.removeprefix("-"))) is None:
         raise BadParameters(sort=f"Sort by one of: {', '.join(SORTS)}.")
@@ -75,18 +83,29 @@ def work_for(rollups: QuerySet[CallerRollup], totals: Iterable[Totals]) -> list[
     many = [it["key"] for it in totals if it["affected"] > CLUSTERS_NAMED]
     wordings = rollups.filter(key__in=many).values("key", "changes_key").annotate(one=Min("pk"))
     ids = wordings.values("one"), rollups.filter(key__in=few).values("pk")
-    rows = rows_by_key(CallerRollup.objects.filter(Q(pk__in=ids[0]) | Q(pk__in=ids[1])))
-    return [merged(it, rows[it["key"]]) for it in totals if rows[it["key"]]]
+    rows = _rows_by_key(CallerRollup.objects.filter(Q(pk__in=ids[0]) | Q(pk__in=ids[1])))
+    return [_merged(it, rows[it["key"]]) for it in totals if rows[it["key"]]]
 
 
-def rows_by_key(rollups: QuerySet[CallerRollup]) -> dict[int, list[Any]]:
+def work_with_rows(
+    rollups: QuerySet[CallerRollup], totals: Sequence[Totals]
+) -> Iterator[tuple[Work, list[Any]]]:
+    """Yield each caller's work with its row for every cluster, loading a few callers at a time."""
+    for batch in chunks(totals, 10):
+        by_key = _rows_by_key(rollups.filter(key__in=[it["key"] for it in batch]))
+        for total in batch:
+            if rows := sorted(by_key[total["key"]], key=lambda row: row.cluster_name):
+                yield _merged(total, rows), rows
+
+
+def _rows_by_key(rollups: QuerySet[CallerRollup]) -> dict[int, list[Any]]:
     grouped = defaultdict(list)
     for row in rollups.annotate(cluster_name=F("cluster__name")):
         grouped[row.key].append(row)
     return grouped
 
 
-def merged(totals: Totals, rows: Sequence[Any]) -> Work:
+def _merged(totals: Totals, rows: Sequence[Any]) -> Work:
     work = Work(
         *(totals["key"], rows[0].name, rows[0].user, max(row.owner for row in rows)),
         freed=totals["freed"],

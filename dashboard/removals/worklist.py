@@ -1,14 +1,12 @@
 """The worklist ranks the fleet's callers by the number of clusters that each one's fix frees."""
 
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpRequest
 
-from collectors.removals.models import CallerRollup
 from dashboard.removals.exports import worklist_csv
 from dashboard.removals.fleet import PAGE_SIZE, Fleet, ListParams
 from dashboard.removals.pages import Content, page
-from dashboard.removals.work import totals_by_caller, work_for
+from dashboard.removals.work import callers_matching, totals_by_caller, work_for
 
 
 class WorklistParams(ListParams):
@@ -19,9 +17,7 @@ class WorklistParams(ListParams):
 def worklist(request: HttpRequest) -> Content:
     params = WorklistParams.read(request.GET)
     fleet = Fleet(params.clusters(request.user), params)
-    rollups = CallerRollup.objects.filter(fleet.rollups)
-    if params.q:
-        rollups = rollups.filter(Q(name__icontains=params.q) | Q(user__icontains=params.q))
+    rollups = callers_matching(fleet.rollups, params.q)
     totals = totals_by_caller(rollups, params.sort)
     if params.format:
         return worklist_csv(rollups, list(totals))

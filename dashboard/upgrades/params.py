@@ -14,8 +14,11 @@ def _as_release(text: str) -> str:
     return str(parse_destination(text))
 
 
+ReleaseName = Annotated[str, AfterValidator(_as_release)]
+
+
 class DestinationParams(Params):
-    target: Annotated[str, AfterValidator(_as_release)] | None = Field(
+    target: ReleaseName | None = Field(
         None, description="A minor (1.35, 4.20) or a patch (4.16.32). By default, the next minor."
     )
 

@@ -1,8 +1,9 @@
 """This cuts lists into pages: by cursor for the API, and by number for people."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import islice
 from operator import attrgetter
 from types import GenericAlias
 from typing import Annotated, Any, Generic, TypeVar
@@ -75,6 +76,23 @@ def rows_after(
     last = found[params.limit - 1]
     cursor = encode_cursor([attrgetter(column.replace("__", "."))(last) for column in order])
     return found[: params.limit], cursor
+
+
+def items_after(
+    items: Iterable[Item], params: ListParams, key: Callable[[Item], tuple[Any, ...]], shape: Any
+) -> tuple[list[Item], str | None]:
+    """Return one page of a list that is worked out in memory, and the cursor of the next.
+
+    The items come in the order of `key`, which is unique and of the type `shape`. Only as many are
+    taken as the page needs.
+    """
+    if params.cursor is not None:
+        last = decode_cursor(params.cursor, shape)
+        items = (item for item in items if key(item) > last)
+    found = list(islice(items, params.limit + 1))
+    if len(found) <= params.limit:
+        return found, None
+    return found[: params.limit], encode_cursor(key(found[params.limit - 1]))
 
 
 def _bounded(kind: type) -> Any:

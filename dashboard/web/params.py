@@ -85,6 +85,11 @@ class Params(BaseModel):
         return get_origin(cls.model_fields[name].annotation) is list
 
 
+def check_range(since: datetime | None, until: datetime | None) -> None:
+    if since and until and until < since:
+        raise BadParameters(until="This is before the start of the range.")
+
+
 def checking_query(route: Callable[..., Any]) -> Callable[..., Any]:
     """Ninja validates the parameters that it knows; this refuses the others."""
 

@@ -1,9 +1,11 @@
+from datetime import timedelta
 from unittest import mock
 
 import pytest
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Source
+from collectors.files.models import Upload
 from collectors.samples import archive, loading
 from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST
 
@@ -19,8 +21,19 @@ def with_markup(value, key=None):
     return f"{value} {MARKUP}" if key in FREE_TEXT and isinstance(value, str) else value
 
 
+def _add_what_people_and_polls_leave(user):
+    """Give each live cluster a gap, a waiver and an upload, which the samples don't have."""
+    now, hour = timezone.now(), timedelta(hours=1)
+    for cluster in Cluster.objects.live():
+        cluster.record_gap("events", now - 3 * hour, now - 2 * hour, MARKUP)
+        cluster.waivers.create(user="retired", reason=MARKUP, author="olga", expires_at=now + hour)
+        Upload.objects.create(
+            user=user, cluster=cluster, cluster_name=cluster.name, due_at=None, finished_at=now
+        )
+
+
 @pytest.fixture
-def fleet(db, monkeypatch):
+def fleet(db, monkeypatch, admin_user):
     """The sample fleet with markup in its texts, partly live, and with the clock stopped."""
     told = [lambda *it, story=story: with_markup(story(*it)) for story in archive.GENERATORS]
     monkeypatch.setattr(archive, "GENERATORS", told)
@@ -32,4 +45,5 @@ def fleet(db, monkeypatch):
         Source.objects.update(outcome="ok", last_success=timezone.now())
         Source.objects.filter(name="version").update(outcome="error", error=MARKUP)
         Cluster.objects.filter(name=PROD_WEST.name).update(hub=Cluster.objects.get(name=HUB.name))
+        _add_what_people_and_polls_leave(admin_user)
         yield

@@ -110,7 +110,7 @@ def test_unknown_groups_that_decide_access_refuse_and_change_nothing(
     before = list(User.objects.values())
     assert sign_on_without_groups().is_anonymous
     assert list(User.objects.values()) == before
-    assert list(Token.owner_of(token).groups.all()) == [team]
+    assert list(Token.find(token).user.groups.all()) == [team]
 
 
 def test_unknown_groups_that_decide_nothing_keep_nobody_out(provider, sign_on_without_groups):
@@ -166,7 +166,7 @@ def test_only_the_allowed_groups_get_in_and_leaving_them_revokes_tokens(provider
     assert not User.objects.exists()
     token = Token.issue(sign_on(provider, groups=["staff"]))
     assert sign_on(provider, groups=[]).is_anonymous
-    assert Token.owner_of(token) is None
+    assert Token.find(token) is None
 
 
 def test_a_deactivated_user_stays_out(provider):

@@ -8,6 +8,8 @@ from urllib.parse import parse_qsl, urljoin, urlsplit
 
 from django.urls import Resolver404, URLResolver, get_resolver, resolve
 
+from collectors.events.models import Event
+from collectors.files.models import Upload
 from collectors.policies.models import ComplianceEvent
 from collectors.samples.fleet import PROD_EAST
 
@@ -38,10 +40,21 @@ def starts():
     # Not every policy has two events to compare, and a crawl opens only a few policies.
     events = ComplianceEvent.objects.order_by("pk")
     yield f"/policies/compare/?event={events.first().pk}&event={events.last().pk}"
+    yield from _api_starts(events.select_related("template").first().template)
     for route in routes():
         yield path_for(route, name=PROD_EAST.name)
         if "<" not in route and route not in OPEN:
             yield f"{path_for(route)}?cluster={PROD_EAST.name}"
+
+
+def _api_starts(template):
+    """The API has no links to follow, so these give its routes what they need to be asked."""
+    yield f"/api/v1/policies/history?policy={template.policy}"
+    yield f"/api/v1/uploads/{Upload.objects.get(cluster__name=PROD_EAST.name).pk}"
+    elsewhere = Event.objects.exclude(cluster__name=PROD_EAST.name).values("pattern")
+    digest = Event.objects.exclude(pattern__in=elsewhere).earliest("pk").pattern.digest
+    for route in "events", "events/patterns", "events/histogram":
+        yield f"/api/v1/{route}?group={digest}"
 
 
 def body_of(response):

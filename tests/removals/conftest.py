@@ -4,7 +4,7 @@ import pytest
 
 from collectors.clusters.models import Cluster
 from collectors.removals.target import parse_target
-from dashboard.removals.api import readiness_item
+from dashboard.removals.api.readiness import readiness_item
 from dashboard.removals.queries import assessed
 from tests.files.conftest import read, upload_dir, work  # noqa: F401
 from tests.removals.fleet import snapshot

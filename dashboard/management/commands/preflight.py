@@ -10,7 +10,7 @@ from collectors.upgrades.obstacles import Result
 from collectors.upgrades.preflight import CheckResult, Preflight
 from collectors.upgrades.route import parse_destination
 from dashboard.management.verdicts import VerdictCommand, captured
-from dashboard.upgrades.api import PreflightItem, preflight_item
+from dashboard.upgrades.api.preflight import PreflightItem, preflight_item
 from dashboard.upgrades.queries import preflights
 from dashboard.upgrades.report import HEADINGS, route_in_words, waiver_in_words
 from dashboard.web.paging import Page

@@ -7,7 +7,7 @@ from typing import Any
 from collectors.formats.formatting import counted
 from collectors.removals.target import parse_target
 from dashboard.management.verdicts import VerdictCommand, captured
-from dashboard.removals.api import ReadinessItem, readiness_item
+from dashboard.removals.api.readiness import ReadinessItem, readiness_item
 from dashboard.removals.queries import Assessed, assessed
 from dashboard.web.paging import Page
 

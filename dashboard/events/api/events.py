@@ -12,7 +12,6 @@ from dashboard.events.filters import EventFilters
 from dashboard.events.selection import Selection
 from dashboard.web.paging import ListParams, Page
 
-PATH = "events"
 router = Router(tags=["events"])
 
 

@@ -9,7 +9,6 @@ from collectors.manifests.report import Effect
 from dashboard.kubelet.queries import FindingParams, SeverityName
 from dashboard.web.paging import ListParams, Page, rows_after
 
-PATH = "kubelet"
 ORDER = dict.fromkeys(("cluster_name", "config", "field", "rule", "message"), str)
 
 router = Router(tags=["kubelet"])

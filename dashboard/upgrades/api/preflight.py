@@ -16,11 +16,11 @@ from dashboard.upgrades.queries import preflights
 from dashboard.web.cluster_filter import ClusterParams
 from dashboard.web.paging import ListParams, Page, rows_after
 
-PATH = "preflight"
 router = Router(tags=["upgrades"])
 
 
 class WaiverItem(BaseModel):
+    id: int
     author: str
     reason: str
     until: datetime
@@ -36,6 +36,7 @@ class ObstacleItem(BaseModel):
     message: str
     fix: str
     waiver: WaiverItem | None
+    finding: str | None = Field(description="What a waiver names it by, if it can be waived.")
 
 
 class CheckItem(BaseModel):
@@ -104,7 +105,9 @@ def _check(each: CheckResult) -> CheckItem:
 def _obstacle(item: Item) -> ObstacleItem:
     obstacle, waiver = item.obstacle, None
     if given := item.waiver:
-        waiver = WaiverItem(author=given.author, reason=given.reason, until=given.expires_at)
+        waiver = WaiverItem(
+            id=given.pk, author=given.author, reason=given.reason, until=given.expires_at
+        )
     return ObstacleItem(
         kind=obstacle.kind,
         namespace=obstacle.namespace or None,
@@ -115,6 +118,7 @@ def _obstacle(item: Item) -> ObstacleItem:
         message=obstacle.message,
         fix=obstacle.rule.fix,
         waiver=waiver,
+        finding=obstacle.identity if obstacle.rule.is_waivable else None,
     )
 
 

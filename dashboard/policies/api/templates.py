@@ -13,11 +13,11 @@ from collectors.policies.models import Template
 from collectors.policies.records import SOURCE_OF, Origin
 from collectors.policies.states import State
 from collectors.policies.window import Window
+from dashboard.policies.api.choosing import PolicyState
 from dashboard.policies.rows import ORDER, Row, load_rows
 from dashboard.web.paging import ListParams, Page, decode_cursor, rows_after
 from dashboard.web.params import Time
 
-PATH = "policies"
 router = Router(tags=["policies"])
 
 
@@ -33,7 +33,7 @@ class PolicyItem(BaseModel):
     policy: str
     template: str
     origin: Origin
-    state: State
+    state: PolicyState
     severity: str | None
     events: int
     meanings: int

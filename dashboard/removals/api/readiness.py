@@ -16,7 +16,6 @@ from dashboard.removals.params import FleetParams
 from dashboard.removals.queries import Assessed, assessed
 from dashboard.web.paging import ListParams, Page, rows_after
 
-PATH = "readiness"
 router = Router(tags=["removals"])
 
 
@@ -31,7 +30,7 @@ class CallerItem(BaseModel):
     last_call: datetime
 
 
-class FindingItem(BaseModel):
+class ApiUseItem(BaseModel):
     api: str
     removed_in: str
     replacement: str | None = Field(description="An apiVersion served today and at the target.")
@@ -52,7 +51,7 @@ class ReadinessItem(BaseModel):
     waived: bool = Field(description="Whether the cluster is ready only because of a waiver.")
     reasons: list[str]
     coverage_hours: dict[TrafficSource, float]
-    findings: list[FindingItem]
+    findings: list[ApiUseItem]
 
 
 class ReadinessParams(FleetParams, ListParams):
@@ -84,8 +83,8 @@ def readiness_item(row: Assessed) -> ReadinessItem:
     )
 
 
-def _finding(use: ApiUse) -> FindingItem:
-    return FindingItem(
+def _finding(use: ApiUse) -> ApiUseItem:
+    return ApiUseItem(
         api=str(use.api),
         removed_in=str(use.removed_in),
         replacement=use.advice.replacement,

@@ -1,0 +1,9 @@
+"""These are the routes about policies, by their paths under /api/v1/."""
+
+from dashboard.policies.api import episodes, history, templates
+
+ROUTERS = {
+    "policies": templates.router,
+    "policies/history": history.router,
+    "policies/episodes": episodes.router,
+}
