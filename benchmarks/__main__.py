@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import checklist, files, fleet, lists, pages, polling, ticks
+from benchmarks import checklist, files, fleet, hub, lists, pages, polling, ticks
 from benchmarks.measure import Yardstick
 
 AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
@@ -16,6 +16,7 @@ AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
     "lists": lists.on_sqlite,
     "lists-postgresql": lists.on_postgresql,
     "fleet": fleet.many_clusters,
+    "hub": hub.large_hub,
     "checklist": checklist.large_cluster,
     "ticks": ticks.due_jobs,
 }

@@ -28,6 +28,13 @@ class Store:
             {"request_put": {"key": _encode(key), "value": value}}
             for key, value in wanted.items() - present.items()
         ]
+        self._apply(changes)
+
+    def put(self, values):
+        """Write these texts under their keys. A custom resource is stored as its JSON."""
+        self._apply([{"request_put": {"key": _encode(k), "value": _encode(v)}} for k, v in values])
+
+    def _apply(self, changes):
         for start in range(0, len(changes), MAX_CHANGES):
             self._call("txn", success=changes[start : start + MAX_CHANGES])
 
