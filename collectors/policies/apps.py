@@ -11,6 +11,7 @@ class PoliciesConfig(AppConfig):
         from collectors.clusters.models import Cluster
         from collectors.clusters.signals import cluster_retired
         from collectors.policies import from_hub, judge, kinds, prune, sources
+        from collectors.policies.auditing import audited
         from collectors.policies.rollups.groups import on_cluster_removed
         from collectors.subjects.registry import Subject, register
 
@@ -23,7 +24,7 @@ class PoliciesConfig(AppConfig):
                 column="Policies",
                 position=30,
                 judge=judge.judge,
-                collectors=sources.SOURCES,
+                collectors=list(map(audited, sources.SOURCES)),
                 also_reads=from_hub.HUB_SOURCES,
                 settings=["EPISODE_THRESHOLDS"],
                 file_kinds=kinds.FILE_KINDS,

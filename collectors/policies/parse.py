@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.policies import records
@@ -56,9 +56,9 @@ def parse_policy(item: Object) -> Reading:
                     text_at(definition, "spec", "severity")
                     or text_at(definition, "metadata", "annotations", f"{GROUP}/severity")
                 ),
-                standards=records.comma_list(text_at(annotations, f"{GROUP}/standards")),
                 enforcing=_enforcing(item, definition),
                 targets=targets_of(dig(definition, "spec")),
+                **classification(annotations),
             )
         )
     return records.reading(Origin.POLICY, item, statuses)
@@ -107,6 +107,12 @@ def entry_time(event_name: str, last_timestamp: str) -> datetime | None:
     if stamped and not timedelta(seconds=-2) < precise - stamped < timedelta(hours=1):
         return stamped
     return precise
+
+
+def classification(annotations: Object | None) -> dict[str, Any]:
+    """Return the standards, categories and controls that these annotations give a `Status`."""
+    names = "standards", "categories", "controls"
+    return {name: records.comma_list(text_at(annotations, f"{GROUP}/{name}")) for name in names}
 
 
 def _enforcing(policy: Object, definition: Object | None) -> bool:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.policies import records
 from collectors.policies.messages.meaning import TRUNCATED
-from collectors.policies.parse import GROUP
+from collectors.policies.parse import GROUP, classification
 from collectors.policies.records import SEVERITIES, Entry, Origin, Reading, Status
 from collectors.policies.states import State, worst
 
@@ -71,6 +71,7 @@ def _result_status(engine: str, policy: str, template: str, results: list[Object
         f"{text_at(each, 'result') or 'no result'} - {text_at(each, 'message')}" for each in results
     }
     severities = {text_at(each, "severity").lower() for each in results}
+    categories = tuple(sorted({text_at(each, "category") for each in results} - {""}))
     time = max(filter(None, map(_result_time, results)), default=None)
     return Status(
         policy=policy,
@@ -79,7 +80,8 @@ def _result_status(engine: str, policy: str, template: str, results: list[Object
         entries=(Entry(time, "; ".join([state, *sorted(texts)])),),
         kind=engine,
         severity=next((each for each in SEVERITIES if each in severities), ""),
-        standards=tuple(sorted({text_at(each, "category") for each in results} - {""})),
+        standards=categories,
+        categories=categories,
     )
 
 
@@ -103,7 +105,7 @@ def parse_constraint(item: Object) -> Reading:
         entries=(Entry(records.moment(dig(item, "status", "auditTimestamp")), f"{state}; {text}"),),
         kind=kind,
         severity=records.severity_of(text_at(annotations, f"{GROUP}/severity")),
-        standards=records.comma_list(text_at(annotations, f"{GROUP}/standards")),
+        **classification(annotations),
     )
     return records.reading(Origin.CONSTRAINT, item, [status])
 

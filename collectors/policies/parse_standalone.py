@@ -2,7 +2,7 @@
 
 from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.policies import records
-from collectors.policies.parse import GROUP, entries_in, targets_of
+from collectors.policies.parse import GROUP, classification, entries_in, targets_of
 from collectors.policies.records import HISTORY_LENGTH, Entry, Origin, Reading, Status, Unusable
 from collectors.policies.states import State, named
 
@@ -28,11 +28,9 @@ def parse_standalone(item: Object) -> Reading:
         overflowed=len(history) >= HISTORY_LENGTH or len(entries) < len(history),
         kind=text_at(item, "kind"),
         severity=records.severity_of(text_at(spec, "severity")),
-        standards=records.comma_list(
-            text_at(item, "metadata", "annotations", f"{GROUP}/standards")
-        ),
         enforcing=text_at(spec, "remediationAction").lower() == "enforce",
         targets=targets_of(spec),
+        **classification(dig(item, "metadata", "annotations")),
     )
     return records.reading(Origin.POLICY, item, [status])
 

@@ -15,10 +15,12 @@ from collectors.policies.models import (
     Checkpoint,
     ComplianceEvent,
     Contribution,
+    Downtime,
     Episode,
     Holder,
     Membership,
     Message,
+    Pruning,
     Rollup,
     Span,
     StateInterval,
@@ -37,7 +39,7 @@ def prune(cluster: Cluster, cutoff: datetime) -> int:
     history = (
         Checkpoint.objects.filter(cluster=cluster, time__lt=cutoff),
         ComplianceEvent.objects.filter(cluster=cluster, time__lt=cutoff),
-        *(it.objects.filter(cluster=cluster, end__lt=cutoff) for it in (Span, Episode)),
+        *(it.objects.filter(cluster=cluster, end__lt=cutoff) for it in (Span, Episode, Downtime)),
         StateInterval.objects.filter(cluster=cluster, end__lt=cutoff),
     )
     unused = (
@@ -50,11 +52,14 @@ def prune(cluster: Cluster, cutoff: datetime) -> int:
             cluster=cluster,
         ).exclude(pk__in=templates.exclude(quoted_message=None).values("quoted_message")),
     )
-    return (
+    deleted = (
         next(filter(None, map(delete_batch, history)), 0)
         or _forget_deleted(cluster, cutoff)
         or next(filter(None, map(delete_batch, unused)), 0)
     )
+    if deleted:
+        Pruning.objects.update_or_create(cluster=cluster, defaults={"until": cutoff})
+    return deleted
 
 
 def _forget_deleted(cluster: Cluster, cutoff: datetime) -> int:

@@ -54,6 +54,8 @@ class Status(Struct, frozen=True):
     kind: str = ""
     severity: str = ""
     standards: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    controls: tuple[str, ...] = ()
     enforcing: bool = False
     targets: tuple[str, ...] = ()
 

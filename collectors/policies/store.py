@@ -108,8 +108,10 @@ class Batch:
                     template.note_change(template.seen_at)
         for key, status in statuses.items():
             history = self._history(key, reading.origin)
-            if self.polled or version > history.template.version:
-                history.template.describe(status, holder, version)
+            template = history.template
+            is_first_full_reading = version == template.version and not template.is_classified
+            if self.polled or version > template.version or is_first_full_reading:
+                template.describe(status, holder, version)
                 self.held[holder.pk].add(key)
             self._add_entries(history, status, listed=seen.change == "ADDED")
         return newer

@@ -9,6 +9,12 @@ from collectors.samples.fleet import HUB, PROD_EAST, PROD_WEST, Sample, stamp
 
 GROUP = "policy.open-cluster-management.io"
 EAST, WEST, EDGE, SILENT = PROD_EAST.name, PROD_WEST.name, "edge-1", "edge-2"
+SECURITY = {
+    "standards": "NIST SP 800-53",
+    "categories": "CM Configuration Management",
+    "controls": "CM-2 Baseline Configuration, CM-6 Configuration Settings",
+}
+BASELINE = {"standards": "Site baseline", "categories": "Platform", "controls": "SB-1"}
 LONG_AGO = 6 * 24 * 60
 NO_CRD = (
     "NonCompliant; violation - couldn't find mapping resource with kind PtpConfig, "
@@ -86,7 +92,7 @@ def _statuses(
     template = {"name": name.partition(".")[2]}
     kind = "OperatorPolicy" if name.endswith("operator") else "ConfigurationPolicy"
     definition = {"kind": kind, "metadata": template, "spec": {"severity": severity}}
-    standard = "NIST SP 800-53" if name.startswith("security.") else "Site baseline"
+    classification = SECURITY if name.startswith("security.") else BASELINE
     for start in range(0, len(entries), 9):
         shown = entries[start : start + 9][::-1]
         state = shown[0]["message"].partition(";")[0]
@@ -98,7 +104,7 @@ def _statuses(
                 "name": name,
                 "namespace": cluster,
                 "labels": {f"{GROUP}/root-policy": name},
-                "annotations": {f"{GROUP}/standards": standard},
+                "annotations": {f"{GROUP}/{key}": it for key, it in classification.items()},
             },
             "spec": {"policy-templates": [{"objectDefinition": definition}]},
             "status": {"details": [detail]},

@@ -143,6 +143,53 @@ class Migration(migrations.Migration):
             name="policy_key",
             field=models.BigIntegerField(default=0),
         ),
+        migrations.CreateModel(
+            name="Downtime",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.CharField(max_length=40)),
+                ("start", collectors.fields.MomentField()),
+                ("end", collectors.fields.MomentField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="clusters.cluster",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Pruning",
+            fields=[
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="clusters.cluster",
+                    ),
+                ),
+                ("until", collectors.fields.MomentField()),
+            ],
+        ),
+        migrations.AddField(
+            model_name="template", name="categories", field=models.TextField(default="")
+        ),
+        migrations.AddField(
+            model_name="template", name="controls", field=models.TextField(default="")
+        ),
+        migrations.AddField(
+            model_name="template", name="is_classified", field=models.BooleanField(default=False)
+        ),
         migrations.AddField(
             model_name="template",
             name="quoted_message",
@@ -255,6 +302,14 @@ class Migration(migrations.Migration):
             name="cluster",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="+", to="clusters.cluster"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="template",
+            index=models.Index(
+                condition=models.Q(("is_classified", False)),
+                fields=["cluster"],
+                name="template_unclassified",
             ),
         ),
         migrations.AddIndex(

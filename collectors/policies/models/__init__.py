@@ -1,5 +1,6 @@
 """These models hold the compliance history, and the rollups that are derived from it."""
 
+from collectors.policies.models.coverage import Downtime, Pruning
 from collectors.policies.models.history import (
     UNCHANGED,
     Availability,
@@ -18,10 +19,12 @@ __all__ = [
     "Checkpoint",
     "ComplianceEvent",
     "Contribution",
+    "Downtime",
     "Episode",
     "Holder",
     "Membership",
     "Message",
+    "Pruning",
     "Rollup",
     "Span",
     "StateInterval",

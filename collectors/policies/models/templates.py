@@ -42,9 +42,13 @@ class Template(models.Model):
     name = NameField()
     kind = models.TextField()
     severity = models.CharField(max_length=8)
-    # These two hold one value on each line.
+    # These four hold one value on each line.
     standards = models.TextField()
+    categories = models.TextField(default="")
+    controls = models.TextField(default="")
     targets = models.TextField()
+    # This is false if it was last read by a release that kept no categories or controls.
+    is_classified = models.BooleanField(default=False)
     enforcing = models.BooleanField()
     state = models.CharField(max_length=12)
     # This is the holder's version when it last had this template.
@@ -85,6 +89,7 @@ class Template(models.Model):
             ),
             _only_where("changed", "cluster", Q(changed_since__isnull=False)),
             _only_where("unavailable", "cluster", Q(unavailable_since__isnull=False)),
+            _only_where("unclassified", "cluster", Q(is_classified=False)),
             _only_where("fault", "cluster", Q(fault_since__isnull=False)),
             _only_where("duplicate", "duplicate_of", Q(duplicate_of__isnull=False)),
         ]
@@ -100,6 +105,8 @@ class Template(models.Model):
         self.name, self.kind, self.state = status.template, status.kind, status.state
         self.severity, self.enforcing = status.severity, status.enforcing
         self.standards, self.targets = "\n".join(status.standards), "\n".join(status.targets)
+        self.categories, self.controls = "\n".join(status.categories), "\n".join(status.controls)
+        self.is_classified = True
         if not self.replica_key:
             self.policy_key = policy_key_of(self.origin, self.policy)
             self.replica_key = replica_key_of(

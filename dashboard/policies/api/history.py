@@ -11,7 +11,7 @@ from collectors.policies.models import ComplianceEvent
 from collectors.policies.records import BEGINNING
 from collectors.policies.states import split_state
 from dashboard.policies.api.choosing import AboutTemplate, PolicyState, TemplateParams, about
-from dashboard.policies.queries import EVENT_ORDER, events_in
+from dashboard.policies.queries import EVENT_ORDER, events_in, real_changes
 from dashboard.web.paging import Page, rows_after
 
 ORDER = dict(zip(EVENT_ORDER, (datetime, int, int), strict=True))
@@ -40,7 +40,7 @@ def list_history(request: HttpRequest, params: Query[HistoryParams]) -> Page[His
     """List a policy's events with `since <= time < until`, oldest first."""
     events = events_in(params.templates(request.user), params.window())
     events = events.filter(cause__in=params.cause) if params.cause else events
-    events = events if params.noise else events.exclude(cause__in=NOISE)
+    events = events if params.noise else real_changes(events)
     # Only the page's rows are loaded whole, so that the database sorts narrow ones.
     keys = events.select_related("message").only("time", "message__digest")
     page, cursor = rows_after(keys, params, ORDER)

@@ -27,6 +27,8 @@ def poll_now(request: HttpRequest, name: Path[str]) -> Status[PollItem]:
     cluster, now = cluster_or_404(request, name), timezone.now()
     if cluster.is_snapshot:
         raise HttpError(409, f"{cluster} is a snapshot, which can't be polled. Upload newer files.")
+    if not cluster.is_polled:
+        raise HttpError(409, f"{cluster} is known only through its hub, so it can't be polled.")
     if cluster.paused:
         raise HttpError(409, f"{cluster} is paused. An admin can resume it.")
     cluster.poll_soon()

@@ -1,0 +1,33 @@
+"""This wraps each source's poll, to keep what the auditor's report needs beside the history."""
+
+from dataclasses import replace
+
+from collectors.api.polling import Collector, Poll
+from collectors.policies.models import Downtime, Template
+from collectors.policies.records import SOURCE_OF
+
+_ORIGIN_OF = {source: origin for origin, source in SOURCE_OF.items()}
+
+
+def audited(collector: Collector) -> Collector:
+    def collect(poll: Poll) -> None:
+        source, last_read = poll.source, poll.source.last_success
+        was_out = source.was_out_since(last_read)
+        _list_again_if_unclassified(poll)
+        collector.collect(poll)
+        if last_read and was_out:
+            with poll.commit(changes_data=False):
+                Downtime.objects.create(
+                    cluster=poll.cluster, source=source.name, start=last_read, end=poll.started
+                )
+
+    return replace(collector, collect=collect)
+
+
+def _list_again_if_unclassified(poll: Poll) -> None:
+    """A watch gives only what changes, so it would never fill in a quiet policy's controls."""
+    cursors = {key: it for key, it in poll.source.cursor.items() if isinstance(it, dict)}
+    if cursors and (origin := _ORIGIN_OF.get(poll.source.name)):
+        lacking = Template.objects.filter(cluster=poll.cluster, is_classified=False)
+        if lacking.filter(origin=origin, gone=False).exists():
+            poll.source.cursor |= {key: it | {"relist": True} for key, it in cursors.items()}
