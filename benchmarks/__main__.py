@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import checklist, files, fleet, hub, lists, pages, polling, ticks
+from benchmarks import checklist, files, fleet, hub, lint, lists, pages, polling, ticks
 from benchmarks.measure import Yardstick
 
 AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
@@ -19,6 +19,7 @@ AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
     "hub": hub.large_hub,
     "checklist": checklist.large_cluster,
     "ticks": ticks.due_jobs,
+    "lint": lint.repository,
 }
 BY_THEMSELVES = {"audit": files.audit_log, "ingest": files.many_events}
 FILLED = ("pages", "postgresql", "lists", "lists-postgresql")

@@ -54,7 +54,7 @@ def test_empty_documents_are_left_out():
 
 def test_nodes_keep_lines_and_duplicate_keys():
     (root,) = safeyaml.compose_all("# note\na: 1\na: 2\n")
-    assert [(key.value, safeyaml.line_of(key)) for key, _ in root.value] == [("a", 2), ("a", 3)]
+    assert [(key.value, key.line) for key, _ in root.value] == [("a", 2), ("a", 3)]
     assert safeyaml.value_of(root) == {"a": 2}
 
 

@@ -1,4 +1,4 @@
-"""This registers the kubelet subject, and the fields of the objects that it needs."""
+"""This registers the kubelet subject, its checker, and the fields of the objects that it needs."""
 
 from django.apps import AppConfig
 
@@ -9,12 +9,15 @@ class KubeletApp(AppConfig):
     def ready(self) -> None:
         from collectors.clusters.signals import cluster_retired
         from collectors.kubelet import judge, sources, store
+        from collectors.kubelet.checker.registration import CHECKER
+        from collectors.manifests.checkers import checkers
         from collectors.objects.fields import need
         from collectors.subjects.registry import Subject, register
 
         for kind, fields in sources.FIELDS.items():
             need(kind, fields)
         cluster_retired.connect(store.delete_rows)
+        checkers["kubelet"] = CHECKER
         register(
             Subject(
                 name="kubelet",

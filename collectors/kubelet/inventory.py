@@ -7,7 +7,8 @@ from django.utils.functional import cached_property
 
 from collectors.clusters.models import Cluster
 from collectors.formats.releases import Minor
-from collectors.kubelet.checker.manifests import check_manifests, layout_of
+from collectors.kubelet.checker.clusters import layout_of
+from collectors.kubelet.checker.manifests import check_manifests
 from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.pools.layout import Layout
 from collectors.kubelet.pools.pool_state import PoolState
@@ -50,7 +51,7 @@ class Inventory:
     @cached_property
     def report(self) -> Report:
         configs = [config.manifest for config in self.layout.configs]
-        report = check_manifests(configs, [self.layout], self.release)
+        report = check_manifests(configs, self.layout, self.release)
         if self.cluster.minor is None:
             report.not_checked += map(guessed_release, configs)
         report.not_checked += self.unexplained_configs

@@ -7,7 +7,8 @@ from django.utils.functional import cached_property
 
 from collectors.formats.decoding import dig
 from collectors.formats.releases import Minor
-from collectors.kubelet.checker.manifests import check_manifests, layout_of
+from collectors.kubelet.checker.clusters import layout_of
+from collectors.kubelet.checker.manifests import check_manifests
 from collectors.kubelet.inventory import Inventory, guessed_release
 from collectors.kubelet.pools.comparing import ChangedField, changed_fields
 from collectors.kubelet.pools.layout import Layout
@@ -46,7 +47,7 @@ class Preview:
     @cached_property
     def report(self) -> Report:
         """Return the findings on the applied manifests themselves."""
-        report = check_manifests(self._applied, [self._as_typed], self.release)
+        report = check_manifests(self._applied, self._as_typed, self.release)
         report.not_checked += self._edits_of_refused_configs()
         report.not_checked += self._unexplained_configs()
         if self._is_release_guessed:
@@ -57,8 +58,8 @@ class Preview:
     def side_effects(self) -> list[ManifestFinding]:
         """Return the new findings on the cluster's other configs."""
         others = self._stored_besides(self._applied)
-        known = set(check_manifests(others, [self._before], self.release).findings)
-        found = check_manifests(others, [self._in_force], self.release).findings
+        known = set(check_manifests(others, self._before, self.release).findings)
+        found = check_manifests(others, self._in_force, self.release).findings
         return [finding for finding in found if finding not in known]
 
     @cached_property
@@ -95,7 +96,7 @@ class Preview:
         return self._layout_with([one for one in self._applied if not self._is_refused(one)])
 
     def _is_refused(self, manifest: Manifest) -> bool:
-        return check_manifests([manifest], [self._as_typed], self.release).has(Effect.REFUSED)
+        return check_manifests([manifest], self._as_typed, self.release).has(Effect.REFUSED)
 
     def _unexplained_configs(self) -> list[NotChecked]:
         """A generated config that nothing explains may win over the applied ones."""

@@ -1,1 +1,1 @@
-"""This package reads manifests with their line numbers, and defines the reports of checks."""
+"""This package finds the objects in files and in other objects, and runs checkers on them."""

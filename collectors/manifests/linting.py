@@ -1,108 +1,94 @@
-"""This reads files, folders and standard input, and runs the subjects' checks over them."""
+"""This is the work of `lint`: it reads files, folders and standard input, and checks them."""
 
+import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from collectors.formats.releases import Minor
-from collectors.manifests.manifest import Manifest
-from collectors.manifests.reading import MAX_BYTES, Unreadable, read_manifests
-from collectors.manifests.report import Report
-
-# A check sees all the manifests at once, since one may bear on another. The release is a
-# Kubernetes minor, or None for the newest that the check knows.
-Check = Callable[[Sequence[Manifest], Minor | None], Report]
+from collectors.manifests.checkers import Linter
+from collectors.manifests.input import PATCH, PATCH_REASON, Input, Outcome
+from collectors.manifests.reading import Unreadable
+from collectors.manifests.report import NotChecked
+from collectors.manifests.repository.building import Build
+from collectors.manifests.repository.kustomization import absolute
+from collectors.manifests.repository.layout import Layout
+from collectors.manifests.repository.listing import SUFFIXES, Exclusions, Listing, list_files
+from collectors.manifests.roles import Role
 
 STDIN = "-"
-SUFFIXES = (".yaml", ".yml", ".json")
 
-_NO_OBJECT = "no Kubernetes object here: a manifest has an apiVersion and a kind"
-
-
-@dataclass
-class Input:
-    manifests: list[Manifest] = field(default_factory=list)
-    unreadable: list[Unreadable] = field(default_factory=list)
-
-    def add(self, data: bytes, file: str, *, named: bool = True) -> None:
-        """Keep a file's objects. Only a file that was `named` must hold some.
-
-        A folder has other YAML too, such as a chart's values.
-        """
-        found = False
-        try:
-            for manifest in read_manifests(data, file):
-                if manifest.kind and manifest.api_version:
-                    self.manifests.append(manifest)
-                    found = True
-                elif problem := _what_object_lacks(manifest):
-                    self.unreadable.append(Unreadable(file, manifest.line(()), problem))
-                    found = True
-        except Unreadable as error:
-            self.unreadable.append(error)
-        else:
-            if named and not found:
-                self.unreadable.append(Unreadable(file, None, _NO_OBJECT))
+_EMPTY_FOLDER = f"no Kubernetes object in any {', '.join(SUFFIXES)} file of this folder"
 
 
-def read_paths(paths: Iterable[str]) -> Input:
-    read = Input()
+def lint_paths(
+    paths: Sequence[str], release: Minor | None, exclude: Sequence[str] = (), kustomize: str = ""
+) -> Outcome:
+    """`kustomize` is the program that builds the kustomizations, if they are to be built."""
+    linter, exclusions = Linter(release), Exclusions(exclude)
+    listings = {it: list_files(Path(it), exclusions) for it in paths if it != STDIN}
+    run = _Run(Input(linter.add), list(listings.values()))
+    if kustomize:
+        run.build(kustomize)
     for path in dict.fromkeys(paths):
         if path == STDIN:
-            read.add(sys.stdin.buffer.read(MAX_BYTES + 1), STDIN)
-        elif os.path.isdir(path):  # noqa: PTH112 - pathlib raises on a name that is too long
-            _read_folder(Path(path), read)
+            run.input.read(io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer)), STDIN)
         else:
-            _read_file(Path(path), read, named=True)
-    return read
+            run.read(listings[path])
+    return run.input.finish(linter.finish())
 
 
-def lint(manifests: Sequence[Manifest], checks: Iterable[Check], release: Minor | None) -> Report:
-    report = Report()
-    for check in checks:
-        report.extend(check(manifests, release))
-    report.findings.sort(key=lambda found: (found.file, found.line or 0, found.field, found.rule))
-    return report
+class _Run:
+    def __init__(self, input: Input, listings: Sequence[Listing]) -> None:
+        self.input, self.outcome = input, input.outcome
+        self._shown = {absolute(file): file for each in listings for file in each.files}
+        self._named = {absolute(each.path) for each in listings if not each.is_folder}
+        self._layout = Layout(list(self._shown))
+        # This says of each file that has been read whether it is a manifest.
+        self._done: dict[Path, bool] = {}
 
+    def build(self, program: str) -> None:
+        """Check what each kustomization builds. The sources of one that fails are checked alone."""
+        for kustomization in self._layout.outermost():
+            build = Build(list(self._layout.reached_from([kustomization])), self._name_of)
+            try:
+                for manifest in build.run(program):
+                    self.input.add(manifest, build.reader)
+            except Unreadable as error:
+                self.outcome.unreadable.append(error)
+                continue
+            for file in *build.kustomizations, *build.sources:
+                self._read_once(file, Role.NOT_APPLIED)
 
-def _what_object_lacks(manifest: Manifest) -> str | None:
-    """Say what is missing from a mapping that was meant as an object, if it was."""
-    lacks = " and no ".join(key for key in ("apiVersion", "kind") if not manifest.body.get(key))
-    meant = "spec" in manifest.body and "metadata" in manifest.body
-    if meant or manifest.kind.startswith("KubeletConfig"):
-        return f"this object has no {lacks or 'usable apiVersion and kind'}"
-    return None
+    def read(self, listing: Listing) -> None:
+        self.outcome.excluded += listing.excluded
+        self.outcome.unreadable += listing.unreadable
+        for file in map(absolute, listing.files):
+            if file not in self._done and self._layout.has_inline_patches(file):
+                self.input.skip(NotChecked(self._name_of(file), "patches", PATCH, PATCH_REASON))
+            self._read_once(file, self._layout.role_of(file))
+        found = any(self._done[absolute(file)] for file in listing.files)
+        if not (found or listing.excluded or listing.unreadable):
+            self.outcome.unreadable.append(Unreadable(str(listing.path), None, _EMPTY_FOLDER))
 
+    def _read_once(self, file: Path, role: Role) -> None:
+        if file not in self._done:
+            self._done[file] = self._read(file, role, named=file in self._named)
+            self.outcome.passed_over += not self._done[file]
 
-def _read_folder(folder: Path, read: Input) -> None:
-    before = len(read.manifests), len(read.unreadable)
-    try:
-        for path in _manifest_files(folder):
-            _read_file(path, read, named=False)
-    except OSError as error:
-        read.unreadable.append(Unreadable(str(error.filename), None, str(error.strerror)))
-    if before == (len(read.manifests), len(read.unreadable)):
-        problem = f"no Kubernetes object in any {', '.join(SUFFIXES)} file of this folder"
-        read.unreadable.append(Unreadable(str(folder), None, problem))
+    def _read(self, file: Path, role: Role, *, named: bool) -> bool:
+        if not named and self._layout.is_chart_values(file):
+            return False
+        name = self._name_of(file)
+        role = Role.WHOLE if named and role is Role.CHART_TEMPLATE else role
+        try:
+            with Path(name).open("rb") as stream:
+                return self.input.read(stream, name, role, named=named)
+        except OSError as error:
+            self.outcome.unreadable.append(Unreadable(name, None, str(error.strerror)))
+            return True
 
-
-def _manifest_files(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if path.is_dir() and not path.is_symlink():
-            yield from _manifest_files(path)
-        elif path.suffix.lower() in SUFFIXES and not path.is_fifo():
-            yield path
-
-
-def _read_file(path: Path, read: Input, *, named: bool) -> None:
-    try:
-        with path.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-    except OSError as error:
-        read.unreadable.append(Unreadable(str(path), None, str(error.strerror)))
-    else:
-        read.add(data, str(path), named=named)
+    def _name_of(self, file: Path) -> str:
+        return str(self._shown.get(file) or os.path.relpath(file))

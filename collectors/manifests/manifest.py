@@ -1,27 +1,21 @@
 """A manifest is one object, with the line on which each of its fields was typed."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 from django.utils.functional import cached_property
 
 from collectors.formats.decoding import Object, objects_at, text_at
-from collectors.formats.safeyaml import MappingNode, Node, SequenceNode, line_of, pairs_of
+from collectors.formats.safeyaml import MappingNode, Node, SequenceNode, pairs_of
+from collectors.manifests.context import Context, Lines
+from collectors.manifests.fields import FieldPath, dotted
 from collectors.manifests.report import Effect, ManifestFinding, NotChecked
 
-# A path holds keys and list positions from the object's root. A key may itself contain dots.
-FieldPath = tuple[str | int, ...]
 _Pairs = dict[str | int, tuple[Node, Node]]
 _SMALL_MAPPING = 20
 
 # `render` in the node tuning operator can't know its profile's UID, so it writes this label.
 PROFILE_LABEL = "performance.openshift.io/weak-owner-reference-name"
-
-
-def dotted(path: FieldPath) -> str:
-    """Write a path as in `spec.kubeletConfig.reservedMemory[0].limits`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
-    return "".join(steps).removeprefix(".")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +25,10 @@ class Manifest:
     body: Object
     file: str = ""
     node: Node | None = None
+    lines: Lines = field(default_factory=Lines)
+    context: Context = field(default_factory=Context)
+    # For an object that was generated, this finds the file and the line that a field came from.
+    trace: Callable[[FieldPath], tuple[str, int | None]] | None = None
 
     @property
     def api_version(self) -> str:
@@ -50,8 +48,8 @@ class Manifest:
 
     @property
     def name(self) -> str:
-        """Return the object's name, or its kind if it has none."""
-        return text_at(self.body, "metadata", "name") or self.kind
+        """Return the object's name or, if it has none, that of its wrapper or its kind."""
+        return text_at(self.body, "metadata", "name") or self.context.wrapper_name or self.kind
 
     @property
     def owner(self) -> str | None:
@@ -61,19 +59,35 @@ class Manifest:
         profile = text_at(self.body, "metadata", "labels", PROFILE_LABEL)
         return f"PerformanceProfile/{profile}" if profile else None
 
+    def field_name(self, path: FieldPath) -> str:
+        """Write a field's path from the root of the outermost object."""
+        return dotted((*self.context.within, *path))
+
     def line(self, path: FieldPath) -> int | None:
         """Return the line of a field or, if it wasn't typed, of the nearest parent that was."""
-        lines = self._lines_along(path)
-        return lines[-1] if lines else None
+        nodes = self._nodes_along(path)
+        return self.lines.in_file(nodes[-1][0].line) if nodes else None
 
     def was_typed(self, *path: str | int) -> bool:
-        return len(self._lines_along(path)) > len(path)
+        return len(self._nodes_along(path)) > len(path)
 
-    def _lines_along(self, path: FieldPath) -> list[int]:
-        """Return the line of the root, and of each step of the path as far as it was typed."""
+    def node_at(self, path: FieldPath) -> Node | None:
+        nodes = self._nodes_along(path)
+        return nodes[-1][1] if len(nodes) > len(path) else None
+
+    def part(self, path: FieldPath, body: Object) -> "Manifest":
+        """Return the object that lies at this path."""
+        within = *self.context.within, *path
+        inside = (it[len(path) :] for it in self.context.templated if it[: len(path)] == path)
+        templated = tuple(filter(None, inside))
+        context = replace(self.context, within=within, wrapper_name=self.name, templated=templated)
+        return replace(self, body=body, node=self.node_at(path), context=context)
+
+    def _nodes_along(self, path: FieldPath) -> list[tuple[Node, Node]]:
+        """Return the key and the value of the root, and of each step as far as it was typed."""
         if not (node := self.node):
             return []
-        lines = [line_of(node)]
+        nodes = [(node, node)]
         for step in path:
             if isinstance(node, MappingNode) and step in (pairs := self._pairs_by_key(node)):
                 start, node = pairs[step]
@@ -83,8 +97,8 @@ class Manifest:
                 start = node = node.value[step]
             else:
                 break
-            lines.append(line_of(start))
-        return lines
+            nodes.append((start, node))
+        return nodes
 
     def _pairs_by_key(self, mapping: Node) -> _Pairs:
         """Only a large mapping's index is kept, as all of them would outweigh the object."""
@@ -99,16 +113,24 @@ class Manifest:
 
     def duplicate_keys(self) -> Iterator[tuple[FieldPath, int]]:
         """Yield each key that its mapping repeats, with the line of the copy that is lost."""
-        return _duplicate_keys(self.node, ()) if self.node else iter(())
+        for path, line in _duplicate_keys(self.node, ()) if self.node else ():
+            yield path, self.lines.in_file(line)
 
     def finding(
         self, path: FieldPath, rule: str, effect: Effect, message: str, fix: str
     ) -> ManifestFinding:
-        place = self.file, self.line(path), self.name, dotted(path)
-        return ManifestFinding(*place, rule, effect, message, fix, self.owner)
+        place = *self._file_and_line(path), self.name, self.field_name(path)
+        is_templated = self.context.is_templated(path)
+        return ManifestFinding(*place, rule, effect, message, fix, self.owner, is_templated)
 
-    def not_checked(self, rule: str, reason: str) -> NotChecked:
-        return NotChecked(self.file, self.name, rule, reason)
+    def not_checked(self, rule: str, reason: str, path: FieldPath = ()) -> NotChecked:
+        file, line = self._file_and_line(path)
+        return NotChecked(file, self.name, rule, reason, line)
+
+    def _file_and_line(self, path: FieldPath) -> tuple[str, int | None]:
+        if self.trace:
+            return self.trace((*self.context.within, *path))
+        return self.file, self.line(path)
 
 
 def _duplicate_keys(node: Node, path: FieldPath) -> Iterator[tuple[FieldPath, int]]:
@@ -120,7 +142,7 @@ def _duplicate_keys(node: Node, path: FieldPath) -> Iterator[tuple[FieldPath, in
         last: _Pairs = {}
         for key, value in pairs_of(node):
             if key.value in last:
-                yield (*path, key.value), line_of(last[key.value][0])
+                yield (*path, key.value), last[key.value][0].line
             last[key.value] = key, value
         for name, (_, value) in last.items():
             yield from _duplicate_keys(value, (*path, name))

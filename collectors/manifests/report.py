@@ -45,6 +45,8 @@ class ManifestFinding:
     message: str
     fix: str
     owner: str | None = None
+    # A template fills in the field, so this says nothing of the value that will be applied.
+    is_templated: bool = False
 
     @property
     def severity(self) -> Severity:
@@ -68,6 +70,7 @@ class NotChecked:
     object: str
     rule: str
     reason: str
+    line: int | None = None
 
 
 @dataclass

@@ -7,12 +7,14 @@ class RemovalsConfig(AppConfig):
     name = "collectors.removals"
 
     def ready(self) -> None:
+        from collectors.manifests.checkers import checkers
         from collectors.objects.fields import need
-        from collectors.removals import judge, prune, sources
+        from collectors.removals import judge, lint, prune, sources
         from collectors.subjects.registry import Subject, register
 
         for kind, (fields, only) in sources.STORED.items():
             need(kind, fields, only)
+        checkers["removals"] = lint.CHECKER
         register(
             Subject(
                 name="removals",

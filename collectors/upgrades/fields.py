@@ -6,10 +6,10 @@ from collectors.formats.decoding import Object
 from collectors.objects import kinds as shared
 from collectors.objects.conditions import CONDITIONS
 from collectors.objects.kinds import Kind
+from collectors.removals.addons import GATEWAY_CHANNEL, removals_of
 from collectors.upgrades import kinds
 from collectors.upgrades.backends import SERVICE_LABEL, conversion_backend
 from collectors.upgrades.checks import api_services, budgets, node_runtime, olm, operators, pools
-from collectors.upgrades.tables.addons import GATEWAY_CHANNEL, removals_of
 
 
 def _keys(*names: str) -> Object:

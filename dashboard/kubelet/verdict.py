@@ -1,20 +1,27 @@
-"""This checks a pasted config, and gathers the findings by line for the checker page."""
+"""This checks pasted manifests, and gathers the findings by line for the checker page."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from collectors.formats.decoding import dig
 from collectors.formats.releases import Minor
-from collectors.kubelet.checker.look_alikes import PLAIN, WRAPPED
-from collectors.kubelet.checker.manifests import check_manifests, layout_of
+from collectors.kubelet.checker.clusters import POOL, has_own_place
+from collectors.kubelet.checker.registration import hold
 from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.config.template import openshift_of
 from collectors.kubelet.inventory import Inventory
 from collectors.kubelet.preview import PoolOutcome, Preview
-from collectors.manifests.linting import Input
-from collectors.manifests.reading import Unreadable
+from collectors.manifests.checkers import Linter
+from collectors.manifests.input import Input, Outcome
+from collectors.manifests.manifest import Manifest
+from collectors.manifests.reading import Unreadable, as_stream
+from collectors.manifests.releases import release_of
 from collectors.manifests.report import Effect, ManifestFinding, Report
+from collectors.manifests.silencing import Silenced
+from collectors.manifests.splitting import LINE_BREAKS
 from collectors.subjects.judgement import Severity
 
 PASTED = "pasted"
@@ -26,6 +33,7 @@ class Line(NamedTuple):
     text: str
     findings: Sequence[ManifestFinding]
     problems: Sequence[str]
+    silenced: Sequence[Silenced]
 
     @property
     def tone(self) -> str:
@@ -35,7 +43,9 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
-    release: Minor
+    # This is None for the newest that is known.
+    release: Minor | None
+    # This counts the KubeletConfigs that were held against a cluster.
     config_count: int
     lines: list[Line]
     is_unreadable: bool
@@ -46,7 +56,7 @@ class Verdict:
 
     @property
     def openshift(self) -> Minor:
-        return openshift_of(self.release)
+        return openshift_of(self.release or NEWEST)
 
     @property
     def errors(self) -> int:
@@ -81,31 +91,52 @@ class Verdict:
 
 
 def check_paste(text: str, release: Minor | None, inventory: Inventory | None) -> Verdict:
-    read = Input()
-    read.add(text.encode(), PASTED)
-    if len(read.manifests) > MAX_OBJECTS:
+    documents: list[list[Manifest]] = []
+    read = Input(documents.append)
+    read.read(as_stream(text.encode()), PASTED)
+    if read.outcome.objects > MAX_OBJECTS:
         problem = f"Paste at most {MAX_OBJECTS} objects. `watchkeeper lint` takes more."
-        read = Input(unreadable=[Unreadable(PASTED, None, problem)])
-    if inventory:
-        preview = Preview(inventory, read.manifests, release)
-        release, report = preview.release, preview.report
-        side_effects, outcomes = preview.side_effects, preview.outcomes
-    else:
-        release, side_effects, outcomes = release or NEWEST, [], []
-        report = check_manifests(read.manifests, [layout_of(read.manifests, release)], release)
-    config_count = sum(one.type in (WRAPPED, PLAIN) for one in read.manifests)
-    lines = _lines(text, report.findings, read)
+        documents, read = [], Input(documents.append)
+        read.outcome.unreadable.append(Unreadable(PASTED, None, problem))
+    applied = [one for each in documents for one in each if inventory and _is_previewed(one)]
+    preview = Preview(inventory, applied, release) if inventory else None
+    release = release or (release_of(inventory.cluster) if inventory else None)
+    linter = Linter(release)
+    for manifests in documents:
+        linter.add([one for one in manifests if one not in applied])
+    report = linter.finish()
+    report.extend(preview.report if preview else Report())
+    outcome = read.finish(report)
     return Verdict(
-        release, config_count, lines, bool(read.unreadable), report, side_effects, outcomes
+        release,
+        sum(map(has_own_place, applied)),
+        _lines(text, outcome),
+        bool(outcome.unreadable),
+        outcome.report,
+        preview.side_effects if preview else [],
+        preview.outcomes if preview else [],
     )
 
 
-def _lines(text: str, findings: Sequence[ManifestFinding], read: Input) -> list[Line]:
-    # YAML ends a line at these too, and the numbers must match its own.
-    texts = text.translate(dict.fromkeys(map(ord, "\r\x85\u2028\u2029"), "\n")).rstrip().split("\n")
-    found, problems = defaultdict(list), defaultdict(list)
-    for finding in findings:
+def _is_previewed(manifest: Manifest) -> bool:
+    """A wrapped object is held against the cluster only if all of it is known."""
+    context = manifest.context
+    if not context.within:
+        return hold(manifest) is not None
+    is_whole_pool = manifest.type == POOL and dig(manifest.body, "spec", "machineConfigSelector")
+    is_literal = not (context.templated or context.has_gaps)
+    return is_literal and bool(has_own_place(manifest) or is_whole_pool)
+
+
+def _lines(text: str, outcome: Outcome) -> list[Line]:
+    # The numbers must match YAML's own.
+    texts = re.split(f"[\r{LINE_BREAKS}]", text.rstrip())
+    found, problems, silenced = defaultdict(list), defaultdict(list), defaultdict(list)
+    for finding in outcome.report.findings:
         found[finding.line].append(finding)
-    for error in read.unreadable:
+    for each in outcome.silenced:
+        silenced[each.finding.line].append(each)
+    for error in outcome.unreadable:
         problems[min(error.line or 1, len(texts))].append(error.problem)
-    return [Line(n, line, found[n], problems[n]) for n, line in enumerate(texts, start=1)]
+    numbered = enumerate(texts, start=1)
+    return [Line(n, line, found[n], problems[n], silenced[n]) for n, line in numbered]

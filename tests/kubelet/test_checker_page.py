@@ -13,6 +13,7 @@ from tests.kubelet.objects import (
     refused_by_the_operator,
 )
 from tests.kubelet.pages import words
+from tests.manifests.objects import OLD_JOB, configuration_policy, policy, thing
 
 EDITOR = "KubeletConfig or KubeletConfiguration"
 
@@ -74,7 +75,7 @@ def test_a_paste_says_what_is_not_known_of_the_cluster(admin_client, snapshot):
     [
         ({"text": "a: [\n"}, 200, "not valid YAML"),
         ({"text": "maxPods: 500"}, 200, "no Kubernetes object here"),
-        ({"text": "apiVersion: v1\nkind: Pod"}, 200, "There is no KubeletConfig"),
+        ({"text": "apiVersion: v1\nkind: Pod"}, 200, "No findings"),
         ({"text": "a" * 50_001}, 422, "Paste at most 50,000 characters"),
         ({"text": f"[&a {{apiVersion: v1, kind: Pod}}{', *a' * 200}]"}, 200, "at most 200 objects"),
         ({"text": "a", "release": "new"}, 422, "is not a version"),
@@ -83,6 +84,23 @@ def test_a_paste_says_what_is_not_known_of_the_cluster(admin_client, snapshot):
 def test_a_paste_that_cannot_be_checked_says_why(admin_client, fields, status, message):
     response = admin_client.post("/kubelet/check/", fields)
     assert (response.status_code, message in response.text) == (status, True)
+
+
+def test_a_paste_gets_every_check_that_lint_makes(admin_client):
+    text = paste(admin_client, policy(configuration_policy(OLD_JOB)), release="4.12")
+    assert "apiVersion: batch/v1beta1 removed removed-api batch/v1beta1 CronJob is removed" in text
+    comment = "# watchkeeper: ignore removed-api -- it goes in May\n"
+    text = words(admin_client.post("/kubelet/check/", {"text": comment + as_text(OLD_JOB)}))
+    assert ("No findings" in text, "Silenced removed-api it goes in May" in text) == (True, True)
+
+
+def test_a_wrapped_config_is_held_against_the_cluster_unless_it_is_templated(admin_client, fleet):
+    snapshot_class = thing("snapshot.storage.k8s.io/v1beta1", "VolumeSnapshotClass")
+    wrapped = configuration_policy(config("podPidsLimit: 2048"), snapshot_class)
+    text = paste(admin_client, wrapped, cluster="west")
+    assert ("reboot 5 nodes" in text, "removed in OpenShift 4.11" in text) == (True, True)
+    text = paste(admin_client, configuration_policy(config("maxPods: '{{ a }}'")), cluster="west")
+    assert ("reboot" in text, "No findings in what could be checked" in text) == (False, True)
 
 
 def test_a_label_with_no_value_is_said_to_block_every_pool(admin_client, fleet):

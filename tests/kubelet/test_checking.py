@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from collectors.formats.releases import Minor
 from collectors.kubelet.checker.manifests import check_kubelets
 from collectors.kubelet.config.fields import KUBELET, WRAPPER
-from collectors.manifests.linting import read_paths
+from collectors.manifests.linting import lint_paths
 from collectors.manifests.manifest import Manifest
-from tests.kubelet.objects import check, check_text, config, node, plain, pool, unchecked, verdicts
+from tests.kubelet.objects import check, check_text, config, node, plain, pool, verdicts
 from tests.lab.programs import sample
 
 TYPED = """\
@@ -31,7 +31,7 @@ spec:
 
 
 def lint_sample(name):
-    return check_kubelets(read_paths([str(sample(f"kubeletconfigs/{name}"))]).manifests, None)
+    return lint_paths([str(sample(f"kubeletconfigs/{name}"))], None).report
 
 
 def test_all_findings_come_at_once_each_on_its_line_and_as_typed():
@@ -105,11 +105,6 @@ def test_a_look_alike_never_passes_in_silence(api_version, kind, verdict):
 )
 def test_the_configuration_of_another_component_is_left_alone(api_version, kind):
     assert verdicts(check({"apiVersion": api_version, "kind": kind})) == []
-
-
-def test_a_config_inside_another_object_is_listed_as_not_checked():
-    template = {"apiVersion": "template.openshift.io/v1", "kind": "Template", "objects": [config()]}
-    assert unchecked(check(template)) == ["embedded-config"]
 
 
 def test_a_misplaced_log_level_is_ignored_although_the_status_says_success():

@@ -26,6 +26,7 @@ def test_the_manual_lists_every_other_rule():
         *operator.RULES,
         *operator.POOL_RULES,
         *selector.RULES,
+        *selector.WITHOUT_POOLS,
         *api_server.RULES,
     )
     assert {rule.name for rule in others} <= rules_under("Rules that rest on reading the source")

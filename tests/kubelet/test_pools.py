@@ -1,7 +1,8 @@
 import pytest
 
 from collectors.formats.releases import parse_release
-from collectors.kubelet.checker.manifests import check_kubelets, layout_of
+from collectors.kubelet.checker.clusters import layout_of
+from collectors.kubelet.checker.manifests import check_kubelets
 from collectors.kubelet.config.settings import Origin
 from collectors.kubelet.pools.pool_state import Loss
 from collectors.manifests.manifest import Manifest

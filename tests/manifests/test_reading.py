@@ -4,10 +4,11 @@ import tracemalloc
 
 import pytest
 
-from collectors.manifests.linting import read_paths
+from collectors.manifests.linting import lint_paths
 from collectors.manifests.manifest import Manifest
-from collectors.manifests.reading import MAX_BYTES, Unreadable, read_manifests
+from collectors.manifests.reading import Unreadable, read_manifests
 from collectors.manifests.report import Effect
+from collectors.manifests.splitting import MAX_BYTES
 
 POD = """\
 apiVersion: v1
@@ -21,6 +22,10 @@ spec:
       image: envoy
 """
 NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n1", "note": "🎉"}}
+
+
+def read_paths(paths):
+    return lint_paths(paths, None)
 
 
 def read(text):
@@ -68,6 +73,9 @@ def test_a_list_gives_its_items_and_a_typed_list_lends_them_its_kind():
     [
         (json.dumps(NODE, indent="\t"), [3]),
         (json.dumps([NODE, NODE]), [1, 1]),
+        (json.dumps(NODE) * 2, [1, 1]),
+        (f"[\n{json.dumps(NODE)},\n{json.dumps(NODE)}\n]", [2, 3]),
+        (f"%YAML 1.1\n---\n{json.dumps(NODE, ensure_ascii=False)}\n...\n", [3]),
         (f"{json.dumps(NODE)}\n\n{json.dumps(NODE)}\n", [1, 3]),
         (json.dumps(NODE, indent=2) + "\n" + json.dumps(NODE, indent=2), [3, 11]),
     ],
@@ -104,7 +112,7 @@ def test_broken_text_names_its_line_and_cause(text, line, words):
     assert raised.value.line == line
 
 
-def test_a_file_past_the_limit_is_refused():
+def test_a_document_past_the_limit_is_refused():
     with pytest.raises(Unreadable, match="larger than 32 MiB"):
         read(" " * (MAX_BYTES + 1))
 
@@ -124,13 +132,13 @@ def test_a_folder_is_read_in_depth_past_what_is_no_manifest(tmp_path):
     os.mkfifo(tmp_path / "pipe.yaml")
     (tmp_path / "README.md").write_text("{")
     found = read_paths([str(tmp_path)])
-    assert ([pod.name for pod in found.manifests], found.unreadable) == (["web"], [])
+    assert (found.objects, found.passed_over, found.unreadable) == (1, 2, [])
 
 
-def test_what_comes_before_a_broken_document_is_kept(tmp_path):
-    (tmp_path / "a.yaml").write_text(POD + "---\n{")
+def test_what_comes_before_and_after_a_broken_document_is_kept(tmp_path):
+    (tmp_path / "a.yaml").write_text(f"{POD}---\n{{\n---\n{POD}")
     found = read_paths([str(tmp_path)])
-    assert (len(found.manifests), len(found.unreadable)) == (1, 1)
+    assert (found.objects, len(found.unreadable)) == (2, 1)
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def test_lint_does_not_vouch_for_a_release_beyond_the_table():
     assert not check_apis(manifests, None).not_checked
 
 
-@pytest.mark.parametrize(("release", "errors"), [("4.10", 0), ("4.11", 1), ("1.24", 0)])
+@pytest.mark.parametrize(("release", "errors"), [("4.10", 0), ("4.11", 1)])
 def test_lint_knows_what_only_openshift_removes(release, errors):
     text = b"apiVersion: snapshot.storage.k8s.io/v1beta1\nkind: VolumeSnapshot\n"
     findings = check_apis(list(read_manifests(text, "-")), parse_release(release)).findings

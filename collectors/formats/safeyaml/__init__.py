@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from collectors.formats.safeyaml.composer import MAX_DEPTH, MAX_VALUES, Composer
+from collectors.formats.safeyaml.composer import MAX_DEPTH, MAX_VALUES, AliasCount, Composer
 from collectors.formats.safeyaml.nodes import (
     MappingNode,
     Node,
     ScalarNode,
     SequenceNode,
-    line_of,
     pairs_of,
     value_of,
 )
@@ -18,6 +17,7 @@ from collectors.formats.safeyaml.parser import Parser, PastLimit, YAMLError
 __all__ = [
     "MAX_DEPTH",
     "MAX_VALUES",
+    "AliasCount",
     "MappingNode",
     "Node",
     "PastLimit",
@@ -25,7 +25,6 @@ __all__ = [
     "SequenceNode",
     "YAMLError",
     "compose_all",
-    "line_of",
     "load",
     "load_all",
     "pairs_of",
@@ -33,13 +32,13 @@ __all__ = [
 ]
 
 
-def compose_all(text: str | bytes) -> Iterator[Node]:
+def compose_all(text: str | bytes, aliases: AliasCount | None = None) -> Iterator[Node]:
     """Yield each document that isn't empty as nodes, which keep lines and duplicate keys.
 
     Bytes are UTF-8, or UTF-16 with a byte-order mark. Every node is safe to walk recursively.
     """
     data = text.encode(errors="replace") if isinstance(text, str) else text
-    composer = Composer(Parser([data]))
+    composer = Composer(Parser([data]), aliases)
     for start in composer.roots():
         root = composer.node(start, depth=1)
         if not (isinstance(root, ScalarNode) and root.type == "null"):

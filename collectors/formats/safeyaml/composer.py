@@ -4,6 +4,7 @@ PyYAML's own composer recurses until the process dies, and expands aliases witho
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -25,15 +26,23 @@ MAX_VALUES = 1_000_000
 MAX_ALIAS_TEXT = 5_000_000
 # Each node counts as this many characters, so that aliases of empty collections count too.
 _NODE_WEIGHT = 10
+_ENDS = frozenset([yaml.MappingEndEvent, yaml.SequenceEndEvent])
+
+
+@dataclass
+class AliasCount:
+    """This counts the characters that aliases repeat. The texts of one input share one count."""
+
+    characters: int = 0
 
 
 class Composer:
-    def __init__(self, parser: Parser) -> None:
+    def __init__(self, parser: Parser, aliases: AliasCount | None = None) -> None:
         self.next_event = parser.next_event
         # A reader that lets go of the nodes so far may lower this count again.
         self.values = 0
         self._anchors: dict[str, Node] = {}
-        self._anchor_text = self._alias_text = 0
+        self._anchor_text, self._aliases = 0, aliases or AliasCount()
 
     def roots(self) -> Iterator[Any]:
         """Yield the first event of each document. The caller reads the document from there."""
@@ -64,9 +73,15 @@ class Composer:
 
     def _collection(self, start: Any, line: int, depth: int) -> Node:
         _check_depth(depth, line)
-        children = []
-        while not isinstance(event := self.next_event(), yaml.CollectionEndEvent):
-            children.append(self.node(event, depth + 1))
+        children: list[Any] = []
+        next_event = self.next_event
+        while (event_type := type(event := next_event())) not in _ENDS:
+            # Most events are bare scalars, and take this shorter way.
+            if event_type is yaml.ScalarEvent and not event.anchor and self.values < MAX_VALUES:
+                self.values += 1
+                children.append(_scalar(event, event.start_mark.line + 1))
+            else:
+                children.append(self.node(event, depth + 1))
         if type(start) is yaml.SequenceStartEvent:
             return SequenceNode(children, line)
         pairs = list(zip(children[::2], children[1::2], strict=True))
@@ -85,8 +100,8 @@ class Composer:
             raise YAMLError("* names no finished anchor; if this is text, quote it", line)
         values, text = _size_of(self._anchors[anchor], depth, line)
         self.values += values
-        self._alias_text += text
-        if self._alias_text > MAX_ALIAS_TEXT:
+        self._aliases.characters += text
+        if self._aliases.characters > MAX_ALIAS_TEXT:
             raise PastLimit(f"aliases expand to over {MAX_ALIAS_TEXT:,} characters", line)
         return self._anchors[anchor]
 
@@ -107,13 +122,13 @@ def _size_of(root: Node, depth: int, line: int) -> tuple[int, int]:
 
 
 def _scalar(event: Any, line: int) -> ScalarNode:
-    text, kind = event.value, "str"
-    if event.tag or not event.style:
-        kind = type_of_plain(text)
-        if event.tag and event.tag != f"tag:yaml.org,2002:{kind}":
-            kind = "str"
-    text = text.replace("\0", "\ufffd")
-    return ScalarNode(text, line, kind, event.style or None)
+    text, style, tag = event.value, event.style, event.tag
+    kind = type_of_plain(text) if tag or not style else "str"
+    if tag and tag != f"tag:yaml.org,2002:{kind}":
+        kind = "str"
+    if style:  # Only an escape between quotes can give a NUL.
+        return ScalarNode(text.replace("\0", "\ufffd"), line, kind, style)
+    return ScalarNode(text, line, kind, None)
 
 
 def _check_depth(depth: int, line: int) -> None:

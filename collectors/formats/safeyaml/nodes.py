@@ -7,10 +7,14 @@ from typing import Any
 import msgspec
 
 _TRUE = "true|True|TRUE|yes|Yes|YES|on|On|ON|y|Y"
+_FALSE = "false|False|FALSE|no|No|NO|off|Off|OFF|n|N"
+_NULL = "|~|null|Null|NULL"
+_WORDS = frozenset(f"{_TRUE}|{_FALSE}|{_NULL}|<<".split("|"))
+_NUMBER_STARTS = frozenset("+-.0123456789")
 # This is YAML 1.1 as Kubernetes has it. Dates, 12:30:45 and `=` stay text, as JSON has no others.
 _PLAIN = re.compile(
-    r"(?P<null>|~|null|Null|NULL)"
-    rf"|(?P<bool>{_TRUE}|false|False|FALSE|no|No|NO|off|Off|OFF|n|N)"
+    rf"(?P<null>{_NULL})"
+    rf"|(?P<bool>{_TRUE}|{_FALSE})"
     r"|(?P<int>[-+]?(?:0x[0-9a-fA-F]{1,16}|0o?[0-7]{1,22}|0b[01]{1,64}|0|[1-9](?:_?\d){0,19}))"
     r"|(?P<float>[-+]?(?:\.\d{1,30}|\d{1,30}(?:\.\d{0,30})?)(?:[eE][-+]?\d{1,2})?)"
     r"|(?P<merge><<)",
@@ -47,20 +51,17 @@ class MappingNode(Node):
 
 def type_of_plain(text: str) -> str:
     """Return what text without quotes stands for: null, bool, int, float, merge or str."""
+    if text[:1] not in _NUMBER_STARTS and text not in _WORDS:
+        return "str"  # This is most text, and is much quicker to tell than by the pattern.
     match = _PLAIN.fullmatch(text)
     return (match and match.lastgroup) or "str"
 
 
-def line_of(node: Node) -> int:
-    return node.line
-
-
 def value_of(node: Node) -> Any:
     """Return a node as plain values. Keys are text, and the last of two equal keys wins."""
-    if isinstance(node, ScalarNode):
-        convert = _CONVERT.get(node.type)
-        return convert(node.value) if convert else node.value
-    if isinstance(node, SequenceNode):
+    if type(node) is ScalarNode:
+        return _CONVERT[node.type](node.value) if node.type in _CONVERT else node.value
+    if type(node) is SequenceNode:
         return [value_of(item) for item in node.value]
     return {key.value: value_of(value) for key, value in pairs_of(node)}
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from collectors.kubelet.checker.rule_runner import RuleRunner
-from collectors.kubelet.config.openshift import KubeletConfig
+from collectors.kubelet.config.openshift import SELECTOR, KubeletConfig
 from collectors.kubelet.pools.layout import Admission
 from collectors.kubelet.pools.pool import Pool
 from collectors.kubelet.rules import api_server, operator, selector
@@ -22,7 +22,7 @@ def admit(config: KubeletConfig, pools: Sequence[Pool]) -> Admission:
     report, by_server = runner.check_decoding(), runner.apply(api_server.RULES, config)
     is_stored = not (by_server.findings or Report(config.outer.findings).has(Effect.REFUSED))
     report.extend(by_server)
-    if not any(found.field == selector.FIELD for found in by_server.findings):
+    if not any(found.field == config.manifest.field_name(SELECTOR) for found in by_server.findings):
         report.extend(runner.apply(selector.RULES, config))
     report.extend(runner.apply(operator.RULES, config))
     for pool in [pool for pool in pools if config.selector.matches(pool.labels)] or [NO_POOL]:

@@ -1,6 +1,7 @@
 """This checks one KubeletConfig on its pools, or one plain KubeletConfiguration."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from collectors.formats.releases import Minor
 from collectors.kubelet.checker.admission import NO_POOL, runner_for
@@ -14,21 +15,38 @@ from collectors.kubelet.pools.layout import Layout
 from collectors.kubelet.pools.merging import merged_settings
 from collectors.kubelet.pools.node import Node
 from collectors.kubelet.pools.pool_state import PoolState
+from collectors.kubelet.rules import operator, selector
 from collectors.kubelet.rules.capacity import Placement
 from collectors.kubelet.syntax.formatting import listed
 from collectors.kubelet.syntax.suggestions import closest
-from collectors.manifests.manifest import Manifest, dotted
+from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import Effect, ManifestFinding, Report
 
 
-def check_plain(manifest: Manifest, release: Minor, nodes: list[Node]) -> Report:
+def check_plain(
+    manifest: Manifest, release: Minor, nodes: list[Node], set_elsewhere: Collection[str] = ()
+) -> Report:
     typed = decode(manifest.body, manifest, Dialect(KUBELET, (), Effect.BREAKS_NODE), release)
     settings = plain_settings(typed.values, release)
-    runner = RuleRunner(manifest, typed)
+    runner = RuleRunner(manifest, typed, set_elsewhere)
     report = runner.check_decoding()
     report.extend(runner.check_settings(settings, typed))
     report.extend(runner.check_capacity(Placement(settings, "those given", nodes)))
     return report.distinct()
+
+
+def check_alone(config: KubeletConfig, placement: Placement, *, is_partial: bool) -> Report:
+    """Check a config that has no selector of its own to place it on a pool."""
+    runner = replace(runner_for(config), set_elsewhere=KUBELET if is_partial else ())
+    report = runner.check_decoding()
+    report.extend(runner.apply(operator.RULES, config))
+    report.extend(runner.apply(operator.POOL_RULES, operator.ConfigOnPool(config, NO_POOL)))
+    report.extend(runner.check_settings(placement.settings, config.inner))
+    report.extend(runner.check_capacity(placement))
+    if is_partial:
+        reason = "The rest of this config, which is on the cluster or in an overlay."
+        report.not_checked.append(config.manifest.not_checked("partial-object", reason))
+    return _without_echoes(report).distinct()
 
 
 def check_config(config: KubeletConfig, layout: Layout) -> Report:
@@ -38,24 +56,29 @@ def check_config(config: KubeletConfig, layout: Layout) -> Report:
     for placement in _placements(config, layout):
         report.extend(runner.check_settings(placement.settings, config.inner))
         report.extend(runner.check_capacity(placement))
-    # A value that gets the whole config refused is not also one that is merely ignored.
-    report.findings = [
-        found
-        for found in report.findings
-        if found.rule != "zero-ignored" or found.field not in refused_fields
-    ]
+    report = _without_echoes(report)
     selected = [state for state in layout.states if config.selector.matches(state.pool.labels)]
     for state in selected:
         report.findings += _clashes_on_pool(config, state, layout)
-    if any(field.startswith(dotted(SELECTOR)) for field in refused_fields):
+    if any(field.startswith(config.manifest.field_name(SELECTOR)) for field in refused_fields):
         return report.distinct()
     if not layout.has_all_pools and all(state.pool.is_assumed for state in selected):
         reason = "Which pools it selects, and what else is on them: no pools are at hand."
+        if any(not pool.is_assumed for pool in layout.pools):
+            reason = "Which pools it selects: none of those at hand, but there may be others."
         report.not_checked.append(config.manifest.not_checked("no-pool", reason))
+        report.extend(runner.apply(selector.WITHOUT_POOLS, config))
     elif not selected:
         report.findings = [found for found in report.findings if found.rule != "operator-refused"]
         report.findings.append(_no_pool(config, layout))
     return report.distinct()
+
+
+def _without_echoes(report: Report) -> Report:
+    """A value that gets the whole config refused is not also one that is merely ignored."""
+    refused = {found.field for found in report.findings if found.effect is Effect.REFUSED}
+    kept = [it for it in report.findings if it.rule != "zero-ignored" or it.field not in refused]
+    return Report(kept, report.not_checked)
 
 
 def _placements(config: KubeletConfig, layout: Layout) -> list[Placement]:
@@ -110,4 +133,5 @@ def _no_pool(config: KubeletConfig, layout: Layout) -> ManifestFinding:
     meant = closest(str(config.selector), sorted(labels))
     fix = "Select a pool's own label, not its nodes', or add this label to a pool."
     fix = f"Did you mean {meant}?" if meant else fix
+    fix = next((fault.fix for fault in selector.impossible_selector(config)), fix)
     return config.manifest.finding(SELECTOR, "no-pool", Effect.REFUSED, message, fix)

@@ -1,25 +1,30 @@
-"""This finds configs that would pass unchecked, as their kind is mistyped or they are embedded."""
+"""This finds configs that would pass unchecked, as they are mistyped or oddly wrapped."""
 
+import re
 from collections.abc import Iterator
-from typing import Any
 
 from collectors.formats.decoding import dig
 from collectors.kubelet.config.openshift import INSIDE
 from collectors.kubelet.syntax.formatting import as_json
 from collectors.kubelet.syntax.suggestions import closest
+from collectors.manifests.fields import FieldPath, find, search
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import Effect, ManifestFinding, Report
+from collectors.manifests.wrappers.table import wrappers_of
 from collectors.objects.kinds import MACHINE_CONFIGURATION
 
 WRAPPED = f"{MACHINE_CONFIGURATION}/v1", "KubeletConfig"
 PLAIN = "kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"
 
+_NAMES_A_KIND = re.compile(rb"KubeletConfig|NodeConfig")
+_KIND_LINE = re.compile(r"""(?m)^ *kind: ["']?(?:KubeletConfig(?:uration)?|NodeConfig)\b""")
+
 
 def check_look_alike(manifest: Manifest) -> Report:
     report = Report(list(_mistyped(manifest)))
-    if _embeds_config(manifest.body):
-        reason = f"A KubeletConfig inside this {manifest.kind}: check it on its own."
-        report.not_checked.append(manifest.not_checked("embedded-config", reason))
+    for path in _embedded_configs(manifest):
+        reason = f"The kubelet config at {manifest.field_name(path)}: check it on its own."
+        report.not_checked.append(manifest.not_checked("embedded-config", reason, path))
     return report
 
 
@@ -43,11 +48,10 @@ def _mistyped(manifest: Manifest) -> Iterator[ManifestFinding]:
         yield manifest.finding(("apiVersion",), "other-api-group", Effect.IGNORED, message, fix)
 
 
-def _embeds_config(value: Any) -> bool:
-    """Say whether a KubeletConfig lies inside the value, as in a Policy or a Template."""
-    children = value.values() if isinstance(value, dict) else value
-    return isinstance(value, dict | list) and any(
-        (isinstance(child, dict) and child.get("kind") == WRAPPED[1] and "spec" in child)
-        or _embeds_config(child)
-        for child in children
-    )
+def _embedded_configs(manifest: Manifest) -> Iterator[FieldPath]:
+    """Yield the paths of the kubelet configs that lie where no known wrapper keeps its objects."""
+    opened = {path for it in wrappers_of(manifest) for path, _ in find(manifest.body, it.path)}
+    for path, value in search(manifest.body, _NAMES_A_KIND, skip=opened):
+        is_object = isinstance(value, dict) and value.get("kind") == WRAPPED[1] and "spec" in value
+        if is_object or (isinstance(value, str) and _KIND_LINE.search(value)):
+            yield path

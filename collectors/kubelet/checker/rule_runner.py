@@ -1,6 +1,6 @@
 """This runs tables of rules on one config, and puts each fault on the line that it came from."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -18,7 +18,9 @@ from collectors.kubelet.rules import (
     reservations,
 )
 from collectors.kubelet.rules.rule import Fault, Rule, Undecided
-from collectors.manifests.manifest import FieldPath, Manifest
+from collectors.kubelet.syntax.formatting import listed
+from collectors.manifests.fields import FieldPath
+from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import Effect, Report
 
 Input = TypeVar("Input")
@@ -32,6 +34,8 @@ START_UP = (*eviction.RULES, *reservations.RULES, *managers.RULES)
 class RuleRunner:
     manifest: Manifest
     typed: Decoded
+    # Something that isn't at hand may set these fields, or add entries to them.
+    set_elsewhere: Collection[str] = ()
 
     def check_decoding(self) -> Report:
         """Report what the decoder found, and the repeated keys that YAML itself lost."""
@@ -58,11 +62,25 @@ class RuleRunner:
                 if isinstance(outcome, Undecided):
                     report.not_checked.append(self.manifest.not_checked(rule.name, outcome.reason))
                 elif path := self._place(outcome):
-                    words = outcome.message, outcome.fix
-                    report.findings.append(
-                        self.manifest.finding(path, rule.name, rule.effect, *words)
-                    )
+                    report.extend(self._report(rule, outcome, path))
         return report
+
+    def _report(self, rule: Rule[Input], fault: Fault, path: FieldPath) -> Report:
+        """A fault between fields stands only if all of them are known."""
+        unknown = [name for name in fault.names if self._is_unknown(name)]
+        if unknown and rule.needs_whole_field:
+            return Report()
+        if unknown and len(fault.names) > 1:
+            reason = f"It depends on {listed(unknown, 'and')}, which may be set elsewhere."
+            return Report(not_checked=[self.manifest.not_checked(rule.name, reason, path)])
+        words = fault.message, fault.fix
+        return Report([self.manifest.finding(path, rule.name, rule.effect, *words)])
+
+    def _is_unknown(self, name: str) -> bool:
+        context, path = self.manifest.context, self.typed.paths.get((name,))
+        if context.has_gaps or (path and context.is_templated(path)):
+            return True
+        return name in self.set_elsewhere and isinstance(self.typed.values.get(name, {}), dict)
 
     def _place(self, fault: Fault) -> FieldPath | None:
         """Return None if the fault may only echo a wrong type, or lies in another config."""

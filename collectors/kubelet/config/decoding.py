@@ -1,6 +1,5 @@
 """This decodes a manifest's values against a schema, as the program that will read them does."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,10 +9,11 @@ from collectors.kubelet.config.fields import Field, Schema, zero_of
 from collectors.kubelet.config.scalars import WrongType, convert
 from collectors.kubelet.config.unknown_keys import explain_unknown
 from collectors.kubelet.syntax.formatting import as_json
-from collectors.manifests.manifest import FieldPath, Manifest, dotted
+from collectors.manifests.fields import FieldPath, dotted
+from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import Effect, ManifestFinding
+from collectors.manifests.wrappers.templating import PLACEHOLDER
 
-_PLACEHOLDER = re.compile(r"\{\{.*\}\}|\$\{\w+\}")
 _UNSET = object()
 
 
@@ -66,7 +66,7 @@ class _Decoder:
     def decode(self, value: Any, type: str, name: str, at: FieldPath, typed: FieldPath) -> Any:
         """Decode a value. `name` is its name in the schema, and `at` its key in `Decoded.paths`."""
         self.decoded.paths[at] = typed
-        if isinstance(value, str) and _PLACEHOLDER.search(value[:200]):
+        if isinstance(value, str) and PLACEHOLDER.search(value):
             message = f"{as_json(value)} is a template that wasn't rendered."
             self.reject(at, "unrendered-template", message, "Check the rendered output instead.")
             return _UNSET

@@ -1,7 +1,7 @@
 """This reads one KubeletConfig as OpenShift's API server and machine-config operator do."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from django.utils.functional import cached_property
 
@@ -30,6 +30,8 @@ class KubeletConfig:
 
     manifest: Manifest
     release: Minor
+
+    inside: ClassVar[tuple[str, ...]] = INSIDE
 
     @property
     def name(self) -> str:
@@ -83,7 +85,7 @@ class KubeletConfig:
             )
         }
         # The operator searches the text for this one, in exactly this spelling.
-        if dig(self.manifest.body, *INSIDE, "protectKernelDefaults") is False:
+        if dig(self.manifest.body, *self.inside, "protectKernelDefaults") is False:
             chosen["protectKernelDefaults"] = False
         return chosen
 

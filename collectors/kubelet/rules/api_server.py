@@ -8,7 +8,7 @@ from collectors.kubelet.config.openshift import SELECTOR, KubeletConfig
 from collectors.kubelet.rules.rule import Fault, Faults, Rule
 from collectors.kubelet.syntax.formatting import as_json
 from collectors.kubelet.syntax.suggestions import LABEL_FIX, choose_from
-from collectors.manifests.manifest import dotted
+from collectors.manifests.fields import dotted
 from collectors.manifests.report import Effect
 
 

@@ -112,7 +112,7 @@ RULES = (
     Rule("eviction-value", eviction_value),
     Rule("grace-period", grace_period),
     Rule("soft-without-grace", soft_without_grace),
-    Rule("partial-eviction", partial_eviction, Effect.RISKY),
+    Rule("partial-eviction", partial_eviction, Effect.RISKY, needs_whole_field=True),
     Rule("threshold-off", threshold_off, Effect.RISKY),
     Rule("containerfs-threshold", containerfs_threshold, Effect.IGNORED),
 )

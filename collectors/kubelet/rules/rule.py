@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from collectors.manifests.manifest import FieldPath
+from collectors.manifests.fields import FieldPath
 from collectors.manifests.report import Effect
 
 Input = TypeVar("Input")
@@ -41,3 +41,5 @@ class Rule(Generic[Input]):
     name: str
     check: Callable[[Input], Iterable[Fault | Undecided]]
     effect: Effect = Effect.BREAKS_NODE
+    # It finds what a field leaves out, so it says nothing of one that is merged into another.
+    needs_whole_field: bool = False

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from collectors.formats.decoding import objects_at, text_at, texts_at
 from collectors.objects.kinds import CRD
+from collectors.removals.addons import AddonRemoval, removals_of
 from collectors.upgrades.check import Check
 from collectors.upgrades.facts import Facts
 from collectors.upgrades.obstacles import Obstacle, Result, Rule
 from collectors.upgrades.route import Route
-from collectors.upgrades.tables.addons import AddonRemoval, removals_of
 
 STORED = Rule(
     "stored-version",

@@ -49,3 +49,10 @@ def removals_of(crd: Object, *, on_openshift: bool = False) -> list[AddonRemoval
     other_channel = _STANDARD if is_experimental else _EXPERIMENTAL
     left_out = {_OPENSHIFT, other_channel} if components != {other_channel} else {_OPENSHIFT}
     return [row for row in rows if row.component not in left_out]
+
+
+def removal_of(api_version: str, kind: str) -> AddonRemoval | None:
+    """Return the first add-on that removes this version. Gateway's standard channel comes first."""
+    rows = _BY_KIND.get((api_version.rpartition("/")[0], kind), [])
+    found = [it for it in rows if it.api_version == api_version and it.component != _OPENSHIFT]
+    return min(found, key=lambda row: row.component == _EXPERIMENTAL, default=None)

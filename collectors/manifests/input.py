@@ -1,0 +1,137 @@
+"""This reads files one document at a time, and hands each object on with those inside it."""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from collectors.manifests.fields import search
+from collectors.manifests.manifest import Manifest
+from collectors.manifests.reading import PastLimit, Reader, Unreadable
+from collectors.manifests.report import NotChecked, Report
+from collectors.manifests.roles import Role
+from collectors.manifests.silencing import Silence, Silenced, silences_in
+from collectors.manifests.splitting import Document, documents_in
+from collectors.manifests.wrappers.templating import TEMPLATED
+from collectors.manifests.wrappers.unwrapping import unwrap
+
+PATCH = "kustomize-patch"
+PATCH_REASON = "A patch means nothing alone. --kustomize checks it merged with its base."
+
+_NO_OBJECT = "no Kubernetes object here: a manifest has an apiVersion and a kind"
+_TEMPLATE_REASON = "A chart's template. Check its output: helm template CHART | watchkeeper lint -"
+_DIRECTIVE = re.compile(rb"\$(?:patch|retainKeys|setElementOrder|deleteFromPrimitiveList)\b")
+# Text that doesn't parse was meant as a manifest if it has either key at its top, or has both.
+_TOP_KEY = re.compile(rb"(?m)^(?:apiVersion|kind):")
+_KEYS = [re.compile(rb"\b%s[\"']?\s*:" % key) for key in (b"apiVersion", b"kind")]
+
+
+@dataclass
+class Outcome:
+    """An outcome is all that there is to say about some input."""
+
+    report: Report = field(default_factory=Report)
+    unreadable: list[Unreadable] = field(default_factory=list)
+    silenced: list[Silenced] = field(default_factory=list)
+    objects: int = 0
+    # These count the files in folders that are no manifests, and the paths that were excluded.
+    passed_over: int = 0
+    excluded: int = 0
+
+
+class Input:
+    def __init__(self, take: Callable[[list[Manifest]], object]) -> None:
+        self.outcome, self._take = Outcome(), take
+        self._silences: defaultdict[str, list[Silence]] = defaultdict(list)
+
+    def read(
+        self, stream: io.BufferedReader, file: str, role: Role = Role.WHOLE, *, named: bool = True
+    ) -> bool:
+        """Read a file, and return whether it is a manifest. One that was `named` has to be."""
+        reader, faults, is_manifest = Reader(file), [], False
+        for document in documents_in(stream):
+            if role is Role.CHART_TEMPLATE and b"{{" in document.data:
+                self.skip(NotChecked(file, "template", TEMPLATED, _TEMPLATE_REASON))
+                return False
+            try:
+                self._read_silences(document, file)
+                for manifest in reader.manifests(document):
+                    if manifest.kind and manifest.api_version:
+                        is_manifest = True
+                        self.add(manifest, reader, _role_of(manifest, document, role))
+                    elif role is not Role.PATCH and (lack := _what_object_lacks(manifest)):
+                        is_manifest |= any(key.search(document.data) for key in _KEYS)
+                        faults.append(Unreadable(file, manifest.line(()), lack))
+            except Unreadable as error:
+                is_manifest |= _was_meant_as_manifest(document)
+                faults.append(error.with_traceback(None))
+                if isinstance(error, PastLimit):
+                    break
+        if role is Role.PATCH:
+            self.skip(NotChecked(file, "patch", PATCH, PATCH_REASON))
+        if named and not (is_manifest or faults or role.is_listed):
+            faults.append(Unreadable(file, None, _NO_OBJECT))
+        if is_manifest := is_manifest or named or role.is_listed:
+            self.outcome.unreadable += faults
+        return is_manifest
+
+    def add(self, manifest: Manifest, reader: Reader, role: Role = Role.WHOLE) -> None:
+        if role is Role.UNLISTED_PATCH:
+            self.skip(manifest.not_checked(PATCH, PATCH_REASON))
+        if not role.is_judged:
+            return
+        if role in (Role.PARTIAL, Role.WRAPPED):
+            manifest = replace(manifest, context=replace(manifest.context, may_be_partial=True))
+        found = unwrap(manifest, reader)
+        self.outcome.objects += len(found.manifests)
+        self.outcome.report.not_checked += found.not_checked
+        self.outcome.unreadable += found.unreadable
+        self._take(found.manifests)
+
+    def skip(self, item: NotChecked) -> None:
+        self.outcome.report.not_checked.append(item)
+
+    def finish(self, checked: Report) -> Outcome:
+        """Add what the checkers found, apart from the findings that a comment silences."""
+        outcome = self.outcome
+        for found in checked.findings:
+            silences = (it for it in self._silences.get(found.file, ()) if it.rule == found.rule)
+            if silence := next((it for it in silences if (found.line or 0) in it.lines), None):
+                outcome.silenced.append(Silenced(found, silence.reason))
+            else:
+                outcome.report.findings.append(found)
+        outcome.report.not_checked += checked.not_checked
+        outcome.report = outcome.report.distinct()
+        outcome.report.findings.sort(key=lambda it: (it.file, it.line or 0, it.field, it.rule))
+        outcome.report.not_checked.sort(key=lambda it: it.file)
+        return outcome
+
+    def _read_silences(self, document: Document, file: str) -> None:
+        for each in silences_in(document, file):
+            if isinstance(each, Silence):
+                self._silences[file].append(each)
+            else:
+                self.outcome.report.findings.append(each)
+
+
+def _role_of(manifest: Manifest, document: Document, of_file: Role) -> Role:
+    """A patch may give itself away by a directive, even if nothing at hand lists it."""
+    if of_file.is_judged and _DIRECTIVE.search(document.data):
+        keys = (str(path[-1]).encode() for path, _ in search(manifest.body, _DIRECTIVE))
+        if any(map(_DIRECTIVE.match, keys)):
+            return Role.UNLISTED_PATCH
+    return of_file
+
+
+def _was_meant_as_manifest(document: Document) -> bool:
+    return bool(_TOP_KEY.search(document.data)) or all(key.search(document.data) for key in _KEYS)
+
+
+def _what_object_lacks(manifest: Manifest) -> str | None:
+    """Say what is missing from a mapping that was meant as an object, if it was."""
+    lacks = " and no ".join(key for key in ("apiVersion", "kind") if not manifest.body.get(key))
+    meant = "spec" in manifest.body and "metadata" in manifest.body
+    if meant or manifest.kind.startswith("KubeletConfig"):
+        return f"this object has no {lacks or 'usable apiVersion and kind'}"
+    return None

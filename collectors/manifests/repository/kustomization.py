@@ -1,0 +1,97 @@
+"""This reads which files a kustomization lists, and what it does with each."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from collectors.formats.decoding import Object, objects_at, text_at, texts_at
+from collectors.manifests.fields import find
+from collectors.manifests.manifest import Manifest
+from collectors.manifests.reading import Reader, Unreadable
+from collectors.manifests.splitting import documents_in
+from collectors.manifests.wrappers.table import Applied, compliance
+
+NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+
+_PATCHES = "patches", "patchesJson6902", "patchesStrategicMerge"
+# Each of these can add a field that a resource lacks, such as a Deployment's selector.
+_COMPLETING = (*_PATCHES, "components", "commonLabels", "labels", "replacements", "transformers")
+
+
+@dataclass(eq=False)
+class Kustomization:
+    """Every path is absolute. A resource is a file, or the folder of another kustomization."""
+
+    file: Path
+    is_component: bool = False
+    completes_resources: bool = False
+    has_inline_patches: bool = False
+    resources: list[Path] = field(default_factory=list)
+    patches: list[Path] = field(default_factory=list)
+    # A generator puts these files, or the files of these folders, into a ConfigMap or a Policy.
+    wrapped: dict[Path, Applied] = field(default_factory=dict)
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 - `resolve` asks the disk about every folder
+
+
+def read_kustomization(folder: Path) -> Kustomization | None:
+    """Return the folder's kustomization. One that is broken lists nothing."""
+    file = next(filter(os.path.isfile, (folder / name for name in NAMES)), None)
+    if file is None:
+        return None
+    body = next((manifest.body for manifest in manifests_in(file)), {})
+    entries = [entry for key in _PATCHES for _, entry in find(body, f"{key}[]")]
+    patches = [it if isinstance(it, str) else text_at(it, "path") for it in entries]
+    for transformer in _configs(folder, body, "transformers"):
+        patches += [text_at(transformer.body, "path"), *texts_at(transformer.body, "paths")]
+    resources = [it for key in ("resources", "bases", "components") for it in texts_at(body, key)]
+    return Kustomization(
+        file,
+        is_component=body.get("kind") == "Component",
+        completes_resources=any(body.get(key) for key in _COMPLETING),
+        has_inline_patches=not all(map(_is_path, patches[: len(entries)])),
+        resources=_paths(folder, resources),
+        patches=_paths(folder, patches),
+        wrapped=dict(_wrapped(folder, body)),
+    )
+
+
+def manifests_in(file: Path) -> Iterator[Manifest]:
+    """Yield what can be read of a file. Its faults are reported when it is read to be checked."""
+    if not os.path.isfile(file):  # noqa: PTH113 - pathlib raises on a long name
+        return
+    try:
+        reader = Reader(str(file))
+        for document in documents_in(file.open("rb")):
+            yield from reader.manifests(document)
+    except (OSError, Unreadable):
+        return
+
+
+def _wrapped(folder: Path, body: Object) -> Iterator[tuple[Path, Applied]]:
+    for generator in objects_at(body, "configMapGenerator"):
+        files = [each.rpartition("=")[2] for each in texts_at(generator, "files")]
+        yield from ((path, Applied.MERGED) for path in _paths(folder, files))
+    for config in _configs(folder, body, "generators"):
+        for policy in objects_at(config.body, "policies") * (config.kind == "PolicyGenerator"):
+            for entry in objects_at(policy, "manifests"):
+                levels = entry, policy, config.body.get("policyDefaults")
+                chosen = next(filter(None, (text_at(it, "complianceType") for it in levels)), "")
+                for path in _paths(folder, [text_at(entry, "path")]):
+                    yield path, compliance(chosen)
+
+
+def _configs(folder: Path, body: Object, key: str) -> list[Manifest]:
+    return [each for file in _paths(folder, texts_at(body, key)) for each in manifests_in(file)]
+
+
+def _paths(folder: Path, entries: list[str]) -> list[Path]:
+    return [absolute(folder / entry) for entry in entries if _is_path(entry)]
+
+
+def _is_path(entry: str) -> bool:
+    """An entry may also be a URL, or the text of a patch."""
+    return bool(entry) and "\n" not in entry and "://" not in entry and entry[0] not in "{["

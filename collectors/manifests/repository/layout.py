@@ -1,0 +1,93 @@
+"""A repository's layout gives each file its role, from the charts and kustomizations around it."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from collectors.manifests.repository.kustomization import (
+    NAMES,
+    Kustomization,
+    absolute,
+    read_kustomization,
+)
+from collectors.manifests.roles import Role
+from collectors.manifests.wrappers.table import Applied
+
+
+class Layout:
+    """The folders above the files count too, so a file has the same role when it is named."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self._files = set(map(absolute, files))
+        self._in_folder = cache(read_kustomization)
+        self._has_chart = cache(lambda folder: os.path.isfile(folder / "Chart.yaml"))  # noqa: PTH113
+        folders = _with_those_above({file.parent for file in self._files})
+        self._all = list(self.reached_from(filter(None, map(self._in_folder, sorted(folders)))))
+        self._roles = self._roles_by_path()
+
+    def role_of(self, file: Path) -> Role:
+        file = absolute(file)
+        if file.name in NAMES:
+            return Role.NOT_APPLIED
+        if role := self._roles.get(file):
+            return role
+        if any(it.name == "templates" and self._has_chart(it.parent) for it in file.parents):
+            return Role.CHART_TEMPLATE
+        return self._roles.get(file.parent / "*", Role.WHOLE)
+
+    def is_chart_values(self, file: Path) -> bool:
+        return file.name.startswith("values") and self._has_chart(absolute(file).parent)
+
+    def has_inline_patches(self, file: Path) -> bool:
+        found = self._in_folder(absolute(file).parent) if file.name in NAMES else None
+        return bool(found and found.has_inline_patches)
+
+    def outermost(self) -> list[Kustomization]:
+        """Return the kustomizations to build: those of the files, unless another includes them."""
+        ours = [
+            each
+            for each in self._all
+            if not self._files.isdisjoint([each.file, *each.resources, *each.patches])
+        ]
+        included = set(self.reached_from(it for each in ours for it in self._included_by(each)))
+        return [each for each in ours if each not in included and not each.is_component]
+
+    def reached_from(self, starts: Iterable[Kustomization]) -> Iterator[Kustomization]:
+        """Yield these kustomizations, and all that they include, each once."""
+        pending, seen = list(starts), set()
+        for each in pending:
+            if each not in seen:
+                seen.add(each)
+                pending += self._included_by(each)
+                yield each
+
+    def _included_by(self, kustomization: Kustomization) -> list[Kustomization]:
+        folders = filter(os.path.isdir, kustomization.resources)
+        return list(filter(None, map(self._in_folder, folders)))
+
+    def _roles_by_path(self) -> dict[Path, Role]:
+        """If a file has several roles, the one in which it is judged counts."""
+        wrapped = [pair for each in self._all for pair in each.wrapped.items()]
+        forbidden = [path for path, applied in wrapped if applied is Applied.NEVER]
+        merged = [path for path, applied in wrapped if applied is not Applied.NEVER]
+        completing = self.reached_from(each for each in self._all if each.completes_resources)
+        paths_by_role = [
+            (Role.NOT_APPLIED, [*forbidden, *(path / "*" for path in forbidden)]),
+            (Role.PATCH, [path for each in self._all for path in each.patches]),
+            (Role.RESOURCE, [path for each in self._all for path in each.resources]),
+            (Role.PARTIAL, [path for each in completing for path in each.resources]),
+            (Role.WRAPPED, [*merged, *(path / "*" for path in merged)]),
+        ]
+        return {path: role for role, paths in paths_by_role for path in paths}
+
+
+def _with_those_above(folders: set[Path]) -> set[Path]:
+    """Add the folders above these, as far as the root of their repository."""
+    found: set[Path] = set()
+    for folder in folders:
+        while folder not in found:
+            found.add(folder)
+            if not os.path.exists(folder / ".git"):  # noqa: PTH110 - pathlib raises if it may not look
+                folder = folder.parent
+    return found

@@ -1,0 +1,106 @@
+"""This finds what a template fills in, and masks Go's actions so that the rest can be parsed."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from collectors.formats.safeyaml import MappingNode, Node, ScalarNode
+from collectors.manifests.fields import FieldPath, search
+
+TEMPLATED = "templated"
+MASK = "__template__"
+PLACEHOLDER = re.compile(rf"\{{\{{|\$\{{\w+\}}|{MASK}")
+_PLACEHOLDER_IN_JSON = re.compile(PLACEHOLDER.pattern.encode())
+
+# The hub's actions come first, as they may lie inside the managed cluster's.
+_ACTIONS = [
+    re.compile(r"\{\{hub-?(?P<code>(?:(?!hub\}\}).)*+)(?:hub\}\}|\Z)", re.DOTALL),
+    re.compile(r"\{\{-?(?P<code>(?:(?!\}\}).)*+)(?:\}\}|\Z)", re.DOTALL),
+]
+# While the text is masked, one control character stands for each action, or for a line break in it.
+_BREAK, _OUTPUT, _IF, _LOOP, _END, _SILENT = "\x01\x02\x03\x04\x05\x06"
+_MARKS = re.compile(f"[{_OUTPUT}-{_SILENT}]")
+_KINDS = {
+    re.compile(r"\s*(?:if|with)\b"): _IF,
+    re.compile(r"\s*(?:range|define|block)\b"): _LOOP,
+    re.compile(r"\s*end\b"): _END,
+    re.compile(r"\s*(?:else\b|break\b|continue\b|/\*|\$\w+\s*:?=)"): _SILENT,
+}
+_RELEASE = re.compile(r"(?<!api)version|semver", re.IGNORECASE)
+
+
+def filled_in(field_name: str) -> str:
+    return f"What a template writes into {field_name}."
+
+
+def templated_fields(body: Any) -> list[FieldPath]:
+    return [
+        path
+        for path, value in search(body, _PLACEHOLDER_IN_JSON)
+        if any(isinstance(text, str) and PLACEHOLDER.search(text) for text in (path[-1], value))
+    ]
+
+
+@dataclass
+class Masked:
+    """The text has the lines of the original. The sets hold line numbers."""
+
+    text: str
+    # These lines held only actions, and are now blank. Some of those actions write text.
+    blanked: set[int] = field(default_factory=set)
+    writing: set[int] = field(default_factory=set)
+    # These lines are under a condition.
+    conditional: set[int] = field(default_factory=set)
+    # This is true if an action looks at a version, which a condition may then depend on.
+    reads_release: bool = False
+
+    def is_conditional(self, node: Node | None) -> bool:
+        return node is not None and node.line in self.conditional
+
+    def has_gaps_in(self, node: Node | None) -> bool:
+        """Say whether a template adds or leaves out any of this object's lines."""
+        if node is None or not self.blanked:
+            return False
+        line = _last_line(node) + 1
+        if node.line - 1 in self.writing or not self.blanked.isdisjoint(range(node.line, line)):
+            return True
+        while line in self.blanked and line not in self.writing:
+            line += 1
+        return line in self.writing
+
+
+def mask(text: str) -> Masked:
+    masked, blocks, conditions = Masked(""), [], 0
+    lines: list[str] = []
+
+    def mark(action: re.Match[str]) -> str:
+        masked.reads_release |= bool(_RELEASE.search(action["code"]))
+        kind = next((it for start, it in _KINDS.items() if start.match(action["code"])), _OUTPUT)
+        return kind + _BREAK * (action[0].count("\n") + action[0].count(_BREAK))
+
+    for actions in _ACTIONS:
+        text = actions.sub(mark, text)
+    for line in text.split("\n"):
+        number, breaks = len(lines) + 1, line.count(_BREAK)
+        line, marks = line.replace(_BREAK, ""), _MARKS.findall(line)
+        if conditions:
+            masked.conditional.add(number)
+        for each in marks:
+            if each in (_IF, _LOOP):
+                blocks.append(each)
+                conditions += each == _IF
+            elif each == _END and blocks:
+                conditions -= blocks.pop() == _IF
+        if marks and not _MARKS.sub("", line).strip():
+            masked.blanked.update(range(number, number + breaks + 1))
+            masked.writing.update([number] * (_OUTPUT in marks))
+            line = ""
+        lines += [_MARKS.sub(MASK, line), *[""] * breaks]
+    masked.text = "\n".join(lines)
+    return masked
+
+
+def _last_line(node: Node) -> int:
+    while node.value and not isinstance(node, ScalarNode):
+        node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
+    return node.line

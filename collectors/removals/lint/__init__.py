@@ -1,0 +1,45 @@
+"""This checker finds what a release takes away from a manifest: its API, or some of its fields."""
+
+from collections.abc import Sequence
+
+from collectors.formats.decoding import Object
+from collectors.formats.releases import Minor
+from collectors.manifests.checkers import Checker
+from collectors.manifests.manifest import Manifest
+from collectors.manifests.report import NotChecked, Report
+from collectors.removals.apis import Api
+from collectors.removals.lint.api_versions import check_api_version
+from collectors.removals.lint.changed_fields import check_fields
+from collectors.removals.lint.references import check_references
+from collectors.removals.table import KNOWN_UNTIL
+
+RULES = {
+    "removed-api": "The release no longer serves this version of the kind.",
+    "deprecated-api": "This version of the kind is deprecated, and a later release may remove it.",
+    "addon-api": "A release of the add-on that defines this kind no longer serves this version.",
+    "groupless-api": "An OpenShift kind is under a bare v1, which OpenShift 4 doesn't serve.",
+    "removed-reference": "A reference names an API group that no longer has the kind.",
+    "old-field": "The apiVersion was updated, but this field or value belongs to the old version.",
+    "missing-field": "The apiVersion was updated, but a field that it requires is missing.",
+}
+
+
+def check_apis(manifests: Sequence[Manifest], release: Minor | None) -> Report:
+    release, report = release or KNOWN_UNTIL, Report()
+    for manifest in manifests:
+        report.findings += check_api_version(manifest, release)
+        report.findings += check_references(manifest, release)
+        report.extend(check_fields(manifest))
+    if manifests and release > KNOWN_UNTIL:
+        reason = f"removals after Kubernetes {KNOWN_UNTIL} are only plans; more may come"
+        report.not_checked.append(NotChecked("", "every object", "removed-api", reason))
+    return report
+
+
+def cut_down(manifest: Manifest) -> Object | None:
+    """Only the type is kept. Any alpha or beta version counts, as a later table may list it."""
+    is_stable = Api.of("", manifest.api_version).is_stable
+    return None if is_stable and not any(check_api_version(manifest, KNOWN_UNTIL)) else {}
+
+
+CHECKER = Checker(check=check_apis, rules=RULES, cut_down=cut_down)
