@@ -3,6 +3,7 @@
 import re
 
 from collectors.clusters.names import stored_name
+from collectors.clusters.typed_values import label_from
 from collectors.subjects.registry import subjects
 
 MOST_VALUES = 200
@@ -32,6 +33,6 @@ def cluster_name(word: str) -> str:
 
 
 def label(word: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][\w./-]{0,316}(=[\w.-]{0,63})?", word, re.ASCII):
-        raise ValueError(f"“{word[:100]}” isn't a label like env=prod, or a bare key.")
+    """A bare key matches any value."""
+    label_from(word if "=" in word else f"{word}=")
     return word

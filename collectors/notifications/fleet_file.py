@@ -61,14 +61,14 @@ def apply_rules(rules: list[Rule], run: Run) -> Iterator[str]:
     stored = {rule.name: rule for rule in Rule.objects.order_by("name")}
     for rule in rules:
         before = stored.pop(rule.name, None)
-        rule.pk, rule.applied_from = before.pk if before else None, run.file
+        rule.pk, rule.fleet_file = before.pk if before else None, run.file
         changes = _changes(before, rule) if before else []
-        if not before or changes or before.applied_from != run.file:
+        if not before or changes or before.fleet_file != run.file:
             save_rule(rule)
         if not before or changes:
             yield f"notification {rule}: {'changed ' + ', '.join(changes) if before else 'created'}"
     for rule in stored.values():
-        if run.prune and rule.applied_from:
+        if run.prune and rule.fleet_file:
             yield f"notification {rule}: removed"
             rule.delete()
 

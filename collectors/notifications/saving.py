@@ -16,7 +16,7 @@ def save_rule(rule: Rule) -> None:
     if before is None:
         rule.save()
         return
-    fields = {name: getattr(rule, name) for name in (*SETTINGS, *_DESTINATION, "applied_from")}
+    fields = {name: getattr(rule, name) for name in (*SETTINGS, *_DESTINATION, "fleet_file")}
     starts_afresh = before.paused != rule.paused or before.kind != rule.kind
     if starts_afresh or any(getattr(before, name) != getattr(rule, name) for name in SCOPE):
         fields |= {"started_at": now, "gathering_since": None, "held_since": None}

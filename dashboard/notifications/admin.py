@@ -89,5 +89,5 @@ class RuleAdmin(admin.ModelAdmin[Rule]):
 
     def status(self, rule: Rule) -> str:
         status = status_of(rule)
-        markup = '<span class="state {}">{}</span> {}'
+        markup = '<span class="state {}">{}.</span> {}'
         return format_html(markup, str(status.tone), status.text, status.detail)

@@ -1,7 +1,7 @@
 """This is the admin's form for a rule. It encrypts the destination, and never shows it."""
 
-import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -11,16 +11,15 @@ from collectors.notifications.delivery.destination import set_destination
 from collectors.notifications.models import Rule
 from collectors.notifications.models.rule import SETTINGS
 from collectors.subjects.registry import subjects
+from dashboard.clusters.fields import WordsField, checked
 from dashboard.notifications.explorer import Explorer
 
 _WIDE = {"class": "vLargeTextField"}
 _SEVERITIES = [("error", "Errors"), ("warning", "Errors and warnings"), ("info", "All")]
 
 
-class WordsField(forms.CharField):
-    """This field takes a list of words, separated by commas or spaces, and checks each."""
-
-    widget = forms.TextInput(attrs=_WIDE)
+class FilterField(WordsField):
+    """This field takes the values of one filter, and checks each."""
 
     def __init__(self, check: Callable[[str], str], help_text: str) -> None:
         super().__init__(required=False, help_text=help_text)
@@ -30,13 +29,9 @@ class WordsField(forms.CharField):
         return ", ".join(value) if isinstance(value, list) else value
 
     def to_python(self, value: Any) -> Any:
-        words = re.sub(r"\s*=\s*", "=", value or "").replace(",", " ").split()
-        if len(words) > filters.MOST_VALUES:
+        if len(words := super().to_python(value)) > filters.MOST_VALUES:
             raise forms.ValidationError(f"Give at most {filters.MOST_VALUES}.")
-        try:
-            return list(dict.fromkeys(map(self.check, words)))
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
+        return [checked(self.check, word) for word in words]
 
 
 class RuleForm(forms.ModelForm[Rule]):
@@ -54,9 +49,9 @@ class RuleForm(forms.ModelForm[Rule]):
         widget=forms.CheckboxSelectMultiple,
         help_text="None ticked means all.",
     )
-    checks = WordsField(filters.check_name, "As on the Findings page. Empty means all.")
-    clusters = WordsField(filters.cluster_name, "Names. Empty means all.")
-    labels = WordsField(filters.label, "For example: env=prod, region=eu. Empty means any.")
+    checks = FilterField(filters.check_name, "As on the Findings page. Empty means all.")
+    clusters = FilterField(filters.cluster_name, "Names. Empty means all.")
+    labels = FilterField(filters.label, "For example: env=prod, region=eu. Empty means any.")
     events = forms.CharField(
         required=False,
         label="Query",
@@ -75,21 +70,14 @@ class RuleForm(forms.ModelForm[Rule]):
         }
 
     def clean_events(self) -> str:
-        if self.data.get("kind") != Rule.Kind.EVENTS:
-            return ""
-        try:
-            return Explorer().clean(self.cleaned_data["events"])
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
+        is_used = self.data.get("kind") == Rule.Kind.EVENTS
+        return checked(Explorer().clean, self.cleaned_data["events"]) if is_used else ""
 
     def clean_destination(self) -> str:
-        if not (url := self.cleaned_data["destination"]) and not self.instance.pk:
+        if url := self.cleaned_data["destination"]:
+            checked(partial(set_destination, self.instance), url)
+        elif not self.instance.pk:
             raise forms.ValidationError("Give the destination.")
-        try:
-            if url:
-                set_destination(self.instance, url)
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
         return str(url)
 
     def clean(self) -> dict[str, Any]:

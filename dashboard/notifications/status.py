@@ -1,5 +1,7 @@
 """This says in a line how a rule is doing, for its list and its page in the admin."""
 
+from django.utils import timezone
+
 from collectors.formats.formatting import counted
 from collectors.notifications.digest.schedule import next_digest
 from collectors.notifications.models import Rule
@@ -23,7 +25,7 @@ def status_of(rule: Rule) -> Summary:
         tone, text = (Tone.BAD, "Failing") if is_failing else (Tone.WARN, "Trying again")
         return Summary(tone, text, detail=f"{tried.error} {queue}")
     if rule.held_since:
-        held = rule.notices.filter(waiting_since__isnull=False).count()
+        held = rule.notices.filter(waiting_since__lte=timezone.now()).count()
         what = f"news of {counted(held, 'finding')}" if held else "its news"
         detail = f"It has held back {what} since {moment(rule.held_since)}."
         return Summary(Tone.WARN, "At its hourly cap", detail=detail)

@@ -77,6 +77,12 @@ def test_events_that_arrive_late_are_sent_but_not_a_new_clusters_or_a_snapshots(
     assert worker.titles() == ["Event: Warning OOMKilling, 1 time on east"]
 
 
+def test_an_event_from_a_clock_that_is_ahead_is_sent_once(worker, east):
+    worker.rule(kind="events", quiet_minutes=1)
+    store(east, now("ahead", -3))
+    assert len(worker.work(minutes=4)) == 1
+
+
 def test_the_cap_holds_patterns_back_until_there_is_room(worker, east):
     worker.rule(kind="events", hourly_cap=1)
     sent = []

@@ -1,5 +1,6 @@
 """A rule on findings says each thing once: when it opens, gets worse and closes."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from django.utils import timezone
 
 from collectors.clusters.models import Cluster
 from collectors.findings import validity
+from collectors.findings.assessing import assess_due
 from collectors.findings.models import Finding
 from collectors.notifications.findings import telling
 from collectors.notifications.models import Message, Notice
@@ -15,6 +17,7 @@ from collectors.notifications.preview import preview
 from collectors.notifications.saving import save_rule
 from collectors.removals.models import Waiver
 from collectors.subjects.judgement import Severity
+from collectors.subjects.registry import subjects
 from tests.findings.conftest import polled, problem
 from tests.notifications.conftest import ORIGIN, links_in
 from tests.removals.fleet import add_log
@@ -96,6 +99,7 @@ def test_one_problem_on_many_clusters_is_one_message_and_stragglers_one_more(wor
         "New: big-pods is wrong, on 8 clusters",
         "New: other is wrong, on c00",
     ]
+    assert "Other findings of this problem that are open: 8" in worker.webhook.taken[1]["message"]
 
 
 def test_a_steady_stream_is_cut_off_in_time_and_a_long_message_counts_the_rest(worker, east):
@@ -121,6 +125,18 @@ def test_a_finding_that_flaps_is_reported_once_and_again_when_it_is_steady(
     worker.skip(minutes=3)
     [title] = worker.titles()
     assert title.startswith(last)
+
+
+def test_a_policy_that_flaps_is_called_so_only_by_its_own_finding(worker, judge, monkeypatch):
+    monkeypatch.setitem(subjects, "policies", replace(subjects["policies"], judge=judge))
+    east = worker.cluster("east")
+    worker.rule(subjects=["policies"])
+    violation, flap = problem(check="noncompliant"), problem(check="flap", title="It is flapping")
+    for problems in [[violation], [], [violation], [flap], [flap, violation], [flap]]:
+        judge.report(east, *problems)
+        assess_due(Cluster.objects.all(), [subjects["policies"]])
+        worker.work(seconds=25)
+    assert str(worker.webhook.taken).lower().count("flapping") == 1
 
 
 def test_what_came_and_went_while_no_worker_ran_is_still_told(worker, east):

@@ -17,7 +17,7 @@ LONGEST_URL = 4000
 _SCHEMES = {
     "chat": "slack workflows mmost rocket discord gchat tgram matrix zulip webex zoom cliq flock "
     "ryver twist nctalk synology lark feishu dingtalk wecombot line signal threema irc",
-    "webhooks": "json form xml apprise ifttt sns amqp mqtt rsyslog",
+    "webhooks": "json form xml apprise ifttt sns amqp rsyslog",
     "mail": "mailto ses o365 sendgrid mailgun smtp2go sparkpost postmark brevo resend mailersend",
     "paging": "pagerduty opsgenie jira splunk pagertree signl4 spike ilert incidentio squadcast "
     "firehydrant betterstack goalert xmatters",
@@ -27,7 +27,9 @@ _SCHEMES = {
 CHAT = frozenset(_SCHEMES["chat"].split())
 ALLOWED = frozenset(" ".join(_SCHEMES.values()).split())
 # With these parameters, a service would read or write a file on this machine.
-_FILE_PARAMETER = re.compile(r"[?&;]\s*(template|pgp\w*|wkd|\w*file)\s*=", re.IGNORECASE)
+_FILE_PARAMETER = re.compile(
+    r"[?&;]\s*(template|pgp\w*|wkd|(key|cert|ca)_?file)\s*=", re.IGNORECASE
+)
 
 
 def service_of(url: str) -> str:

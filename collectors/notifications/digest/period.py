@@ -1,6 +1,6 @@
 """A period holds the queries behind a digest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -100,8 +100,7 @@ class Period:
         with_gaps = set(gaps.values_list("cluster", flat=True).distinct())
         spots: dict[str, list[str]] = {}
         for cluster in self.clusters:
-            doubts = Trust.of_all(it.trust for it in self.answers[cluster.pk].values())
-            reasons = [doubt.brief for doubt in doubts.distinct_doubts]
+            reasons = _in_brief(Trust.of_all(it.trust for it in self.answers[cluster.pk].values()))
             reasons += ["Gaps in collection"] * (cluster.pk in with_gaps)
             reasons += ["Added during the period"] * (cluster.created_at > self.start)
             is_cut = cluster.retention_days < (self.end - self.start).days
@@ -116,3 +115,11 @@ class Period:
         findings = list(found.prefetch_related("cluster"))
         waived = waived_among([it for it in findings if it.until], self.end)
         return [it for it in findings if it.pk not in waived]
+
+
+def _in_brief(trust: Trust) -> list[str]:
+    """Return a few words for each doubt. A failure that strikes several sources is given once."""
+    alike = defaultdict(list)
+    for doubt in trust.doubts:
+        alike[doubt.brief.rpartition(": ")[2]].append(doubt.brief)
+    return [f"Several sources: {it}" if len({*each}) > 1 else each[0] for it, each in alike.items()]

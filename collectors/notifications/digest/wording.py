@@ -26,6 +26,7 @@ def draft_of(period: Period) -> Draft:
         heading = f"{title}: {count:,}" if count else title
         return [heading, *(f"- {line}" for line in [*lines[:LINES], *more]), address]
 
+    age = "24h" if rule.kind == rule.Kind.DAILY else "7d"
     policies = period.events_by_policy().most_common(LINES)
     warnings = period.warnings_by_reason().most_common(LINES)
     still_open = rule.chosen_findings().filter(until=None).count()
@@ -34,7 +35,9 @@ def draft_of(period: Period) -> Draft:
             f"From {moment(period.start)} to {moment(period.end)}, on "
             f"{counted(len(period.clusters), 'cluster')}. Findings open now: {still_open:,}."
         ],
-        section("Opened", _problems(period.opened), findings_link(rule), len(period.opened)),
+        section(
+            "Opened", _problems(period.opened), findings_link(rule, age=age), len(period.opened)
+        ),
         section(
             "Closed",
             _problems(period.closed),
@@ -78,7 +81,8 @@ def _problems(findings: Iterable[Finding], *, with_message: bool = False) -> lis
     for problem in problems_in(Item(News.OPENED, finding) for finding in findings):
         first, places = problem.first, plain(listed(problem.clusters), 200)
         line = f"{first.severity.capitalize()}: {plain(first.title, 150)}, on {places}"
-        lines.append(f"{line}. {plain(first.message, 200)}" if with_message else line)
+        sentence = plain(first.message.partition(". ")[0], 200)
+        lines.append(f"{line}. {sentence}" if with_message else line)
     return lines
 
 

@@ -13,6 +13,7 @@ from collectors.notifications.events.telling import GATHER_FOR, LOOK_EVERY
 from collectors.notifications.events.wording import Sighting, draft_of
 from collectors.notifications.models import Rule
 from collectors.notifications.pretending import PretendOutbox
+from collectors.notifications.text import Draft
 
 MOST_EVENTS = 50_000
 
@@ -36,10 +37,14 @@ def replay_events(rule: Rule, start: datetime, end: datetime, outbox: PretendOut
         sightings = []
         while upcoming and upcoming[0][0] <= time:
             since, key = heappop(upcoming)
-            sightings.append(Sighting(*named[key], since, len(spans[key])))
+            sightings.append(Sighting(*named[key], since, time, len(spans[key])))
             while spans[key] and spans[key][-1][1] < time + quiet:
                 spans[key].pop()
             if spans[key]:
                 heappush(upcoming, (max(spans[key][-1][0], time + quiet), key))
-        so_far = events.filter(first_seen__lte=time)
-        outbox.write(partial(draft_of, rule, so_far, sightings), ready_at, time)
+        outbox.write(partial(_draft, rule, sightings, time), ready_at, time)
+
+
+def _draft(rule: Rule, sightings: list[Sighting], time: datetime) -> Draft:
+    events = events_for(rule, min(it.since for it in sightings))
+    return draft_of(rule, events.filter(first_seen__lte=time), sightings)

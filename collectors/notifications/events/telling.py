@@ -48,7 +48,7 @@ def _unmuted(rule: Rule, events: QuerySet[Event], since: datetime) -> dict[int, 
     for pattern, type, policy, last_seen, weight in rows.annotate(Max("last_seen"), Sum("count")):
         key = key_of(pattern, type, policy)
         if last_seen >= (unmuted_at := max(since, mutes.get(key, since))):
-            found[key] = Sighting(pattern, type, policy, unmuted_at, weight)
+            found[key] = Sighting(pattern, type, policy, unmuted_at, last_seen, weight)
     return found
 
 
@@ -57,9 +57,14 @@ def _tell(
 ) -> None:
     draft = draft_of(rule, events, list(found.values())) if found else None
     until = (now + timedelta(minutes=rule.quiet_minutes)).replace(microsecond=0)
+    # A cluster's clock may be ahead, and the same event must not outlast its own mute.
+    mutes = [
+        Mute(rule=rule, key=key, until=max(until, it.last_seen + timedelta(seconds=1)))
+        for key, it in found.items()
+    ]
     with transaction.atomic():
-        rule.save_held(swept_at=now, gathering_since=None)
         rule.mutes.filter(until__lt=since).delete()
-        bulk.save(Mute, [Mute(rule=rule, key=key, until=until) for key in found], ("rule", "key"))
+        bulk.save(Mute, mutes, ("rule", "key"))
         if draft:
             outbox.write(rule, draft, now)
+        rule.save_held(swept_at=now, gathering_since=None, held_since=None)

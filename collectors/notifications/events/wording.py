@@ -23,6 +23,7 @@ class Sighting(NamedTuple):
     type: str
     policy: str
     since: datetime
+    last_seen: datetime
     weight: int
 
     def among(self, events: QuerySet[Event]) -> QuerySet[Event]:

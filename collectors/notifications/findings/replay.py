@@ -21,7 +21,7 @@ from collectors.notifications.pretending import PretendOutbox
 
 MOST_FINDINGS = 20_000
 # What began before its cluster was this old is taken to have been open when it was added.
-FIRST_POLLS = timedelta(minutes=2)
+FIRST_POLLS = timedelta(seconds=30)
 
 
 def replay_findings(rule: Rule, start: datetime, end: datetime, outbox: PretendOutbox) -> None:
@@ -40,7 +40,8 @@ def replay_findings(rule: Rule, start: datetime, end: datetime, outbox: PretendO
             ready = [it for it in waiting.values() if (it.waiting_since or end) <= tell_at]
             first = min(it.waiting_since or end for it in ready)
             if items := take_items(rule, ready, tell_at):
-                outbox.write(partial(draft_of, rule, items), first + FOR_NEWS.longest, tell_at)
+                word = partial(draft_of, rule, items, is_replay=True)
+                outbox.write(word, first + FOR_NEWS.longest, tell_at)
             waiting = {key: it for key, it in waiting.items() if it.waiting_since}
         else:
             return

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -14,9 +15,12 @@ from collectors.notifications.findings.tracking import note_backlog
 from collectors.notifications.findings.waivers import waived_among
 from collectors.notifications.findings.wording import Item, draft_of
 from collectors.notifications.models import Notice, Rule
+from collectors.notifications.models.notice import News
+from collectors.policies.episodes import FLAP
 from collectors.storage.bulk import ids_in
 
 LOOK_EVERY, SWEEP_EVERY = timedelta(seconds=10), timedelta(minutes=5)
+_REPLICA = ("cluster_id", "subject", "namespace", "name", "key")
 
 
 def write_findings(rule: Rule, now: datetime) -> datetime:
@@ -24,7 +28,10 @@ def write_findings(rule: Rule, now: datetime) -> datetime:
         note_backlog(rule, now)
         rule.save_held(swept_at=now)
     news, later = news_to_tell(rule, now)
-    for notices, is_summary in ((news, False), (summary_to_tell(rule, now), True)):
+    summary = summary_to_tell(rule, now)
+    if rule.held_since and news is None and summary is None:
+        rule.save_held(held_since=None)  # What was held has been waived or deleted.
+    for notices, is_summary in ((news, False), (summary, True)):
         if notices is not None and outbox.has_room(rule, now):
             _tell(rule, notices, now, is_summary=is_summary)
     return min([now + LOOK_EVERY, *later])
@@ -39,9 +46,7 @@ def _tell(rule: Rule, ready: QuerySet[Notice], now: datetime, *, is_summary: boo
     """The message is worded outside the transaction, as there may be thousands of findings."""
     light = ready.select_related("finding").defer("finding__details")
     notices = list(light.prefetch_related("finding__cluster"))
-    # A waived finding stays open while its source fails.
-    waived = waived_among([it.finding for it in notices], now)
-    items = [it for it in take_items(rule, notices, now) if it.finding.pk not in waived]
+    items = _worth_telling(rule, take_items(rule, notices, now), now)
     draft = draft_of(rule, items, is_summary=is_summary) if items else None
     with transaction.atomic():
         Cluster.objects.filter(pk__in=ids_in({it.finding.cluster_id for it in notices})).lock()
@@ -49,7 +54,20 @@ def _tell(rule: Rule, ready: QuerySet[Notice], now: datetime, *, is_summary: boo
         if draft:
             outbox.write(rule, draft, now)
         else:
-            rule.save_held(held_since=None)
+            rule.save_held()  # A worker that has lost the rule must mark nothing.
+
+
+def _worth_telling(rule: Rule, items: list[Item], now: datetime) -> list[Item]:
+    """Leave out what is waived but still open, and policies whose own finding says they flap."""
+    waived = waived_among([it.finding for it in items], now)
+    flaps = rule.chosen_findings().filter(subject="policies", check_name=FLAP, until=None)
+    flapping = set(flaps.values_list(*_REPLICA))
+    return [
+        Item(news, finding)
+        for news, finding in items
+        if finding.pk not in waived
+        and not (news is News.FLAPPING and attrgetter(*_REPLICA)(finding) in flapping)
+    ]
 
 
 def _mark_told(notices: list[Notice]) -> None:

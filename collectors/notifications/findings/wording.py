@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from django.db.models import Count
+
 from collectors.findings.answers import check_findings
 from collectors.findings.models import Finding
 from collectors.formats.formatting import counted, listed
@@ -47,11 +49,20 @@ class Problem:
         return f"{self.news}: {title}, on {place}"
 
 
-def draft_of(rule: Rule, items: Sequence[Item], *, is_summary: bool = False) -> Draft:
+def draft_of(
+    rule: Rule, items: Sequence[Item], *, is_summary: bool = False, is_replay: bool = False
+) -> Draft:
     problems = problems_in(items)
     shown = problems[:IN_FULL]
-    doubts = {it.finding.pk: it.doubt for it in check_findings(each.first for each in shown)}
-    paragraphs = [list(_in_full(rule, it, doubts.get(it.first.pk, ""))) for it in shown]
+    # The present state says nothing about a message of last week.
+    present = [] if is_replay else [it.first for it in shown]
+    doubts = {it.finding.pk: it.doubt for it in check_findings(present)}
+    alike = rule.chosen_findings().filter(until=None, group__in=[it.group for it in present])
+    open_now = dict(alike.values_list("group").annotate(Count("pk")))
+    paragraphs = [
+        list(_in_full(rule, it, doubts.get(it.first.pk, ""), open_now.get(it.first.group, 0)))
+        for it in shown
+    ]
     if len(problems) == 1:
         return Draft.of(problems[0].headline, paragraphs, _level(items))
     headed = [[it.headline, *lines] for it, lines in zip(shown, paragraphs, strict=True)]
@@ -95,10 +106,11 @@ def _title(items: Sequence[Item], is_summary: bool) -> str:
     return f"{'Summary of findings' if is_summary else 'Findings'} on {place}: {', '.join(parts)}"
 
 
-def _in_full(rule: Rule, problem: Problem, doubt: str) -> Iterator[str]:
+def _in_full(rule: Rule, problem: Problem, doubt: str, open_now: int) -> Iterator[str]:
     first, findings, news = problem.first, problem.findings, problem.news
     yield _names("Cluster", problem.clusters)
-    yield _names("Object", sorted({_object(it) for it in findings}))
+    if any(it.kind != "Cluster" for it in findings):
+        yield _names("Object", sorted({_object(it) for it in findings}))
     yield f"Severity: {first.severity}"
     is_example = any(it.message != first.message for it in findings)
     example = f", as on {plain(first.managed_cluster or first.cluster.name, 100)}" * is_example
@@ -111,13 +123,16 @@ def _in_full(rule: Rule, problem: Problem, doubt: str) -> Iterator[str]:
         yield f"It was open from {moment(first.since)} to {moment(first.until)}."
     if doubt:
         yield f"This can't be confirmed at present: {plain(doubt)}."
+    told_open = sum(not it.until for it in findings)
+    if (others := open_now - told_open) > 0:
+        yield f"Other findings of this problem that are open: {others:,}"
     if len(findings) == 1:
         yield link(first.url)
     else:
         # The page's filter by cluster would leave out what a hub finds on its managed clusters.
         clusters = [] if any(it.managed_cluster for it in findings) else rule.clusters
-        state = "closed" * all(it.until for it in findings)
-        yield findings_link(rule, group=first.group, state=state, cluster=clusters, severity=[])
+        closed = {} if told_open else {"state": "closed", "severity": []}
+        yield findings_link(rule, group=first.group, cluster=clusters, **closed)
 
 
 def _names(noun: str, names: list[str]) -> str:

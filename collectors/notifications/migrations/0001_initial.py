@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
                 ("paused", models.BooleanField(default=False)),
                 ("sealed_destination", models.TextField(editable=False)),
                 ("service", models.CharField(editable=False, max_length=100)),
-                ("applied_from", models.TextField(default="", editable=False)),
+                ("fleet_file", models.TextField(default="", editable=False)),
                 (
                     "severity",
                     models.CharField(

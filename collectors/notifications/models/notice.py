@@ -91,7 +91,7 @@ class Notice(models.Model):
 
     def record(self, finding: Finding, cause: Cause, now: datetime, *, turns: bool) -> None:
         """Note a change of the finding. It `turns` if it opened or closed."""
-        is_untold_backlog = self.cause == self.Cause.BACKLOG and not self.told_at
+        is_untold_backlog = self.cause == self.Cause.BACKLOG and not self.told
         self.cause = self.cause if is_untold_backlog and self.waiting_since else cause
         self.finding, self.changed_at = finding, now
         self.waiting_since = min(self.waiting_since or now, now)

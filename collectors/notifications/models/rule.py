@@ -51,7 +51,7 @@ class Rule(Job):
     # This is the name of the destination's service, such as Slack. It is all that is ever shown.
     service = models.CharField(max_length=100, editable=False)
     # This is the fleet file that made the rule, if one did.
-    applied_from = models.TextField(default="", editable=False)
+    fleet_file = models.TextField(default="", editable=False)
 
     severity = models.CharField(
         max_length=8,
