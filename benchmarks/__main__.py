@@ -6,7 +6,19 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import checklist, files, fleet, hub, lint, lists, pages, polling, ticks
+from benchmarks import (
+    checklist,
+    files,
+    fleet,
+    hub,
+    idle,
+    lint,
+    lists,
+    pages,
+    polling,
+    takeover,
+    ticks,
+)
 from benchmarks.measure import Yardstick
 
 AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
@@ -21,7 +33,12 @@ AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
     "ticks": ticks.due_jobs,
     "lint": lint.repository,
 }
-BY_THEMSELVES = {"audit": files.audit_log, "ingest": files.many_events}
+BY_THEMSELVES = {
+    "audit": files.audit_log,
+    "ingest": files.many_events,
+    "idle": idle.idle_cluster,
+    "takeover": takeover.killed_worker,
+}
 FILLED = ("pages", "postgresql", "lists", "lists-postgresql")
 
 

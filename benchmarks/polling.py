@@ -32,7 +32,7 @@ _POLL_EVENTS = """
 import time, django; django.setup()
 import collectors.api.client
 from collectors.clusters.models import Source
-from collectors.api.polling import poll_now
+from collectors.api.visiting import poll_now
 source, start = Source.objects.get(name="events"), time.process_time()
 assert poll_now(source).state == "ok"
 print(time.process_time() - start)

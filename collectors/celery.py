@@ -27,6 +27,8 @@ def run_job(model: str, pk: int) -> None:
         # The row is still due, so beat enqueues it again.
         log.warning("%s %s is put off, as the database failed: %s", model, pk, error)
         database.reconnect()
+    finally:
+        database.release_connection()
 
 
 @signals.worker_init.connect

@@ -9,7 +9,7 @@ from django.conf import settings as django_settings
 from hypothesis import HealthCheck, settings
 
 from collectors.api import connection
-from collectors.api.polling import poll_now
+from collectors.api.visiting import poll_now
 from collectors.clusters import vault
 from collectors.clusters.models import Cluster
 from tests.lab.browser import signed_in

@@ -26,7 +26,7 @@ def cluster(old_kube, connect, monkeypatch, time_machine):
     """Return a cluster whose jobs are run as soon as beat sends them."""
     time_machine.move_to(timezone.now())
     monkeypatch.setattr(run_job, "delay", run_job)
-    Upkeep.objects.create()
+    Upkeep.request()
     Assessor.objects.create()
     cluster = connect(old_kube, poll_interval=1800, retention_days=1)
     # These sources keep no history, so a day of them would only take time.
@@ -79,4 +79,6 @@ def test_events_retention_coverage_and_assessments_follow_the_clock(
         ("events", 6 * HOUR)
     ]
     assert stored_answer(cluster, "events") == "Unknown"
+    Upkeep.request()  # The server still has the events, so the last list stored them again.
+    run_due_jobs()
     assert not cluster.events.exists()

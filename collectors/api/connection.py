@@ -1,4 +1,4 @@
-"""Each cluster has one authenticated pool of connections, which is kept between polls."""
+"""Each cluster's credentials are loaded once into a connection, which is kept between visits."""
 
 import base64
 import ssl
@@ -17,6 +17,7 @@ from kubernetes.config import ConfigException
 from kubernetes.config.kube_config import KubeConfigLoader
 
 from collectors.api import credentials, deadline
+from collectors.api.discovery import Discovery
 from collectors.api.errors import PollError
 from collectors.api.proxies import proxy_for
 from collectors.clusters.kubeconfig import Context, KubeconfigError
@@ -26,20 +27,26 @@ from collectors.clusters.vault import VaultError
 USER_AGENT = f"watchkeeper/{version('watchkeeper')}"
 # After this time, an exec plugin is run again, and token and certificate files are read again.
 KEPT_FOR = timedelta(minutes=5)
+# Credentials that name no plugin or file can't change unnoticed.
+FIXED_KEPT_FOR = timedelta(hours=1)
 RENEWED_BEFORE_EXPIRY = timedelta(minutes=2)
+# A visit holds at most this many watches open, each on a socket of its own.
+MOST_WATCHES = 16
 _INLINE_FILES = ("certificate-authority", "client-certificate", "client-key")
 
 # Whoever switched verification off for a cluster knows, and its page says so.
 urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Connection:
     cluster_id: int | None
     context: Context
     api: ApiClient
     headers: dict[str, str] = field(repr=False)
     expires: datetime
+    # This is what the last visit discovered. It is used again only if the server confirms it.
+    discovery: Discovery = field(default_factory=Discovery, repr=False)
 
     def redact(self, text: str) -> str:
         """Hide the token in a message, as a server or a proxy may echo it."""
@@ -87,7 +94,7 @@ def _connect(cluster_id: int | None, context: Context) -> Connection:
     pools.connection_pool_kw["ssl_context"] = tls
     pools.pool_classes_by_scheme = deadline.POOLS
 
-    expires = timezone.now() + KEPT_FOR
+    expires = timezone.now() + (KEPT_FOR if context.can_renew_credentials else FIXED_KEPT_FOR)
     if expiry:
         expires = min(expires, expiry - RENEWED_BEFORE_EXPIRY)
     connection = Connection(cluster_id, context, api, _headers(configuration), expires)
@@ -100,6 +107,7 @@ def _connect(cluster_id: int | None, context: Context) -> Connection:
 def _load(context: Context) -> tuple[Configuration, ssl.SSLContext]:
     """The library would leave inline keys in temporary files until exit, so ours are used."""
     configuration = Configuration(retries=False)
+    configuration.connection_pool_maxsize = 2 * MOST_WATCHES
     cluster, user = dict(context.cluster), dict(context.user)
     with tempfile.TemporaryDirectory() as scratch:
         for entry in (cluster, user):

@@ -6,11 +6,15 @@ A socket's own timeout restarts with each byte, so a reply that drips would outl
 import os
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 import urllib3
+
+CHECK_EVERY_SECONDS = 0.25
 
 _request = threading.local()
 
@@ -42,18 +46,34 @@ class _RequestSockets:
                 self.duplicates.pop().close()
 
 
+_deadlines: dict[_RequestSockets, float] = {}
+
+
 @contextmanager
 def cut_off_after(seconds: float) -> Iterator[None]:
     """Shut down the socket of the request made in this block, if the block lasts too long."""
     sockets = _request.sockets = _RequestSockets()
-    timer = threading.Timer(seconds, sockets.shut_down)
-    timer.daemon = True
-    timer.start()
+    _deadlines[sockets] = time.monotonic() + seconds
+    _start_watchdog()
     try:
         yield
     finally:
-        timer.cancel()
+        del _deadlines[sockets]
         sockets.release()
+
+
+@cache
+def _start_watchdog() -> None:
+    """One thread serves all requests. A timer for each would cost as much as a small request."""
+    threading.Thread(target=_shut_down_late_requests, daemon=True).start()
+
+
+def _shut_down_late_requests() -> None:
+    while True:
+        time.sleep(CHECK_EVERY_SECONDS)
+        for sockets, deadline in _deadlines.copy().items():
+            if deadline <= time.monotonic():
+                sockets.shut_down()
 
 
 class _TimedConnection(urllib3.connection.HTTPConnection):

@@ -6,6 +6,7 @@ docs/polling.md gives the reason for each rule.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from collectors.api.listing import list_afresh, store_whole_list
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
 from collectors.api.scope import REWRITTEN, Change, Scope
+from collectors.api.turns import side_by_side
 from collectors.api.watching import watch_to
 from collectors.formats.decoding import Object, text_at
 
@@ -47,7 +49,8 @@ class Follower:
         """A namespace that fails makes the source fail, but only after the others are read."""
         namespaces = self.poll.namespaces if self.resource.namespaced else [""]
         failures = []
-        for scope in sorted(map(self._scope, namespaces), key=lambda scope: scope.last_read):
+
+        def catch_up(scope: Scope) -> None:
             try:
                 self._catch_up(scope)
             except errors.OutOfTime:
@@ -56,6 +59,9 @@ class Follower:
                 if failure.is_cluster_wide:
                     raise
                 failures.append(failure)
+
+        scopes = sorted(map(self._scope, namespaces), key=lambda scope: scope.last_read)
+        side_by_side(partial(catch_up, scope) for scope in scopes)
         if failures:
             raise failures[0]
 
@@ -67,6 +73,7 @@ class Follower:
     def _catch_up(self, scope: Scope) -> None:
         first = self.poll.client.page(self.resource, scope.namespace, limit=1)
         head = version_of(first)
+        self.poll.has_found_objects |= bool(first["items"])
         if not is_revision(head, first["items"]):
             self._list_unwatchable(scope, first)
             return
@@ -82,7 +89,8 @@ class Follower:
             watched_to = scope.cursor.version
             list_afresh(scope, watched_to if is_before(head, watched_to) else head)
         else:
-            scope.save(read_at=self.poll.started, last_head=head)
+            self.poll.head = self.poll.head or head
+            scope.save(read_at=self.poll.started, last_head=self.poll.head)
 
     def _list_unwatchable(self, scope: Scope, first: Object) -> None:
         """Such a server may ignore `limit` too, and then its first page is the whole list."""

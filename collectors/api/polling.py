@@ -1,44 +1,53 @@
-"""This module polls one source of one cluster, and records how that went."""
+"""A collector is handed a `Poll`, through which it reads a cluster and stores what it read."""
 
-import logging
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, cast
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
 
-from django.conf import settings
+import msgspec
 from django.db import transaction
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from collectors.api import backoff
-from collectors.api.outcome import outcome_of
-from collectors.clusters.models import Cluster, Source, State
-from collectors.clusters.signals import poll_finished, source_data_changed, source_state_changed
+from collectors.api.clients import Clients
+from collectors.clusters.models import Source, Visit
+from collectors.clusters.signals import source_data_changed
 from collectors.clusters.source_kinds import SourceKind
+from collectors.fields import digest
 from collectors.storage.database import release_connection
 
 if TYPE_CHECKING:
     from collectors.api.client import Client
 
-log = logging.getLogger(__name__)
+# This key of a cursor holds the digests of what `store_if_changed` last stored.
+DIGESTS = "digests"
+_RELEASE = version("watchkeeper")
 
 
 class Poll:
     """A poll is one run of a collector. It reads through `client`, and writes in `commit()`."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.cluster = source.cluster
+    def __init__(
+        self, source: Source, visit: Visit, clients: Clients, *, is_routine: bool = False
+    ) -> None:
+        self.source, self.cluster = source, source.cluster
+        self._visit, self._clients = visit, clients
+        # A routine poll came in its turn, after one that went well. Nobody asked for it.
+        self.is_routine = is_routine
         self.started = timezone.now()
         self.behind = False
         self.has_stored = False
+        self.has_changed_data = False
+        self.has_found_objects = False
+        # This is the first head revision up to which a watch of this poll has caught up.
+        self.head = ""
 
     @cached_property
     def client(self) -> "Client":
-        return client_for(self.cluster)
+        return self._clients.new()
 
     @property
     def namespaces(self) -> list[str]:
@@ -52,22 +61,45 @@ class Poll:
         Nothing is written if the lease was lost or the cluster deleted. The cluster is assessed
         again afterwards, unless `changes_data` is false and `note_change` isn't called.
         """
-        before = self.source.cursor
+        source = self.source
+        before = source.cursor, source.saved
         try:
             with transaction.atomic():
-                self.source.save_held(cursor={**before, **cursor})
                 self.cluster.lock()
+                self._visit.check_held()
+                source.cursor = {**source.cursor, **cursor}
+                if any(source.saved.cursor.get(key) != value for key, value in cursor.items()):
+                    source.save_cursor()
                 yield
                 if changes_data:
                     self.note_change()
                 self.has_stored = True
         except BaseException:
-            self.source.cursor = before
+            source.cursor, source.saved = before
             raise
         release_connection()
 
+    def move_cursor(self, **cursor: Any) -> None:
+        """Set keys of the cursor that cover no rows. They are saved with whatever is saved next."""
+        self.source.cursor = {**self.source.cursor, **cursor}
+        self.has_stored = True
+
+    def store_if_changed(self, key: str, value: object, store: Callable[[], object]) -> None:
+        """Call `store` inside `commit()`, unless the last poll stored this value under this key.
+
+        `store` returns whether it changed any data. It is called at least once a day.
+        """
+        known = self.source.cursor.get(DIGESTS, {})
+        encoded = msgspec.json.encode(value, order="sorted", enc_hook=str)
+        fresh = f"{digest(_RELEASE, self.started.date(), encoded.decode()):x}"
+        if not (self.is_routine and known.get(key) == fresh):
+            with self.commit(changes_data=False, **{DIGESTS: {**known, key: fresh}}):
+                if store():
+                    self.note_change()
+
     def note_change(self) -> None:
         """Say that the source's data changed. Call it inside `commit()`."""
+        self.has_changed_data = True
         source_data_changed.send(self.cluster, source=self.source.name)
 
     def record_gap(self, start: datetime, end: datetime, reason: str) -> None:
@@ -80,67 +112,3 @@ class Collector(SourceKind):
     """A collector is a kind of source, together with the function that polls it."""
 
     collect: Callable[[Poll], None]
-
-
-def poll_source(source: Source) -> None:
-    poll, clock = Poll(source), time.monotonic()
-    before = source.status
-    with outcome_of(source) as outcome:
-        cast(Collector, source.kind).collect(poll)
-    source.outcome = outcome.state
-    failures = source.failures + 1 if outcome.state.is_failure else 0
-    if failures:
-        log.warning("%s: %s: %s", source, outcome.state, outcome.message)
-    elif before.outcome != outcome.state:
-        log.info("%s: %s", source, outcome.state)
-    with transaction.atomic():
-        source.finish(
-            _next_due(poll, failures, outcome.retry_after),
-            outcome=outcome.state,
-            error=outcome.message,
-            behind=poll.behind or (source.behind and failures > 0),
-            failures=failures,
-            last_attempt=poll.started,
-            last_success=poll.started if outcome.state == State.OK else source.last_success,
-            seconds_taken=time.monotonic() - clock,
-        )
-        # The source may also have turned stale while it was being polled.
-        was_overdue = before.overdue_at is not None and before.overdue_at <= timezone.now()
-        if was_overdue or (before.state, before.explanation) != (source.state, source.explanation):
-            source_state_changed.send(source.cluster, source=source.name)
-    if before.outcome.is_failure and not failures:
-        # One repair usually mends them all, and any answer shows that the cluster lets us in.
-        backoff.end(source.cluster, {before.outcome, State.UNREACHABLE, State.UNAUTHORIZED})
-    poll_finished.send(source.cluster)
-
-
-def poll_now(source: Source) -> Source | None:
-    """Poll in this thread, due or not, and return the source's row, or None if it was deleted.
-
-    If a worker is polling the source, this waits for it first.
-    """
-    rows = Source.objects.filter(pk=source.pk)
-    while rows.exists():
-        if claimed := Source.claim(source.pk, among=Source.unheld()):
-            claimed.run_claimed()
-            return rows.first()
-        release_connection()
-        time.sleep(0.2)
-    return None
-
-
-def _next_due(poll: Poll, failures: int, retry_after: float) -> datetime:
-    interval = poll.source.interval
-    # If only some namespaces or kinds are denied, the others keep their usual interval.
-    if not failures or (poll.source.outcome == State.FORBIDDEN and poll.has_stored):
-        return timezone.now() if poll.behind else poll.started + interval
-    return timezone.now() + backoff.wait_after(failures, interval, retry_after)
-
-
-def client_for(cluster: Cluster) -> "Client":
-    # The client library takes half a second to import, and most processes never poll.
-    from collectors.api.client import Client
-    from collectors.api.connection import connection_to
-
-    release_connection()  # an exec plugin may take long
-    return Client(connection_to(cluster), settings.POLL_SECONDS)

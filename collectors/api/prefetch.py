@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from collectors.api.turns import waiting
 
 Page = TypeVar("Page")
 
@@ -17,7 +19,7 @@ def prefetch(pages: Iterator[Page], ahead: int) -> Iterator[list[Page]]:
     pool = ThreadPoolExecutor(1)
     coming = deque([pool.submit(next, pages, None)])
     try:
-        while first := coming.popleft().result():
+        while first := _wait_for(coming.popleft()):
             batch = [first]
             while coming and coming[0].done() and not coming[0].exception():
                 if (page := coming[0].result()) is None:
@@ -28,3 +30,8 @@ def prefetch(pages: Iterator[Page], ahead: int) -> Iterator[list[Page]]:
             yield batch
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _wait_for(page: Future[Page]) -> Page:
+    with waiting():
+        return page.result()

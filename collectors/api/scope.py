@@ -70,10 +70,14 @@ class Scope:
     ) -> None:
         """Store the parsed changes, and set the cursor's fields in `moves`, in one transaction."""
         cursor = replace(self.cursor, **moves)
-        changes_data = self.notes_changes and bool(parsed or list_began)
-        with self.poll.commit(changes_data=changes_data, **{self.key: msgspec.to_builtins(cursor)}):
-            if parsed:
-                self.store(parsed)
-            if list_began:
-                self.listed(self.namespace, list_began)
+        saved = {self.key: msgspec.to_builtins(cursor)}
+        if parsed or list_began:
+            with self.poll.commit(changes_data=self.notes_changes, **saved):
+                if parsed:
+                    self.poll.has_found_objects = True
+                    self.store(parsed)
+                if list_began:
+                    self.listed(self.namespace, list_began)
+        else:
+            self.poll.move_cursor(**saved)
         self.cursor = cursor

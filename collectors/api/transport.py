@@ -13,7 +13,6 @@ from collectors.api import errors
 from collectors.api.connection import Connection
 from collectors.api.deadline import cut_off_after
 from collectors.formats.decoding import decode_json, text_at
-from collectors.storage.database import release_connection
 
 CONNECT_SECONDS = 5
 # A longer Retry-After is left to the schedule, which frees the thread.
@@ -26,15 +25,16 @@ _NO_TUNNEL = (400, 502, 503, 504)
 
 @contextmanager
 def get(
-    connection: Connection, path: str, query: dict[str, object], seconds: float
+    connection: Connection, path: str, query: dict[str, object], seconds: float, **more_headers: str
 ) -> Iterator[BaseHTTPResponse]:
-    """Yield a 200 response to stream from. All attempts and the reading share `seconds`."""
+    """Yield a good response to stream from. All attempts and the reading share `seconds`."""
     url = connection.context.server + path + (f"?{urlencode(query)}" if query else "")
-    headers = {**connection.headers, "Accept-Encoding": "gzip"}
+    headers = {**connection.headers, "Accept-Encoding": "gzip", **more_headers}
+    good = (200, 304) if "If-None-Match" in headers else (200,)
     ends = time.monotonic() + seconds
     for attempt in range(1, _ATTEMPTS + 1):
         with _exchange(connection, url, headers, seconds) as response:
-            if response.status == 200:
+            if response.status in good:
                 yield response
                 return
             error = _refusal(connection, path, response)
@@ -49,7 +49,6 @@ def get(
 def _exchange(
     connection: Connection, url: str, headers: dict[str, str], seconds: float
 ) -> Iterator[BaseHTTPResponse]:
-    release_connection()
     ends = time.monotonic() + seconds
     slow = f"{connection.context.server} gave no complete answer in {seconds:.0f} s."
     try:

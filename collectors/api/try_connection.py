@@ -3,8 +3,8 @@
 from django.utils import timezone
 
 from collectors.api import backoff
+from collectors.api.clients import client_for
 from collectors.api.outcome import outcome_of
-from collectors.api.polling import client_for
 from collectors.clusters.models import Cluster, ConnectionTest, State
 from collectors.formats.decoding import text_at
 
@@ -22,4 +22,4 @@ def try_connection(test: ConnectionTest) -> None:
         outcome=outcome.state, message=outcome.message, finished_at=timezone.now(), draft=None
     )
     if outcome.state == State.OK and test.cluster:
-        backoff.end(test.cluster)
+        backoff.end(test.cluster.sources.all())

@@ -8,7 +8,7 @@ from django.dispatch import Signal
 # These two are sent inside the transaction that made the change, with the `source`'s name.
 source_data_changed = Signal()
 source_state_changed = Signal()
-# A poll ended, and no transaction is open.
+# A visit has changed something, or a poll in the foreground has ended. No transaction is open.
 poll_finished = Signal()
 # The cluster was deleted. Upkeep removes the bulk of its rows later.
 cluster_retired = Signal()

@@ -14,6 +14,8 @@ class SourceKind:
     max_interval: int = 86_400
     # The cluster soon forgets this data, so it is polled first when workers are behind.
     urgent: bool = False
+    # A followed source with this option is polled less often once it has long had no objects.
+    rests_when_empty: bool = False
     # A cluster that is limited to some namespaces gives only part of this data.
     namespaced: bool = False
     # An older role may not cover this source, so a denial of it doesn't make `poll` exit with 1.

@@ -10,7 +10,10 @@ from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple
 
+from django.db.models import Case, F, When
+
 from collectors.clusters.models import Cluster, IncompleteRead, Source, SourceStatus, State
+from collectors.clusters.models.quiet import quiet_poll_in
 from collectors.clusters.models.status import COLUMNS
 from collectors.clusters.source_kinds import SOURCE_KINDS
 from collectors.storage.bulk import ids_in
@@ -50,9 +53,10 @@ _UNAVAILABLE = Doubt(Level.STALE, "Not available", "Its hub doesn't say that it 
 
 @dataclass(frozen=True)
 class Trust:
-    """The doubts about an answer, worst first, and the time at which they next change unaided."""
+    """The doubts about an answer, worst first."""
 
     doubts: list[Doubt]
+    # The next doubt ends by itself at this time. `Visit.stale_at` says when the next one begins.
     changes_at: datetime | None = None
 
     @classmethod
@@ -137,10 +141,8 @@ def _own_trust(cluster: Cluster, sources: Collection[str], whole_cluster: bool) 
     if whole_cluster and cluster.namespaces and any(it.kind.namespaced for it in statuses):
         text = f"Only these namespaces are read: {', '.join(cluster.namespaces)}."
         doubts.append(Doubt(Level.PARTIAL, "Only some namespaces are read", text))
-    changes = [status.overdue_at for status in statuses if not status.is_overdue]
-    changes += [read.until for read in reads]
     doubts.sort(key=lambda doubt: -doubt.level)
-    return Trust(doubts, min(filter(None, changes), default=None))
+    return Trust(doubts, min((read.until for read in reads if read.until), default=None))
 
 
 def with_sources(clusters: Iterable[Cluster], *names: str) -> list[Cluster]:
@@ -154,15 +156,20 @@ def with_sources(clusters: Iterable[Cluster], *names: str) -> list[Cluster]:
 
 
 def _load_sources(clusters: Iterable[Cluster], names: Collection[str]) -> list[Cluster]:
-    by_id, wanted = {cluster.pk: cluster for cluster in clusters}, names or SOURCE_KINDS
+    by_id = {cluster.pk: cluster for cluster in clusters}
+    wanted = [name for name in SOURCE_KINDS if not names or name in names]
     rows = Source.objects.filter(cluster__in=ids_in(by_id), name__in=wanted)
-    found = {(row[0], row[1]): row[1:] for row in rows.values_list("cluster", *COLUMNS)}
+    # A cluster's notes of quiet polls are fetched with only one of its rows.
+    once = Case(When(name__in=wanted[:1], then=F("cluster__visit__quiet")))
+    loaded = list(rows.values_list("cluster", once, *COLUMNS))
+    found = {(row[0], row[2]): row[2:] for row in loaded}
+    notes = {row[0]: row[1] for row in loaded if row[1]}
     reads = defaultdict(list)
     for read in IncompleteRead.objects.filter(cluster__in=ids_in(by_id)).order_by("-pk"):
         reads[read.cluster_id].append(read)
     for pk, cluster in by_id.items():
         cluster.statuses = {
-            name: SourceStatus.of(cluster, found[pk, name])
+            name: SourceStatus.of(cluster, found[pk, name], quiet_poll_in(notes.get(pk), name))
             for name in wanted
             if (pk, name) in found
         }
@@ -178,7 +185,7 @@ def unresolved_reads(cluster: Cluster) -> list[IncompleteRead]:
 
 def _status(cluster: Cluster, name: str) -> SourceStatus:
     """A source that has no row yet, as just after an upgrade, has not been polled."""
-    unpolled = (name, State.PENDING, "", False, None, None)
+    unpolled = (name, State.PENDING, "", False, None, None, None)
     return cluster.statuses.get(name) or SourceStatus.of(cluster, unpolled)
 
 

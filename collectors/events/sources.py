@@ -29,9 +29,14 @@ def collect(poll: Poll) -> None:
         readings, _ = parse_events([change.object for change in changes], now, now)
         return entries_of(poll.cluster.pk, readings)
 
-    store = partial(store_entries, poll.cluster)
+    def store(entries: Sequence[Entry]) -> None:
+        if store_entries(poll.cluster, entries):
+            poll.note_change()
+
     lifetime = _lifetime(poll.cluster)
-    Follower(poll, EVENTS, store, lifetime=lifetime, parse=parse, pages_ahead=12).follow()
+    Follower(
+        poll, EVENTS, store, lifetime=lifetime, parse=parse, pages_ahead=12, notes_changes=False
+    ).follow()
 
 
 def _lifetime(cluster: Cluster) -> timedelta:

@@ -13,6 +13,7 @@ from django.utils import timezone
 from collectors.clusters.models import Cluster
 from collectors.clusters.trust import with_sources
 from collectors.findings.models import GRACE, Assessment, Assessor, Finding
+from collectors.findings.staleness import expect_staleness, mark_stale_clusters, turned_stale_by
 from collectors.findings.store import store_findings, summary_fields, unread_sources
 from collectors.findings.validity import rules_of, valid_among, valid_at
 from collectors.storage.bulk import chunks
@@ -49,7 +50,10 @@ def assess_due(
 ) -> int:
     """Judge these clusters where it is due, and return how many there was no time for."""
     deadline, pause = time.monotonic() + seconds, Pause()
-    due = due_assessments(clusters, list(chosen or subjects.values()), due_by or timezone.now())
+    chosen, due_by = list(chosen or subjects.values()), due_by or timezone.now()
+    due = due_assessments(clusters, chosen, due_by)
+    if any(due.values()) and mark_stale_clusters():
+        due = due_assessments(clusters, chosen, due_by)
     waiting = sorted(set().union(*due.values()))
     left = len(waiting)
     for batch in chunks(waiting, CLUSTERS_AT_ONCE):
@@ -65,18 +69,20 @@ def due_assessments(
     clusters: QuerySet[Cluster], chosen: Sequence[Subject], due_by: datetime
 ) -> dict[str, set[int]]:
     """Return, for each subject, the ids of the clusters that have no valid assessment of it."""
-    few = list(clusters.order_by().values_list("pk", flat=True)[: CLUSTERS_AT_ONCE + 1])
+    few = dict(clusters.order_by().values_list("pk", "visit__stale_at")[: CLUSTERS_AT_ONCE + 1])
     if len(few) <= CLUSTERS_AT_ONCE:
-        found = valid_among(few, due_by)
+        stale = {pk for pk, stale_at in few.items() if stale_at and stale_at <= due_by}
+        found = valid_among(few.keys() - stale, due_by)
         return {it.name: {pk for pk in few if (pk, it.name) not in found} for it in chosen}
     # Usually all are valid, and two counts show that sooner than a look at each cluster.
     valid = Assessment.objects.filter(valid_at(due_by, chosen)).values_list("subject")
     counts, total = dict(valid.annotate(count=Count("*")).order_by()), Cluster.objects.count()
-    due = {}
+    stale = set(clusters.filter(pk__in=turned_stale_by(due_by)).values_list("pk", flat=True))
+    due = {subject.name: set(stale) for subject in chosen}
     for subject in chosen:
         if counts.get(subject.name, 0) != total:
             own = Assessment.objects.filter(valid_at(due_by, [subject]), cluster=OuterRef("pk"))
-            due[subject.name] = set(clusters.filter(~Exists(own)).values_list("pk", flat=True))
+            due[subject.name] |= set(clusters.filter(~Exists(own)).values_list("pk", flat=True))
     return due
 
 
@@ -85,6 +91,7 @@ def _assess(due: Mapping[str, set[int]]) -> None:
     ids, started = set().union(*due.values()), timezone.now()
     revisions = _revisions(ids)
     clusters = with_sources(Cluster.objects.filter(pk__in=ids))
+    expect_staleness(clusters)
     for name, wanted in due.items():
         if batch := [cluster for cluster in clusters if cluster.pk in wanted]:
             _store(subjects[name], batch, _judge(subjects[name], batch), revisions[name], started)

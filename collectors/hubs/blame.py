@@ -9,8 +9,9 @@ from collections.abc import Mapping
 
 from django.db.models import F, Q
 
+from collectors.api.clients import client_for
 from collectors.api.errors import PollError, Unreachable
-from collectors.api.polling import Poll, client_for
+from collectors.api.polling import Poll
 from collectors.clusters.models import Cluster, ClusterQuerySet, Source, State
 from collectors.findings.validity import mark_outdated
 from collectors.formats.formatting import listed

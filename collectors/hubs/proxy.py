@@ -68,7 +68,7 @@ def _store_tokens(poll: Poll, settings: DiscoverySettings, tokens: dict[str, str
                 member.update(token_digest=token_digest, token_stored_at=timezone.now())
             clusters.add_sources()
             refused = Source.objects.filter(cluster__in=clusters, outcome=State.UNAUTHORIZED)
-            refused.update(due_at=timezone.now())
+            refused.make_due()
         pause.if_due()
     return {pk for pk, _, _ in new}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Q
 from django.utils import timezone
 
-from collectors.api.polling import poll_now
+from collectors.api.visiting import poll_now
 from collectors.clusters.models import Cluster, ClusterQuerySet, Source
 from collectors.findings.assessing import assess_due
 from collectors.hubs import proxy

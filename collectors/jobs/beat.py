@@ -19,7 +19,7 @@ from collectors.storage import database
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
-# The queue of polls is short, so it is topped up sooner after a tick that sent many jobs.
+# The queue of visits is short, so it is topped up sooner after a tick that sent many jobs.
 BUSY_TICK_SECONDS, MANY_JOBS = 0.1, 10
 RETRY_SECONDS = 3
 LOST_AFTER = timedelta(seconds=15)

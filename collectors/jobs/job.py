@@ -24,6 +24,12 @@ class LeaseLost(Exception):
     """The row was deleted, or another worker took it over. What isn't committed is dropped."""
 
 
+def unless_asked_again(was_due: datetime | None, next_due: datetime | None) -> models.Case:
+    """Return a row's next `due_at`, which keeps any time that was written since `was_due`."""
+    then = models.Value(next_due, models.DateTimeField())
+    return models.Case(models.When(Q(due_at=was_due), then=then), default="due_at")
+
+
 class Job(models.Model):
     """Beat enqueues every row of every subclass that is due; a worker claims it and calls `run`.
 
@@ -74,11 +80,24 @@ class Job(models.Model):
         return cls._default_manager.filter(pk=pk, lease=lease).first()
 
     def run_claimed(self) -> None:
+        with self.holding():
+            self.run()
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Renew a claimed job's lease during this block. Losing the lease ends the block."""
         try:
             with self._renewing():
-                self.run()
+                yield
         except LeaseLost:
             log.info("%s: stopped, as it was deleted or taken over", self)
+
+    def check_held(self) -> None:
+        """Guard a transaction as `save_held` does, but write only if the lease is getting old."""
+        if self.lease_until is None or self.lease_until - timezone.now() < LEASE * 0.75:
+            self.save_held(lease_until=timezone.now() + LEASE)
+        elif not self._held().select_for_update(no_key=True).exists():
+            raise LeaseLost
 
     def save_held(self, **fields: Any) -> None:
         """Write fields only if the lease is still ours; inside a transaction, guard all of it."""
@@ -89,11 +108,7 @@ class Job(models.Model):
 
     def finish(self, next_due: datetime | None = None, **fields: Any) -> None:
         """Give the lease back. If the job was asked for again while it ran, it stays due."""
-        unasked = Q(due_at=self.due_at)
-        due_at = models.Case(
-            models.When(unasked, then=models.Value(next_due, models.DateTimeField())),
-            default="due_at",
-        )
+        due_at = unless_asked_again(self.due_at, next_due)
         self.save_held(lease="", lease_until=None, due_at=due_at, **fields)
         self.due_at = next_due
 

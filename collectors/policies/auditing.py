@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from collectors.api.polling import Collector, Poll
+from collectors.api.polling import DIGESTS, Collector, Poll
 from collectors.policies.models import Downtime, Template
 from collectors.policies.records import SOURCE_OF
 
@@ -26,8 +26,12 @@ def audited(collector: Collector) -> Collector:
 
 def _list_again_if_unclassified(poll: Poll) -> None:
     """A watch gives only what changes, so it would never fill in a quiet policy's controls."""
-    cursors = {key: it for key, it in poll.source.cursor.items() if isinstance(it, dict)}
+    cursor = poll.source.cursor
+    if poll.is_routine and DIGESTS in cursor:
+        return  # The last poll went well, and was not made by a release that didn't classify.
+    cursors = {key: it for key, it in cursor.items() if isinstance(it, dict) and key != DIGESTS}
     if cursors and (origin := _ORIGIN_OF.get(poll.source.name)):
         lacking = Template.objects.filter(cluster=poll.cluster, is_classified=False)
         if lacking.filter(origin=origin, gone=False).exists():
-            poll.source.cursor |= {key: it | {"relist": True} for key, it in cursors.items()}
+            marked = {key: it | {"relist": True} for key, it in cursors.items()}
+            poll.source.cursor = cursor | marked

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import partial
 
 from django.db.models import Q
 from django.utils import timezone
@@ -11,6 +12,7 @@ from collectors.api.errors import Forbidden, NotInstalled
 from collectors.api.follow import Change, Follower
 from collectors.api.polling import Collector, Poll
 from collectors.api.resources import Resource
+from collectors.api.turns import side_by_side
 from collectors.clusters.models import Cluster, Source
 from collectors.policies import availability
 from collectors.policies.kinds import CLUSTERS, KINDS, Kind
@@ -30,26 +32,35 @@ def collect(poll: Poll) -> None:
     kinds = [kind for kind in KINDS if kind.source == poll.source.name]
     served = [(kind, resource) for kind in kinds for resource in kind.served(poll)]
     served = _without_denied_options(poll, served)
-    holders = Holder.objects.filter(cluster=poll.cluster, group__in={kind.group for kind in kinds})
-    within = Q(namespace__in=["", *poll.namespaces]) if poll.cluster.namespaces else Q()
-    for _, resource in served:
-        holders = holders.exclude(within, group=resource.group, kind=resource.kind)
-    # What is left belongs to a kind that was uninstalled, or a namespace that is no longer read.
-    if holders.filter(templates__gone=False).exists():
-        with poll.commit():
-            mark_gone(holders, poll.source.last_success or poll.started)
+    read = [[str(resource) for _, resource in served], poll.namespaces]
+    poll.store_if_changed("kinds", read, partial(_mark_unread_gone, poll, kinds, served))
+    poll.has_stored = False  # So a source that is denied everything still backs off.
     if not served:
         raise NotInstalled(f"The cluster has no {poll.source.kind.title}.")
     denials = []
-    # Shuffling keeps the same kinds from always being last when time runs out.
-    random.shuffle(served)
-    for kind, resource in served:
+
+    def follow(kind: Kind, resource: Resource) -> None:
         try:
             _follow(poll, kind, resource)
         except Forbidden as denial:
             denials.append(denial)
+
+    # Shuffling keeps the same kinds from always being last when time runs out.
+    random.shuffle(served)
+    side_by_side(partial(follow, *each) for each in served)
     if denials:
         raise denials[0]
+
+
+def _mark_unread_gone(poll: Poll, kinds: list[Kind], served: list[Served]) -> bool:
+    """Mark the objects of a kind that was uninstalled, or a namespace that is no longer read."""
+    holders = Holder.objects.filter(cluster=poll.cluster, group__in={kind.group for kind in kinds})
+    within = Q(namespace__in=["", *poll.namespaces]) if poll.cluster.namespaces else Q()
+    for _, resource in served:
+        holders = holders.exclude(within, group=resource.group, kind=resource.kind)
+    if are_left := holders.filter(templates__gone=False).exists():
+        mark_gone(holders, poll.source.last_success or poll.started)
+    return are_left
 
 
 def _without_denied_options(poll: Poll, served: list[Served]) -> list[Served]:
@@ -102,18 +113,21 @@ def collect_managed_clusters(poll: Poll) -> None:
     """List every ManagedCluster, because one that has left the hub counts as unavailable too."""
     resource = poll.client.find(CLUSTERS, "managedclusters")
     present = list(map(parse_managed_cluster, poll.client.objects(resource)))
-    with poll.commit(changes_data=False):
+
+    def store() -> bool:
         left = availability.latest(poll.cluster).keys() - {each.name for each in present}
         seen = present + [ClusterCondition(name, False, None) for name in sorted(left)]
-        if availability.store_polled(poll.cluster, seen, poll.started):
-            poll.note_change()
+        return availability.store_polled(poll.cluster, seen, poll.started)
+
+    poll.store_if_changed("availability", present, store)
 
 
+_followed = partial(Collector, collect=collect, rests_when_empty=True)
 # A busy resource's cursor may not last two minutes.
 SOURCES = [
-    Collector("policies", "OCM policies", collect, max_interval=60, namespaced=True, urgent=True),
+    _followed("policies", "OCM policies", max_interval=60, namespaced=True, urgent=True),
     Collector("managedclusters", "Managed clusters", collect_managed_clusters, max_interval=60),
-    Collector("subscriptions", "OLM Subscriptions", collect, max_interval=60, namespaced=True),
-    Collector("policyreports", "Policy reports", collect, max_interval=60, namespaced=True),
-    Collector("constraints", "Gatekeeper constraints", collect),
+    _followed("subscriptions", "OLM Subscriptions", max_interval=60, namespaced=True),
+    _followed("policyreports", "Policy reports", max_interval=60, namespaced=True),
+    _followed("constraints", "Gatekeeper constraints"),
 ]

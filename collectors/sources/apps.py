@@ -7,16 +7,16 @@ class SourcesConfig(AppConfig):
     name = "collectors.sources"
 
     def ready(self) -> None:
-        from collectors.api.polling import poll_source
         from collectors.api.try_connection import try_connection
-        from collectors.clusters.models import ConnectionTest, Source, Upkeep
+        from collectors.api.visiting import run_visit
+        from collectors.clusters.models import ConnectionTest, Upkeep, Visit
         from collectors.clusters.source_kinds import SOURCE_KINDS
         from collectors.hubs import listing, proxy
         from collectors.sources import judge, prune, version
         from collectors.subjects.registry import Subject, register
         from collectors.subjects.upkeep import run_upkeep
 
-        Source.set_runner(poll_source)
+        Visit.set_runner(run_visit)
         ConnectionTest.set_runner(try_connection)
         Upkeep.set_runner(run_upkeep)
         register(

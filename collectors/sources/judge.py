@@ -76,13 +76,10 @@ def collection_summary(cluster: Cluster) -> Summary:
 
 
 def _judgement(cluster: Cluster) -> Judgement:
-    statuses = cluster.statuses.values()
-    overdue_times = [it.overdue_at for it in statuses if it.overdue_at and not it.is_overdue]
     return Judgement(
         collection_summary(cluster),
         list(_problems(cluster)),
         sources=[],
-        valid_until=min(overdue_times, default=None),
         can_close=lambda problem: _has_recovered(cluster, problem),
     )
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 from collectors.api.errors import Forbidden, NotFound, NotInstalled, PollError
 from collectors.api.polling import Collector, Poll
@@ -50,8 +51,8 @@ def _poll_openshift(poll: Poll) -> None:
     with suppress(NotInstalled):
         found = next(poll.client.objects(poll.client.find(OPENSHIFT, "clusterversions")), {})
     if upgrades := _upgrades_in(poll.cluster, found):
-        with poll.commit(changes_data=False):
-            Upgrade.objects.bulk_create(upgrades, ignore_conflicts=True)
+        history = [(upgrade.at, upgrade.version) for upgrade in upgrades]
+        poll.store_if_changed("upgrades", history, partial(_add_upgrades, upgrades))
     _save_polled(poll, openshift_version=running_version(found), openshift_id=cluster_id(found))
 
 
@@ -89,7 +90,7 @@ def store(cluster: Cluster, objects: Sequence[Object], captured_at: datetime) ->
 
 def _store_in_snapshot(cluster: Cluster, cluster_version: Object, captured_at: datetime) -> bool:
     """Return whether the version changed. The latest capture wins, in any order of reading."""
-    Upgrade.objects.bulk_create(_upgrades_in(cluster, cluster_version), ignore_conflicts=True)
+    _add_upgrades(_upgrades_in(cluster, cluster_version))
     cluster.refresh_from_db(fields=["openshift_version", "openshift_id", "version_read_at"])
     _update(cluster, openshift_id=cluster.openshift_id or cluster_id(cluster_version))
     if cluster.version_read_at and captured_at < cluster.version_read_at:
@@ -121,6 +122,10 @@ def _upgrades_in(cluster: Cluster, cluster_version: Object) -> list[Upgrade]:
     ]
 
 
+def _add_upgrades(upgrades: list[Upgrade]) -> None:
+    Upgrade.objects.bulk_create(upgrades, ignore_conflicts=True)
+
+
 def _numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
@@ -137,7 +142,7 @@ def _newest(cluster_version: Object) -> datetime | None:
     return max(filter(None, times), default=None)
 
 
-SOURCE = Collector("version", "Version", collect)
+SOURCE = Collector("version", "Version", collect, urgent=True)
 FILE_KIND = FileKind(
     OPENSHIFT,
     "ClusterVersion",

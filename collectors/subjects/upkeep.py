@@ -17,6 +17,8 @@ from collectors.subjects import registry
 log = logging.getLogger(__name__)
 
 INTERVAL = timedelta(minutes=10)
+# A fleet that is larger than this is pruned in parts, one at each round.
+LARGE_FLEET, PARTS = 100, 6
 
 
 def run_upkeep(job: Upkeep) -> None:
@@ -25,7 +27,7 @@ def run_upkeep(job: Upkeep) -> None:
     for cluster in Cluster._base_manager.filter(retired=True):
         with _logging_failure(f"cluster={cluster}: removing its rows"):
             _purge(cluster, pause)
-    for cluster in Cluster.objects.live():
+    for cluster in _clusters_to_prune():
         prune(cluster, pause)
     for sweeper in registry.sweepers:
         with _logging_failure("Sweeping"):
@@ -40,6 +42,14 @@ def prune(cluster: Cluster, pause: Pause | None = None) -> None:
     for pruner in registry.pruners:
         with _logging_failure(f"cluster={cluster}: pruning"):
             _repeat(cluster, partial(pruner, cluster, cutoff), pause)
+
+
+def _clusters_to_prune() -> models.QuerySet[Cluster]:
+    live = Cluster.objects.live()
+    if live.count() <= LARGE_FLEET:
+        return live
+    turn = int(timezone.now().timestamp() // INTERVAL.total_seconds()) % PARTS
+    return live.alias(part=models.F("pk") % PARTS).filter(part=turn)
 
 
 @contextmanager

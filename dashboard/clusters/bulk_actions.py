@@ -10,7 +10,6 @@ from django.contrib.auth.models import Group
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.utils import timezone
 
 from collectors.clusters.models import Cluster, ClusterQuerySet, Source
 from collectors.findings.validity import mark_changed_on_hub, mark_outdated
@@ -56,7 +55,7 @@ class LimitForm(forms.Form):
 
 @admin.action(description="Poll now", permissions=["change"])
 def poll_now(model_admin: Admin, request: HttpRequest, clusters: ClusterQuerySet) -> None:
-    Source.objects.filter(cluster__in=clusters).update(due_at=timezone.now())
+    Source.objects.filter(cluster__in=clusters).make_due()
     model_admin.message_user(request, "Those that aren't paused will be polled in a moment.")
 
 

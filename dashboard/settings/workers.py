@@ -37,3 +37,5 @@ CELERY_WORKER_POOL = "threads"
 CELERY_WORKER_CONCURRENCY = env.int("WATCHKEEPER_WORKER_THREADS", 48)
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1 if _REDIS_URL else 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+# Celery would otherwise close the database after each job, and opening SQLite costs milliseconds.
+CELERY_DB_REUSE_MAX = 1000

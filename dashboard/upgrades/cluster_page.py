@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from collectors.clusters.models import Cluster
@@ -47,7 +46,7 @@ def cluster_page(request: HttpRequest, name: str) -> Content:
         for result, heading in HEADINGS.items()
     }
     quiet = [sections.pop(result) for result in (Result.PASS, Result.NOT_APPLICABLE)]
-    sources = [] if cluster.is_snapshot else list(cluster.sources.filter(name__in=_sources()))
+    sources = [] if cluster.is_snapshot else cluster.sources_in_order(*_sources())
     offers = offers_in(preflight.facts.one(CLUSTER_VERSION, "version"))
     return {
         "params": params,
@@ -72,7 +71,7 @@ def cluster_page(request: HttpRequest, name: str) -> Content:
 @operator_required
 def check_again(request: HttpRequest, name: str) -> HttpResponse:
     cluster: Cluster = cluster_or_404(request, name)
-    cluster.sources.filter(name__in=_sources()).update(due_at=timezone.now())
+    cluster.poll_soon(*_sources())
     query = request.GET.urlencode()
     return redirect(reverse("upgrades-cluster", args=[name]) + (f"?{query}" if query else ""))
 

@@ -1,5 +1,6 @@
 """These functions read back what a poll stored."""
 
+from collectors.api.polling import DIGESTS
 from collectors.clusters.models import Source
 
 
@@ -8,5 +9,6 @@ def counts(cluster):
 
 
 def cursor_of(source):
-    (cursor,) = Source.objects.get(pk=source.pk).cursor.values()
+    keys = Source.objects.get(pk=source.pk).cursor
+    (cursor,) = (value for key, value in keys.items() if key != DIGESTS)
     return cursor

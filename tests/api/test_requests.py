@@ -169,6 +169,5 @@ def test_hanging_clusters_and_a_hanging_source_delay_no_other(kube, proxy, tmp_p
         with product.serving():
             wait_for(lambda: states("live").count("pending") == 1)
             assert {"ok", "pending"} <= set(states("live")) <= {"ok", "pending", "not_installed"}
-            # Taken in order, nearly all of theirs would have timed out first.
-            hung = states("dead-1", "dead-2")
-            assert hung.count("pending") > len(hung) / 2
+            # Each visit of theirs makes one request, so they hold one thread each.
+            assert set(dead.seen) == {"get kube-system"}

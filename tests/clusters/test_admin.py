@@ -6,7 +6,7 @@ from django.contrib.admin.models import LogEntry
 
 from collectors.api.credentials import context_of
 from collectors.clusters import vault
-from collectors.clusters.models import Cluster, Source
+from collectors.clusters.models import Cluster, Visit
 from collectors.clusters.names import stored_name
 from tests.clusters.conftest import LIST, SECRET
 from tests.lab.certificates import self_signed
@@ -36,7 +36,9 @@ def test_a_cluster_is_saved_with_its_secret_encrypted(cluster):
     assert context_of(cluster).user == {"token": SECRET}
     assert SECRET not in str([*Cluster.objects.values(), *LogEntry.objects.values()])
     assert (cluster.labels, cluster.namespaces) == ({"env": "prod", "tier": "1"}, ["a", "b"])
-    assert {"version", "events"} <= set(Source.due().values_list("name", flat=True))
+    assert {"version", "events"} <= set(
+        Visit.due().values_list("cluster__sources__name", flat=True)
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,7 +62,7 @@ def test_other_edits_keep_the_secret_and_the_name(cluster, save):
     assert not save(cluster, name="new", paused="on", ca_certificate=pem.replace("\n", "\r\n"))
     cluster = Cluster.objects.get(name="prod", paused=True, ca_certificate=pem)
     assert context_of(cluster).user == {"token": SECRET}
-    assert not Source.due().exists()
+    assert not Visit.due().exists()
 
 
 def test_a_pasted_kubeconfig_keeps_only_its_own_context(save):

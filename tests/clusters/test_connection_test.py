@@ -46,7 +46,7 @@ def test_the_typed_token_is_tested_and_nothing_is_saved(kube, connect, press, ad
     assert PASSED in shown
     assert "aren't saved yet" in shown
     assert list(Cluster.objects.values()) == before
-    assert not Source.due().exists()
+    assert not Source.objects.exclude(due_at=None).exists()
     assert PASSED not in admin_client.get(cluster.get_absolute_url()).text
 
 

@@ -1,16 +1,13 @@
-"""These test which of the sources that are due get a worker's thread."""
+"""These test which of the visits that are due get a worker's thread, and what each one polls."""
 
-from collections import Counter
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster, Source
-from collectors.clusters.models.poll_queue import QUEUE_LIMIT, URGENT_PLACES
-from collectors.clusters.source_kinds import SOURCE_KINDS
-
-URGENT = ["events", "policies"]
+from collectors.api import choosing
+from collectors.clusters.models import Cluster, Visit
+from collectors.clusters.models.poll_queue import QUEUE_LIMIT, UNANSWERED_PLACES
 
 
 @pytest.fixture
@@ -18,97 +15,78 @@ def cluster(db):
     return Cluster.objects.create(name="lab")
 
 
-def ago(minutes):
-    return timezone.now() - timedelta(minutes=minutes)
+def ago(seconds):
+    return timezone.now() - timedelta(seconds=seconds)
 
 
 def fleet(prefix, size, **fields):
-    """Add clusters, and return their sources, which are given these fields."""
-    Cluster.objects.bulk_create(Cluster(name=f"{prefix}-{n}") for n in range(size))
-    Cluster.objects.all().add_sources()
-    sources = Source.objects.filter(cluster__name__startswith=prefix)
-    sources.update(**fields)
-    return sources
+    """Add clusters, and return the ids of their visits, which are given these fields."""
+    clusters = Cluster.objects.bulk_create(Cluster(name=f"{prefix}-{n}") for n in range(size))
+    return [it.pk for it in Visit.objects.bulk_create(Visit(cluster=c, **fields) for c in clusters)]
 
 
 def enqueue():
-    chosen = Source.objects.filter(pk__in=Source.to_enqueue())
-    chosen.update(queued_at=timezone.now())
+    chosen = Visit.to_enqueue()
+    Visit.objects.filter(pk__in=chosen).update(queued_at=timezone.now())
     return chosen
 
 
-def given_a_thread():
-    return sorted(enqueue().values_list("outcome", flat=True))
+def polled_by_a_visit(cluster):
+    visit = Visit.objects.get(cluster=cluster)
+    due = choosing.due_sources(visit, visit.load_sources())
+    return {it.name for it in due} - {it.name for it in choosing.to_put_off(visit, due)}
 
 
-@pytest.mark.parametrize(("outcome", "threads"), [("pending", 1), ("unreachable", 1), ("ok", 3)])
-def test_a_cluster_gets_one_thread_until_it_answers(cluster, outcome, threads):
-    cluster.sources.update(outcome=outcome)
-    assert given_a_thread() == [outcome] * threads
-    assert given_a_thread() == []
+def test_a_cluster_gets_one_thread_and_another_only_when_the_lease_has_ended(cluster):
+    assert [enqueue(), enqueue()] == [[cluster.visit.pk], []]
+    Visit.objects.update(queued_at=None, lease_until=ago(-60))
+    assert enqueue() == []
+    Visit.objects.update(lease_until=ago(60))
+    assert enqueue() == [cluster.visit.pk]
 
 
-def test_sources_that_hang_leave_their_cluster_its_threads(cluster):
-    cluster.sources.update(outcome="ok")
-    hanging = cluster.sources.filter(name__in=["policies", "subscriptions", "policyreports"])
-    hanging.update(outcome="unreachable", due_at=timezone.now() - timedelta(hours=1))
-    assert given_a_thread() == ["ok", "ok", "ok", "unreachable"]
-
-
-def test_a_paused_cluster_gets_no_thread(cluster):
+def test_clusters_that_are_paused_or_hang_hide_none_that_could_run(db):
+    fleet("paused", QUEUE_LIMIT, due_at=ago(900))
     Cluster.objects.update(paused=True)
-    assert given_a_thread() == []
+    hung = fleet("hung", QUEUE_LIMIT, is_unanswered=True, due_at=ago(600))
+    healthy = fleet("healthy", 3, due_at=ago(1))
+    assert [enqueue(), enqueue()] == [healthy + hung[:UNANSWERED_PLACES], []]
 
 
-def test_running_polls_count_against_their_cluster_until_their_leases_end(cluster):
-    cluster.sources.update(outcome="ok")
-    enqueue().update(queued_at=None, lease_until=ago(-1))
-    assert given_a_thread() == []
-    cluster.sources.exclude(lease_until=None).update(lease_until=ago(1))
-    assert given_a_thread() == ["ok"] * 3
+def test_a_backlog_is_sent_oldest_first_and_a_queue_at_a_time(db):
+    later, earlier = fleet("later", 70, due_at=ago(1)), fleet("earlier", 70, due_at=ago(60))
+    sent = enqueue()
+    assert (sent, enqueue()) == ((earlier + later)[:QUEUE_LIMIT], [])
+    Visit.objects.filter(pk__in=sent).update(queued_at=None, due_at=None)
+    assert sent + enqueue() == earlier + later
 
 
-def test_a_source_that_no_subject_has_any_more_gets_no_thread(cluster):
-    cluster.sources.update(due_at=None)
+def test_a_healthy_source_that_is_nearly_due_joins_a_visit(cluster):
+    cluster.sources.update(outcome="ok", due_at=ago(-50))
+    cluster.sources.filter(name__in=["nodes", "metrics"]).update(due_at=ago(-20))
+    cluster.sources.filter(name="metrics").update(outcome="error", failures=1)
     cluster.sources.create(name="forgotten")
-    assert given_a_thread() == []
+    assert polled_by_a_visit(cluster) == set()
+    cluster.poll_soon("events")
+    assert polled_by_a_visit(cluster) == {"events", "nodes"}
 
 
-def test_events_and_policies_go_first_when_workers_are_behind(cluster):
-    cluster.sources.update(outcome="ok", due_at=ago(5))
-    cluster.sources.filter(name__in=URGENT).update(due_at=timezone.now())
-    names = [Source.objects.get(pk=pk).name for pk in Source.to_enqueue()]
-    assert (sorted(names[:2]), names[2:]) == (URGENT, ["version"])
+def test_the_sources_of_a_cluster_that_is_down_are_retried_together(cluster):
+    cluster.sources.update(outcome="ok", due_at=ago(-600))
+    down = {"version", "events", "nodes"}
+    cluster.sources.filter(name__in=down).update(outcome="unreachable", failures=5)
+    cluster.poll_soon("events")
+    assert polled_by_a_visit(cluster) == {"events"}
+    Visit.objects.update(is_unanswered=True)
+    assert polled_by_a_visit(cluster) == down
 
 
-def test_the_events_of_clusters_that_hang_do_not_go_first(db):
-    fleet("hung", QUEUE_LIMIT, outcome="unreachable", due_at=ago(60))
-    healthy = fleet("healthy", 5, outcome="ok", due_at=ago(1))
-    urgent = healthy.filter(name__in=URGENT).values_list("pk", flat=True)
-    assert set(Source.to_enqueue()[:10]) == set(urgent)
-
-
-def test_a_backlog_fills_the_queue_and_leaves_places_for_what_is_not_urgent(db):
-    fleet("busy", 200, outcome="ok", due_at=ago(60)).filter(name__in=URGENT).update(due_at=ago(1))
-    while enqueue():
-        pass
-    names = Counter(Source.objects.exclude(queued_at=None).values_list("name", flat=True))
-    assert (names.total(), sum(names[it] for it in URGENT)) == (QUEUE_LIMIT, URGENT_PLACES)
-
-
-def test_older_sources_that_must_wait_hide_none_that_could_run(db):
-    fleet("paused", 40, outcome="ok", due_at=ago(90))
-    Cluster.objects.update(paused=True)
-    hung = fleet("hung", 60, outcome="unreachable", due_at=ago(60))
-    hung.filter(name="version").update(lease_until=ago(-1))
-    fleet("healthy", 1, outcome="ok", due_at=ago(1))
-    assert given_a_thread() == ["ok"] * 3
-
-
-def test_a_backlog_is_worked_off_at_a_good_pace_and_each_source_is_sent_once(db):
-    sources, sent = fleet("busy", 100, outcome="ok", due_at=ago(60)), []
-    while chosen := Source.to_enqueue():
-        sent.append(chosen)
-        Source.objects.filter(pk__in=chosen).update(due_at=None)
-    assert sorted(pk for tick in sent for pk in tick) == sorted(it.pk for it in sources)
-    assert len(sent) <= 2 * len(SOURCE_KINDS)
+def test_events_and_policies_go_first_when_workers_are_behind(cluster, monkeypatch):
+    everything = set(cluster.statuses)
+    monkeypatch.setattr(choosing, "FULL_SHARE", 0)
+    Visit.objects.update(due_at=ago(3600))
+    assert polled_by_a_visit(cluster) == everything
+    fleet("waiting", choosing.BACKLOG)
+    assert polled_by_a_visit(cluster) == {"version", "events", "policies"}
+    monkeypatch.setattr(choosing, "FULL_SHARE", 1)
+    assert polled_by_a_visit(cluster) == everything

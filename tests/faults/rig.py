@@ -14,6 +14,7 @@ from tests.lab.processes import wait_for
 from tests.lab.product import PASSWORD
 
 WATCHED = "name IN ('events', 'policies') AND cluster_id = 1"
+JOB_TIMES = "lease_until", "queued_at"
 
 
 class Rig:
@@ -47,14 +48,18 @@ class Rig:
         """Make both sources due, as "Poll now" does, so that no test waits for a back-off."""
         now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
         self.sql(f"UPDATE clusters_source SET due_at = ? WHERE {WATCHED}", now)
+        self.sql("UPDATE clusters_visit SET due_at = ? WHERE cluster_id = 1", now)
         return now
 
     def poll(self):
         """Poll events and policies afresh, and return the outcomes."""
         asked = self.ask()
-        query = f"SELECT outcome FROM clusters_source WHERE {WATCHED} AND last_attempt >= ?"
-        self.server.wait_until(lambda: len(self.sql(query, asked)) == 2, "both polls to end")
-        return {outcome for (outcome,) in self.sql(query, asked)}
+        times = asked, to_micros(datetime.fromisoformat(f"{asked}Z"))
+        quiet = "SELECT json_extract(quiet, '$.' || name || '[0]') FROM clusters_visit"
+        is_done = f"(last_attempt >= ? OR ({quiet} WHERE cluster_id = 1) >= ?)"
+        query = f"SELECT outcome FROM clusters_source WHERE {WATCHED} AND {is_done}"
+        self.server.wait_until(lambda: len(self.sql(query, *times)) == 2, "both polls to end")
+        return {outcome for (outcome,) in self.sql(query, *times)}
 
     def errors(self):
         sources = self.product.items("clusters")[0]["sources"]
@@ -64,7 +69,9 @@ class Rig:
     def paused(self):
         self.sql("UPDATE clusters_cluster SET paused = 1")
         wait_for(
-            lambda: not self.sql(f"SELECT 1 FROM clusters_source WHERE {WATCHED} AND lease>''"),
+            lambda: (
+                not self.sql("SELECT 1 FROM clusters_visit WHERE cluster_id = 1 AND lease > ''")
+            ),
             what="the running polls to end",
         )
         try:
@@ -72,12 +79,16 @@ class Rig:
         finally:
             self.sql("UPDATE clusters_cluster SET paused = 0")
 
-    def expire_leases(self):
-        """Skip a wait of 20 s, which the test of a killed worker sits through."""
-        self.sql("UPDATE clusters_source SET lease = '', lease_until = NULL, queued_at = NULL")
+    def let_pass(self, seconds):
+        """Move the leases and the marks of the queue back, as if this much time had passed."""
+        for job in ("clusters_visit", "findings_assessor"):
+            earlier = (f"{it} = datetime({it}, '-{seconds} seconds')" for it in JOB_TIMES)
+            self.sql(f"UPDATE {job} SET {', '.join(earlier)}")
 
     def gaps(self):
-        return {source for (source,) in self.sql("SELECT source FROM clusters_gap")}
+        """Other sources are polled seldom, and may only now notice an earlier test's fault."""
+        found = {source for (source,) in self.sql("SELECT source FROM clusters_gap")}
+        return found & {"events", "policies"}
 
     def lost(self, writer):
         """Stop the writer, catch up, and return the sources that lost changes inside a gap.

@@ -20,9 +20,11 @@ def test_a_worker_killed_mid_page_loses_nothing(kube, proxy, rig, writer):
         rig.ask()
         stalled.wait_until_hit()
         wait_for(lambda: rig.sql("SELECT 1 FROM clusters_source WHERE cursor LIKE '%next_page%'"))
-        os.kill(worker_of(rig.server), signal.SIGKILL)
+        os.kill(worker := worker_of(rig.server), signal.SIGKILL)
+        wait_for(lambda: not is_running(worker))
     writer.pause = 0.3
     proxy.seen.clear()
+    rig.let_pass(20)
     wait_for(lambda: "watch events" in proxy.seen, what="the next worker to carry on, unasked")
     assert "list events" not in proxy.seen
     assert (rig.lost(writer), rig.gaps()) == (set(), set())
@@ -37,7 +39,7 @@ def test_serve_killed_mid_watch_loses_nothing(proxy, rig, writer):
         wait_for(lambda: not is_running(worker))
     writer.advance()
     writer.pause = 0.3
-    rig.expire_leases()
+    rig.let_pass(20)
     rig.server.start()
     rig.server.wait_until(rig.product.is_up)
     assert (rig.lost(writer), rig.gaps()) == (set(), set())
@@ -66,13 +68,14 @@ def test_a_full_disk_leaves_pages_readable_and_loses_nothing(proxy, rig, writer)
         writer.pause = 0.3
         assert rig.product.items("events", namespace=writer.namespace) == before
         rig.assert_shown("/", "lab")
+        rig.let_pass(20)  # The command would wait for the lease of the visit that failed.
         done = rig.product.run("poll", code=1, preexec_fn=lambda: limit_files(0, 0))
         assert "database" in done.stderr
         assert "Traceback" not in done.stderr
     finally:
         for pid in processes:
             limit_files(pid, resource.RLIM_INFINITY)
-    rig.expire_leases()
+    rig.let_pass(20)
     assert (rig.lost(writer), rig.gaps()) == (set(), set())
     assert rig.sql("PRAGMA integrity_check") == [("ok",)]
 
@@ -96,7 +99,7 @@ def test_a_cluster_deleted_mid_poll_leaves_no_row_and_harms_no_other(kube, proxy
         rig.submit(f"/admin/clusters/cluster/{doomed}/delete/", post="yes")
         assert [each["name"] for each in rig.product.items("clusters")] == ["lab"]
         wait_for(lambda: not rig.sql("SELECT 1 FROM clusters_cluster WHERE id = ?", doomed))
-    wait_for(lambda: "source=events: stopped, as it was deleted" in rig.server.output)
+    wait_for(lambda: "cluster=doomed visit: stopped, as it was deleted" in rig.server.output)
     assert rows() == []
     assert (rig.lost(writer), rig.gaps()) == (set(), set())
 

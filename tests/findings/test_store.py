@@ -7,7 +7,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.clusters.trust import with_sources
+from collectors.clusters.trust import Level, with_sources
 from collectors.findings import assessing
 from collectors.findings.answers import answers_for, bring_up_to_date
 from collectors.findings.models import GRACE, Assessment, Assessor, Finding
@@ -109,11 +109,18 @@ def test_the_worker_judges_again_when_the_answer_runs_out_or_a_setting_differs(j
     assert judge.judged[3:] == ["east", "west"]
 
 
-def test_an_assessment_runs_out_when_its_source_would_be_stale(judge):
+def test_an_assessment_runs_out_when_its_source_would_be_stale(judge, time_machine):
     east = polled("east")
     work()
     stale_at = east.sources.get(name="kubeletconfigs").last_success + timedelta(minutes=5)
-    assert east.assessments.get(subject="kubelet").valid_until == stale_at
+    time_machine.move_to(stale_at - timedelta(seconds=1), tick=False)
+    work()
+    assert judge.judged == ["east"]
+    time_machine.move_to(stale_at, tick=False)
+    work()
+    work()
+    assert judge.judged == ["east", "east"]
+    assert east.assessments.get(subject="kubelet").trust_level == Level.STALE
 
 
 def test_a_change_during_a_judgement_is_not_missed(judge):

@@ -1,7 +1,7 @@
 """Upkeep serves every subject, and one subject's fault doesn't stop it."""
 
 from collectors.api.polling import Collector
-from collectors.clusters.models import Cluster, Source, Upkeep
+from collectors.clusters.models import Cluster, Upkeep, Visit
 from collectors.clusters.source_kinds import SOURCE_KINDS
 from collectors.subjects import registry
 from dashboard.management.base import prepare
@@ -40,4 +40,6 @@ def test_a_new_kind_of_source_is_scheduled_without_a_migration(db, monkeypatch):
     for name, start in (("new", prepare), ("newer", run_upkeep)):
         monkeypatch.setitem(SOURCE_KINDS, name, Collector(name, name, lambda poll: None))
         start()
-        assert [it.cluster.name for it in Source.due().filter(name=name)] == ["east"]
+        assert [it.cluster.name for it in Visit.due().filter(cluster__sources__name=name)] == [
+            "east"
+        ]

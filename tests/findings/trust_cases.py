@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster
+from collectors.clusters.models import Cluster, Visit
 from collectors.clusters.signals import source_state_changed
 from collectors.files.ingest import ingest
 from collectors.files.inputs import Input
@@ -73,9 +73,7 @@ def _source(**fields):
 
 def _no_worker(cluster, subject, folder):
     cluster.sources.update(last_success=F("last_success") - timedelta(hours=4))
-    for row in cluster.assessments.all():
-        row.valid_until -= timedelta(hours=4)
-        row.save()
+    Visit.objects.filter(cluster=cluster).update(stale_at=F("stale_at") - timedelta(hours=4))
 
 
 def _setting(**fields):

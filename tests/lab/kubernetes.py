@@ -18,6 +18,8 @@ from tests.lab.programs import program
 CURRENT, OLD = "1.34.3", "1.25.3"
 ROLE = Path(__file__).resolve().parents[2] / "deploy" / "rbac.yaml"
 ADMIN_TOKEN = "lab-admin-token"
+# An older server answers this with the plain form of discovery.
+AGGREGATED = {"Accept": "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,*/*"}
 # Every lab server accepts this client certificate, with the same rights as `reader_token`.
 CERTIFICATE, KEY = self_signed("CN=system:serviceaccount:watchkeeper:watchkeeper")
 
@@ -187,6 +189,13 @@ class Kubernetes:
         path = f"/apis/{crd['group']}/{version}/{crd['names']['plural']}"
         wait_for(lambda: self.request("GET", path).status == 200)
         wait_for(lambda: crd["group"] in {it["name"] for it in self.call("GET", "/apis")["groups"]})
+
+        def is_in_aggregated_discovery():
+            groups = self.call("GET", "/apis", headers=AGGREGATED).get("items")
+            own = [it for it in groups or [] if it["metadata"]["name"] == crd["group"]]
+            return groups is None or f'"resource": "{crd["names"]["plural"]}"' in json.dumps(own)
+
+        wait_for(is_in_aggregated_discovery)
 
     def _backdate(self, crd_path):
         """The server delays each create by 2 s while a CRD has been established for under 5 s."""

@@ -2,10 +2,8 @@
 
 from contextlib import ExitStack, contextmanager
 
-from tests.lab.kubernetes import Kubernetes
+from tests.lab.kubernetes import AGGREGATED, Kubernetes
 from tests.lab.processes import wait_for
-
-AGGREGATED = {"Accept": "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"}
 
 
 class SharedKubernetes:

@@ -73,8 +73,7 @@ def service(kube, tmp_path_factory):
         service = SimpleNamespace(postgres=postgres, redis=redis, webs=webs, processes=processes)
         update(service, "clusters_cluster", "poll_interval = 5")
         # A source that was polled before that change would wait out the default interval.
-        written = f"{ANSWERING} AND name IN ('events', 'policies')"
-        update(service, "clusters_source", "due_at = now()", written)
+        ask(service, ANSWERING, "events", "policies")
         followed = "SELECT 1 FROM clusters_source WHERE name = 'policies' AND outcome = 'ok'"
         wait_for(lambda: len(sql(service, followed)) == 2, 180, "a first poll of policies")
         yield service
@@ -98,6 +97,12 @@ def update(service, table, change, where="true"):
     with psycopg.connect(service.postgres.url, autocommit=True) as connection:
         for (pk,) in connection.execute(f"SELECT id FROM {table} WHERE {where}").fetchall():
             connection.execute(f"UPDATE {table} SET {change} WHERE id = {pk}")
+
+
+def ask(service, clusters, *sources):
+    names = ", ".join(f"'{name}'" for name in sources)
+    update(service, "clusters_source", "due_at = now()", f"{clusters} AND name IN ({names})")
+    update(service, "clusters_visit", "due_at = now()", clusters)
 
 
 def assert_nothing_lost(service, writer):
@@ -138,8 +143,8 @@ def test_a_declared_fleet_is_registered_once_despite_a_broken_context(service):
 def test_clusters_that_hang_hold_no_database_connection(service, writer):
     hanging = f"NOT {ANSWERING}"
     # If other tests came first, these clusters have failed already and are backing off.
-    update(service, "clusters_source", "due_at = now()", f"{hanging} AND name = 'metrics'")
-    running = f"SELECT count(*) FROM clusters_source WHERE {hanging} AND lease_until > now()"
+    ask(service, hanging, "version")
+    running = f"SELECT count(*) FROM clusters_visit WHERE {hanging} AND lease_until > now()"
     wait_for(lambda: sql(service, running)[0][0] >= HANGING, what="every silent cluster's poll")
     assert_nothing_lost(service, writer)
     clients = "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'"
@@ -155,8 +160,7 @@ def test_the_log_names_the_cluster_and_the_source(service):
 @pytest.mark.parametrize("fault", ["flushed", "restarted"])
 def test_polling_resumes_after_redis_loses_its_queue(service, writer, fault):
     workers, beats, redis = service.processes[:2], service.processes[2:4], service.redis
-    # Any source will do. The first three to come due take all of their cluster's places.
-    queued = f"SELECT id FROM clusters_source WHERE {ANSWERING} AND queued_at IS NOT NULL"
+    queued = f"SELECT id FROM clusters_visit WHERE {ANSWERING} AND queued_at IS NOT NULL"
     with frozen(workers):
         wait_for(lambda: redis.client.llen("watchkeeper") and sql(service, queued), what="a queue")
         lost, lost_at = [pk for (pk,) in sql(service, queued)], datetime.now(UTC)
@@ -171,14 +175,15 @@ def test_polling_resumes_after_redis_loses_its_queue(service, writer, fault):
             wait_for(lambda: refusals(beats) > before, what="beat to find that Redis is down")
         finally:
             redis.process.start()
-    polled = f"SELECT id FROM clusters_source WHERE last_attempt > '{lost_at}'"
+    update(service, "clusters_visit", "queued_at = queued_at - interval '15 seconds'")
+    polled = f"SELECT id FROM clusters_visit WHERE due_at > '{lost_at}'"
     wait_for(lambda: {pk for (pk,) in sql(service, polled)} >= set(lost), what="the lost polls")
     assert_nothing_lost(service, writer)
 
 
 def test_polling_and_pages_resume_after_postgresql_crashes(service, writer):
-    polling = f"SELECT 1 FROM clusters_source WHERE {ANSWERING} AND lease_until > now()"
-    wait_for(lambda: sql(service, f"{polling} AND name = 'events'"), what="a poll of events")
+    polling = f"SELECT 1 FROM clusters_visit WHERE {ANSWERING} AND lease_until > now()"
+    wait_for(lambda: sql(service, polling), what="a visit")
     service.postgres.stop()
     try:
         assert health(service.webs[0]) == 503

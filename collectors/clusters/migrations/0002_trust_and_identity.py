@@ -1,4 +1,4 @@
-"""This adds incomplete reads, each cluster's identity, and the indexes that find due sources.
+"""This adds incomplete reads, each cluster's identity, and the visits that poll its sources.
 
 The gaps that damaged files left become incomplete reads.
 """
@@ -6,6 +6,7 @@ The gaps that damaged files left become incomplete reads.
 import re
 
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
@@ -33,6 +34,12 @@ def move_file_gaps(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
             },
         )
     gaps.delete()
+
+
+def add_visits(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
+    visit = apps.get_model("clusters", "Visit")
+    ids = apps.get_model("clusters", "Source").objects.values_list("cluster", flat=True)
+    visit.objects.bulk_create(visit(cluster_id=pk) for pk in ids.distinct())
 
 
 class Migration(migrations.Migration):
@@ -139,35 +146,43 @@ class Migration(migrations.Migration):
                 condition=models.Q(("paused", True)), fields=["id"], name="cluster_paused"
             ),
         ),
-        migrations.AddIndex(
-            model_name="source",
-            index=models.Index(fields=["due_at", "id", "cluster", "outcome"], name="source_by_due"),
+        migrations.RemoveField(model_name="source", name="lease"),
+        migrations.RemoveField(model_name="source", name="lease_until"),
+        migrations.RemoveField(model_name="source", name="queued_at"),
+        migrations.AddField(
+            model_name="source", name="empty_since", field=models.DateTimeField(null=True)
         ),
-        migrations.AddIndex(
-            model_name="source",
-            index=models.Index(
-                fields=["name", "due_at", "id", "cluster"], name="source_by_name_and_due"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="source",
-            index=models.Index(fields=["name", "outcome", "cluster"], name="source_by_outcome"),
-        ),
-        migrations.AddIndex(
-            model_name="source",
-            index=models.Index(
-                condition=models.Q(("queued_at__isnull", False)),
-                fields=["queued_at"],
-                name="source_queued",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="source",
-            index=models.Index(
-                condition=models.Q(("lease_until__isnull", False)),
-                fields=["lease_until"],
-                name="source_held",
-            ),
+        migrations.CreateModel(
+            name="Visit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "due_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, null=True
+                    ),
+                ),
+                ("queued_at", models.DateTimeField(editable=False, null=True)),
+                ("lease", models.CharField(default="", editable=False, max_length=32)),
+                ("lease_until", models.DateTimeField(editable=False, null=True)),
+                ("is_unanswered", models.BooleanField(default=False)),
+                ("stale_at", models.DateTimeField(null=True)),
+                ("quiet", models.JSONField(default=dict)),
+                (
+                    "cluster",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="visit",
+                        to="clusters.cluster",
+                    ),
+                ),
+            ],
+            options={"abstract": False},
         ),
         migrations.AddField(
             model_name="connectiontest",
@@ -185,4 +200,5 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.RunPython(move_file_gaps, migrations.RunPython.noop),
+        migrations.RunPython(add_visits, migrations.RunPython.noop),
     ]

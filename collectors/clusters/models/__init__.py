@@ -3,9 +3,10 @@
 from collectors.clusters.models.cluster import Cluster, ClusterQuerySet, Gap, Upgrade
 from collectors.clusters.models.connection_test import ConnectionTest
 from collectors.clusters.models.incomplete_read import IncompleteRead
-from collectors.clusters.models.source import Source
+from collectors.clusters.models.source import Source, SourceQuerySet
 from collectors.clusters.models.status import SourceStatus, State
 from collectors.clusters.models.upkeep import Upkeep
+from collectors.clusters.models.visit import Visit
 from collectors.jobs.heartbeat import Heartbeat
 
 __all__ = [
@@ -16,8 +17,10 @@ __all__ = [
     "Heartbeat",
     "IncompleteRead",
     "Source",
+    "SourceQuerySet",
     "SourceStatus",
     "State",
     "Upgrade",
     "Upkeep",
+    "Visit",
 ]

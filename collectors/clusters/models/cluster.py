@@ -14,9 +14,10 @@ from django.utils.functional import cached_property
 from collectors.clusters.labels import having_labels
 from collectors.clusters.models.connection_test import ConnectionTest
 from collectors.clusters.models.incomplete_read import IncompleteRead
-from collectors.clusters.models.source import Source
+from collectors.clusters.models.source import Source, in_order
 from collectors.clusters.models.status import SourceStatus
 from collectors.clusters.models.upkeep import Upkeep
+from collectors.clusters.models.visit import Visit
 from collectors.clusters.signals import cluster_retired
 from collectors.clusters.source_kinds import SOURCE_KINDS
 from collectors.fields import MomentField, NameSlugField
@@ -75,9 +76,10 @@ class ClusterQuerySet(models.QuerySet["Cluster"]):
         """Give these clusters a row for each kind of source that they lack, as after an upgrade."""
         count = Count("sources", filter=Q(sources__name__in=SOURCE_KINDS))
         lacking = self.polled().alias(count=count).filter(count__lt=len(SOURCE_KINDS))
-        ids = lacking.values_list("pk", flat=True)
+        ids = list(lacking.values_list("pk", flat=True))
         rows = [Source(cluster_id=pk, name=name) for pk in ids for name in SOURCE_KINDS]
         Source.objects.bulk_create(rows, ignore_conflicts=True, batch_size=500)
+        Visit.request(ids)
 
 
 class ClusterManager(models.Manager["Cluster"]):
@@ -248,10 +250,9 @@ class Cluster(models.Model):
         """Return the incomplete reads, newest first, as they were when this was first read."""
         return list(self.incomplete_reads.order_by("-pk"))
 
-    def sources_in_order(self) -> list[Source]:
-        """Return the sources in the order in which they are polled and shown."""
-        rows = {source.name: source for source in self.sources.all()}
-        return [rows[name] for name in SOURCE_KINDS if name in rows]
+    def sources_in_order(self, *names: str) -> list[Source]:
+        """Return these sources or all, as of their latest polls, in the order that is shown."""
+        return in_order(self.sources.filter(name__in=names) if names else self.sources.all())
 
     def now(self) -> datetime:
         """Return the cluster's present time. A snapshot stays at the time of its capture."""
@@ -259,7 +260,7 @@ class Cluster(models.Model):
 
     def poll_soon(self, *names: str) -> None:
         """Make these sources due now, or all of them."""
-        self.sources.filter(name__in=names or SOURCE_KINDS).update(due_at=timezone.now())
+        self.sources.filter(name__in=names or SOURCE_KINDS).make_due()
 
     def record_gap(self, source: str, start: datetime, end: datetime, reason: str) -> None:
         """Store a gap, or widen one that it touches and that has the same reason."""
@@ -275,6 +276,8 @@ class Cluster(models.Model):
     @transaction.atomic
     def retire(self) -> None:
         """Delete the cluster: it vanishes at once, and upkeep removes its rows in batches."""
+        self.lock()
+        Visit.objects.filter(cluster=self).delete()
         self.sources.all().delete()
         ConnectionTest.objects.filter(cluster=self).delete()
         Cluster.objects.filter(hub=self).update(hub=None)

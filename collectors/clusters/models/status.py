@@ -8,6 +8,7 @@ import msgspec
 from django.db import models
 from django.utils import timezone
 
+from collectors.clusters.models.quiet import QuietPoll
 from collectors.clusters.source_kinds import SOURCE_KINDS, SourceKind
 
 
@@ -36,7 +37,9 @@ class PollSettings(Protocol):
 
 
 # These are the columns of a source that its status is made from.
-COLUMNS = ("name", "outcome", "error", "behind", "last_success", "seconds_taken")
+COLUMNS = ("name", "outcome", "error", "behind", "last_success", "seconds_taken", "empty_since")
+# A source that has been empty for this long is polled as seldom as one that isn't installed.
+LONG_EMPTY = timedelta(minutes=10)
 
 
 class SourceStatus(msgspec.Struct, frozen=True):
@@ -53,10 +56,16 @@ class SourceStatus(msgspec.Struct, frozen=True):
     seconds_taken: float | None
 
     @classmethod
-    def of(cls, cluster: PollSettings, columns: Iterable[Any]) -> "SourceStatus":
-        name, outcome, explanation, behind, last_success, seconds = columns
+    def of(
+        cls, cluster: PollSettings, columns: Iterable[Any], quiet: QuietPoll | None = None
+    ) -> "SourceStatus":
+        name, outcome, explanation, behind, last_success, seconds, empty_since = columns
         state = outcome = State(outcome)
-        overdue_at = last_success and overdue_time(last_success, interval_of(cluster, name, state))
+        if quiet:
+            last_success = quiet.started if outcome == State.OK else last_success
+            seconds = quiet.seconds
+        interval = interval_of(cluster, name, state, last_success, empty_since)
+        overdue_at = last_success and overdue_time(last_success, interval)
         is_overdue = overdue_at is not None and overdue_at <= timezone.now()
         if outcome == State.OK and (behind or is_overdue):
             state, explanation = State.STALE, _why_stale(cluster, is_overdue)
@@ -67,15 +76,24 @@ class SourceStatus(msgspec.Struct, frozen=True):
         return SOURCE_KINDS[self.name]
 
 
-def interval_of(cluster: PollSettings, source: str, outcome: str) -> int:
+def interval_of(
+    cluster: PollSettings,
+    source: str,
+    outcome: str,
+    last_success: datetime | None,
+    empty_since: datetime | None,
+) -> int:
     """Return the seconds from one poll of a source to the next."""
     if outcome == State.NOT_INSTALLED:
         return min(5 * cluster.poll_interval, 1800)
     kind = SOURCE_KINDS[source]
-    return min(max(kind.min_interval, cluster.poll_interval), kind.max_interval)
+    interval = min(max(kind.min_interval, cluster.poll_interval), kind.max_interval)
+    if last_success and empty_since and last_success - empty_since >= LONG_EMPTY:
+        return min(5 * interval, 1800)
+    return interval
 
 
-def overdue_time(read_at: datetime, interval: int) -> datetime:
+def overdue_time(read_at: datetime, interval: float) -> datetime:
     """Return the time at which data that was read at `read_at` becomes too old to trust."""
     return read_at + timedelta(seconds=3 * interval + 120)
 

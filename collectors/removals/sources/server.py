@@ -1,6 +1,7 @@
 """This polls what every API server says about itself: its metrics, and the APIs that it serves."""
 
 from contextlib import suppress
+from functools import partial
 
 from django.utils import timezone
 
@@ -11,10 +12,11 @@ from collectors.formats.releases import minor_of
 from collectors.removals.apis import Api
 from collectors.removals.models import Fact
 from collectors.removals.parse.metrics import Scrape, parse_metrics
+from collectors.removals.sources.traffic import storing_traffic
 from collectors.removals.store.facts import deprecated_apis, put_fact
-from collectors.removals.store.metrics import store_scrape
+from collectors.removals.store.metrics import SCRAPES_TO_MEET_ALL, store_scrape
 from collectors.removals.table import REMOVED_APIS
-from collectors.removals.usage import moment_at
+from collectors.removals.usage import TrafficSource, moment_at
 
 
 def collect_metrics(poll: Poll) -> None:
@@ -27,8 +29,9 @@ def collect_metrics(poll: Poll) -> None:
             "GET /metrics gave no request counters and start time. Is a proxy in between?"
         )
     began = poll.source.cursor.get("began", now.timestamp())
-    scrapes = poll.source.cursor.get("scrapes", 0) + 1
-    with poll.commit(began=began, scrapes=scrapes):
+    # The count stops once it is of no more use, so that the cursor needn't be written again.
+    scrapes = min(poll.source.cursor.get("scrapes", 0), SCRAPES_TO_MEET_ALL) + 1
+    with storing_traffic(poll, TrafficSource.METRICS, began=began, scrapes=scrapes):
         store_scrape(poll.cluster, scrape, now, began=moment_at(began), scrapes=scrapes)
 
 
@@ -50,9 +53,8 @@ def collect_discovery(poll: Poll) -> None:
     }
     with suppress(NotInstalled):
         found["openshift"] = bool(client.find("config.openshift.io", "clusterversions"))
-    with poll.commit(changes_data=False):
-        if put_fact(poll.cluster, Fact.Name.DISCOVERY, found, poll.started).stored:
-            poll.note_change()
+    store = partial(put_fact, poll.cluster, Fact.Name.DISCOVERY, found, poll.started)
+    poll.store_if_changed("discovery", found, lambda: store().stored)
 
 
 def served_apis(poll: Poll) -> list[Api]:

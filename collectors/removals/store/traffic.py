@@ -75,7 +75,11 @@ def add_watched(
     stored = Watched.objects.filter(**whose)
     before = sorted(Span(*row) for row in stored.values_list("start", "end"))
     after = joined([*before, *spans], across)
-    if after != before:
+    if after == before:
+        return False
+    if before and before[:-1] == after[:-1] and before[-1].start == after[-1].start:
+        stored.filter(start=after[-1].start).update(end=after[-1].end)
+    else:
         stored.delete()
         Watched.objects.bulk_create(Watched(**whose, **span._asdict()) for span in after)
-    return after != before
+    return True

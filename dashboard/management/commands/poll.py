@@ -8,7 +8,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connection
 
-from collectors.api.polling import poll_now
+from collectors.api.visiting import poll_cluster
 from collectors.clusters.models import Cluster, ClusterQuerySet, Source, State
 from collectors.clusters.names import stored_name
 from collectors.hubs.rounds import rounds_of
@@ -61,21 +61,7 @@ def _has_failed(source: Source) -> bool:
 
 
 def _poll_cluster(cluster: Cluster) -> list[Source]:
-    """Poll the version first, as other sources depend on it.
-
-    If the cluster is unreachable, the rest are polled all at once, so that their timeouts overlap.
-    """
-    first, *rest = cluster.sources_in_order()
-    connection.close()  # this thread mostly waits for others
-    polled = [_poll(first)]
-    hanging = polled[0] and polled[0].state == State.UNREACHABLE
-    with ThreadPoolExecutor(len(rest) if hanging else 3) as pool:
-        polled += pool.map(_poll, rest)
-    return [source for source in polled if source]
-
-
-def _poll(source: Source) -> Source | None:
     try:
-        return poll_now(source)
+        return poll_cluster(cluster)
     finally:
         connection.close()
