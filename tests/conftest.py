@@ -25,6 +25,8 @@ SLOW_SQL = {
     *("api/test_following.py", "events/test_retention.py", "events/test_table.py"),
     *("policies/test_polling.py", "team/test_jobs.py", "upgrades/test_polling.py"),
 }
+# The tests in these folders share most of their SQL, so only those marked `database` are repeated.
+MARKED_BY_HAND = {"notifications"}
 
 settings.register_profile(
     "seeded",
@@ -65,6 +67,8 @@ def pytest_configure(config):
 
 
 def _is_worth_repeating(item):
+    if item.path.parent.name in MARKED_BY_HAND:
+        return False
     is_slow = item.get_closest_marker("slow")
     return not is_slow or f"{item.path.parent.name}/{item.path.name}" in SLOW_SQL
 

@@ -1,4 +1,5 @@
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
@@ -12,7 +13,9 @@ from collectors.notifications.delivery import sender
 from collectors.notifications.delivery.destination import set_destination
 from collectors.notifications.models import Rule
 from collectors.notifications.saving import save_rule
+from collectors.subjects.judgement import Judgement
 from collectors.subjects.registry import subjects
+from collectors.subjects.summary import Summary, Tone
 from tests.findings.conftest import judge, polled  # noqa: F401
 from tests.lab.receivers import MailServer, Webhook
 
@@ -79,9 +82,21 @@ class Worker:
         return [payload["title"] for payload in self.work(**length)]
 
 
+def finding_nothing(clusters):
+    return {cluster.pk: Judgement(Summary(Tone.OK, "Fine")) for cluster in clusters}
+
+
 @pytest.fixture
-def worker(judge, webhook, settings, monkeypatch):  # noqa: F811
+def real_judges():
+    """A test that asks for this has every subject judged, and not only sources and the script."""
+
+
+@pytest.fixture
+def worker(request, judge, webhook, settings, monkeypatch):  # noqa: F811
     """Messages are sent from the test's own process, as starting one for each takes a while."""
+    if "real_judges" not in request.fixturenames:
+        for name in subjects.keys() - {"sources", "kubelet"}:
+            monkeypatch.setitem(subjects, name, replace(subjects[name], judge=finding_nothing))
     settings.URL = urlsplit(ORIGIN)
     monkeypatch.setattr(sender, "send_in_time", sender.send)
     with time_machine.travel(WEDNESDAY, tick=False) as clock:

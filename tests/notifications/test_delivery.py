@@ -35,6 +35,7 @@ def queue(rule, *titles):
     Rule.objects.update(due_at=timezone.now())
 
 
+@pytest.mark.database
 def test_after_an_hours_outage_every_message_arrives_once_and_in_order(
     worker, webhook, admin_client, client, caplog
 ):
@@ -119,6 +120,7 @@ def test_a_worker_that_dies_while_sending_repeats_only_that_message(worker, webh
     assert worker.titles() == ["one", "two", "two", "three"]
 
 
+@pytest.mark.database
 def test_only_a_few_failing_rules_may_hold_a_thread_and_they_hold_up_no_other(worker):
     for number in range(MOST_RETRYING + 3):
         worker.rule(f"dead-{number}").messages.create(title="t", attempts=1)

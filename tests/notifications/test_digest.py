@@ -25,6 +25,8 @@ def test_a_digest_is_due_at_its_hour_and_a_weekly_one_on_monday(kind, hour, day)
     assert next_digest(rule) == datetime(2026, 3, day, hour, tzinfo=UTC)
 
 
+@pytest.mark.usefixtures("real_judges")
+@pytest.mark.database
 def test_digests_cover_each_finding_once_and_one_covers_a_stop(worker, admin_client):
     east = worker.cluster("east")
     worker.skip(days=2)
@@ -52,6 +54,7 @@ def test_digests_cover_each_finding_once_and_one_covers_a_stop(worker, admin_cli
         assert line in second["message"]
 
 
+@pytest.mark.usefixtures("real_judges")
 def test_a_digest_of_a_whole_fleet_has_every_section_and_links_that_work(
     worker, client, admin_user
 ):

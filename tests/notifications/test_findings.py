@@ -40,6 +40,7 @@ def set_state(worker, cluster, outcome):
     worker.assess()
 
 
+@pytest.mark.database
 def test_opening_worsening_and_closing_are_each_sent_once_within_a_minute(worker, east):
     worker.report(east, WARNING)
     [opened] = worker.work(seconds=30)
@@ -60,6 +61,7 @@ def test_opening_worsening_and_closing_are_each_sent_once_within_a_minute(worker
     assert worker.work() == []
 
 
+@pytest.mark.database
 def test_each_filter_narrows_a_rule(worker):
     east = worker.cluster("east", labels={"env": "prod"})
     passing = {"clusters": ["east"], "labels": ["env=prod"], "checks": ["max-pods"]}
@@ -160,6 +162,7 @@ def test_a_new_rule_sends_one_summary_and_later_the_closing(worker):
     assert worker.work() == []
 
 
+@pytest.mark.database
 def test_new_clusters_send_one_summary_once_all_their_sources_were_polled(worker, east):
     added = [Cluster.objects.create(name=it, kubernetes_version="v1.99.2") for it in "ab"]
     worker.assess()
@@ -212,7 +215,7 @@ def test_snapshots_and_samples_send_nothing(worker, east):
 
 
 @pytest.mark.parametrize("subject", ["removals", "upgrades"])
-def test_a_waiver_sends_nothing_and_its_end_reopens_the_finding(worker, subject):
+def test_a_waiver_sends_nothing_and_its_end_reopens_the_finding(worker, real_judges, subject):
     east = polled("east")
     Cluster.objects.update(kubernetes_version="v1.25.3")
     east.sources.update(outcome="ok", last_success=timezone.now())
