@@ -39,16 +39,24 @@ def parse_managed_cluster(item: Object) -> ManagedCluster:
     urls = (text_at(it, "url") for it in objects_at(item, "spec", "managedClusterClientConfigs"))
     openshift_id = claims.get("id.openshift.io", "")[:100]
     ids = openshift_id, claims.get("id.k8s.io", ""), labels.get("clusterID", "")
+    kubernetes_version, openshift_version = versions_in(item)
     return ManagedCluster(
         name=text_at(item, "metadata", "name"),
         labels=labels,
         condition=conditions.get(AVAILABLE, "")[:16],
-        kubernetes_version=_version(text_at(item, "status", "version", "kubernetes")),
-        openshift_version=_version(claims.get("version.openshift.io", ""))
-        or _version(labels.get("openshiftVersion", "")),
+        kubernetes_version=kubernetes_version,
+        openshift_version=openshift_version,
         openshift_id=openshift_id,
         identifiers=identifiers(*ids, *urls),
     )
+
+
+def versions_in(item: Object) -> tuple[str, str]:
+    """Return the versions of Kubernetes and of OpenShift. Each is empty if it isn't given."""
+    claims = _by_key(objects_at(item, "status", "clusterClaims"), "name", "value")
+    openshift = _version(claims.get("version.openshift.io", ""))
+    openshift = openshift or _version(text_at(item, "metadata", "labels", "openshiftVersion"))
+    return _version(text_at(item, "status", "version", "kubernetes")), openshift
 
 
 def identifiers(*ids_and_urls: str) -> frozenset[str]:

@@ -25,7 +25,7 @@ class PoliciesConfig(AppConfig):
                 position=30,
                 judge=judge.judge,
                 collectors=list(map(audited, sources.SOURCES)),
-                also_reads=from_hub.HUB_SOURCES,
+                also_reads=["version", *from_hub.HUB_SOURCES],
                 settings=["EPISODE_THRESHOLDS"],
                 file_kinds=kinds.FILE_KINDS,
                 pruners=[prune.prune],

@@ -3,12 +3,13 @@
 While a cluster is unavailable, its policies keep their last status, which then proves nothing.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from collectors.clusters.models import Cluster
 from collectors.formats.decoding import Object
 from collectors.policies.changes import note_change
+from collectors.policies.managed_versions import store_versions
 from collectors.policies.models import Availability, Template
 from collectors.policies.parse import ClusterCondition, parse_managed_cluster
 from collectors.policies.records import Unusable
@@ -16,13 +17,14 @@ from collectors.subjects.file_kinds import Tally
 
 
 def store_dumped(cluster: Cluster, items: Sequence[Object], captured_at: datetime) -> Tally:
-    tally = Tally()
+    tally, seen = Tally(), []
     for item in items:
         try:
-            name, available, since = parse_managed_cluster(item)
+            seen.append(parse_managed_cluster(item))
         except Unusable as reason:
             tally.skipped[str(reason)] += 1
-            continue
+    store_versions(cluster, seen, captured_at)
+    for name, available, since in (each[:3] for each in seen):
         _, created = Availability.objects.get_or_create(
             cluster=cluster, name=name, available=available, since=since or captured_at
         )
@@ -33,14 +35,14 @@ def store_dumped(cluster: Cluster, items: Sequence[Object], captured_at: datetim
     return tally
 
 
-def store_polled(cluster: Cluster, seen: Iterable[ClusterCondition], now: datetime) -> bool:
-    """Store each change in availability, and return whether there was one.
+def store_polled(cluster: Cluster, seen: Sequence[ClusterCondition], now: datetime) -> bool:
+    """Store each change in availability or version, and return whether there was one.
 
     A condition's time has whole seconds, so a change is dated after the one before it if needed.
     """
     newest, changes = latest(cluster), []
     known = set(newest)
-    for name, available, since in seen:
+    for name, available, since, _ in seen:
         last, since = newest.get(name), min(since or now, now)
         if not last or last.available != available:
             if last and since <= last.since:
@@ -54,7 +56,7 @@ def store_polled(cluster: Cluster, seen: Iterable[ClusterCondition], now: dateti
         # A cluster that was never heard of before is taken to have been available.
         if not change.available or change.name in known:
             _note_change(cluster, change.name, change.since)
-    return bool(changes)
+    return store_versions(cluster, seen, now) or bool(changes)
 
 
 def _note_change(hub: Cluster, name: str, since: datetime) -> None:

@@ -1,6 +1,6 @@
 """A managed cluster that doesn't read its own Policies is judged by the replicas on its hub.
 
-The findings stay with the hub, so that each is reported once.
+The findings on their compliance stay with the hub, so that each is reported once.
 """
 
 from collections import Counter, defaultdict

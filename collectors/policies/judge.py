@@ -13,6 +13,7 @@ from django.utils.http import urlencode
 from collectors.clusters.models import Cluster
 from collectors.clusters.models import State as SourceState
 from collectors.policies import from_hub
+from collectors.policies.applied.problems import add_faults
 from collectors.policies.episodes import FLAP, FLOOD
 from collectors.policies.models import ComplianceEvent, Episode, Span, Template
 from collectors.policies.problems import Problems
@@ -69,6 +70,7 @@ def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
             figures={kind: own[kind] for kind in (FLOOD, FLAP) if own[kind] or _is_read(cluster)},
             can_close=problems.closing_rule(cluster, is_denying),
         )
+    add_faults(clusters, judgements)
     return judgements
 
 

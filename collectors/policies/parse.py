@@ -6,7 +6,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from collectors.formats.decoding import Object, dig, objects_at, text_at
+from collectors.hubs.parse import versions_in
 from collectors.policies import records
+from collectors.policies.contents import stored_contents
 from collectors.policies.records import HISTORY_LENGTH, Entry, Origin, Reading, Status, Unusable
 from collectors.policies.states import named
 
@@ -21,6 +23,8 @@ class ClusterCondition(NamedTuple):
     name: str
     available: bool
     since: datetime | None
+    # These are the cluster's versions of Kubernetes and of OpenShift, as far as they are given.
+    versions: tuple[str, str] = ("", "")
 
 
 def parse_policy(item: Object) -> Reading:
@@ -58,6 +62,7 @@ def parse_policy(item: Object) -> Reading:
                 ),
                 enforcing=_enforcing(item, definition),
                 targets=targets_of(dig(definition, "spec")),
+                contents=stored_contents(definition),
                 **classification(annotations),
             )
         )
@@ -122,7 +127,7 @@ def _enforcing(policy: Object, definition: Object | None) -> bool:
 
 
 def targets_of(spec: Object | None) -> tuple[str, ...]:
-    """Return the names of the objects that a template governs. Their content is never kept."""
+    """Return the names of the objects that a template governs."""
     found = [
         (text_at(each, "objectDefinition", "kind"), dig(each, "objectDefinition", "metadata"))
         for each in objects_at(spec, "object-templates")
@@ -136,9 +141,10 @@ def targets_of(spec: Object | None) -> tuple[str, ...]:
 
 
 def parse_managed_cluster(item: Object) -> ClusterCondition:
-    name = records.name_of(item)[:LONGEST_NAME]
+    name, versions = records.name_of(item)[:LONGEST_NAME], versions_in(item)
     for condition in objects_at(item, "status", "conditions"):
         if condition.get("type") == "ManagedClusterConditionAvailable":
             since = records.moment(condition.get("lastTransitionTime"))
-            return ClusterCondition(name, str(condition.get("status")) == "True", since)
-    return ClusterCondition(name, False, records.moment(dig(item, "metadata", "creationTimestamp")))
+            return ClusterCondition(name, str(condition.get("status")) == "True", since, versions)
+    created = records.moment(dig(item, "metadata", "creationTimestamp"))
+    return ClusterCondition(name, False, created, versions)

@@ -2,6 +2,7 @@
 
 from collectors.formats.decoding import Object, dig, objects_at, text_at
 from collectors.policies import records
+from collectors.policies.contents import stored_contents
 from collectors.policies.parse import GROUP, classification, entries_in, targets_of
 from collectors.policies.records import HISTORY_LENGTH, Entry, Origin, Reading, Status, Unusable
 from collectors.policies.states import State, named
@@ -30,6 +31,7 @@ def parse_standalone(item: Object) -> Reading:
         severity=records.severity_of(text_at(spec, "severity")),
         enforcing=text_at(spec, "remediationAction").lower() == "enforce",
         targets=targets_of(spec),
+        contents=stored_contents(item),
         **classification(dig(item, "metadata", "annotations")),
     )
     return records.reading(Origin.POLICY, item, [status])

@@ -18,6 +18,7 @@ from collectors.policies.models import (
     Downtime,
     Episode,
     Holder,
+    ManagedVersion,
     Membership,
     Message,
     Pruning,
@@ -46,6 +47,9 @@ def prune(cluster: Cluster, cutoff: datetime) -> int:
         Holder.objects.filter(cluster=cluster, seen_at__lt=cutoff, templates=None),
         availability.filter(Exists(successors)),
         availability.filter(available=False).exclude(name__in=templates.values("managed_cluster")),
+        ManagedVersion.objects.filter(cluster=cluster, read_at__lt=cutoff).exclude(
+            name__in=Availability.objects.filter(cluster=cluster).values("name")
+        ),
         Message.objects.filter(
             ~Exists(ComplianceEvent.objects.filter(message=OuterRef("pk"))),
             ~Exists(Template.objects.filter(message=OuterRef("pk"))),

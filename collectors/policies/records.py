@@ -58,6 +58,7 @@ class Status(Struct, frozen=True):
     controls: tuple[str, ...] = ()
     enforcing: bool = False
     targets: tuple[str, ...] = ()
+    contents: str = ""
 
 
 class Reading(Struct, frozen=True):

@@ -37,6 +37,7 @@ def _read() -> dict[tuple[str, str], list[AddonRemoval]]:
 
 
 _BY_KIND = _read()
+GROUPS = frozenset(group for group, _ in _BY_KIND)
 
 
 def removals_of(crd: Object, *, on_openshift: bool = False) -> list[AddonRemoval]:

@@ -101,7 +101,7 @@ def test_an_entry_without_a_usable_time_follows_the_one_before_it_or_the_creatio
     ("status", "available"), [("True", True), ("False", False), ("Unknown", False)]
 )
 def test_a_managed_cluster_is_available_only_when_it_says_so(status, available):
-    assert parse_managed_cluster(objects.managed_cluster("east", status, T0)) == (
+    assert parse_managed_cluster(objects.managed_cluster("east", status, T0))[:3] == (
         "east",
         available,
         T0,

@@ -210,6 +210,50 @@ class Migration(migrations.Migration):
             name="unavailable_since",
             field=collectors.fields.MomentField(null=True),
         ),
+        migrations.AddField(
+            model_name="template",
+            name="contents",
+            field=models.TextField(default=""),
+        ),
+        migrations.AddIndex(
+            model_name="template",
+            index=models.Index(
+                condition=models.Q(("contents", ""), _negated=True),
+                fields=["cluster", "managed_cluster"],
+                name="template_contents",
+            ),
+        ),
+        migrations.CreateModel(
+            name="ManagedVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=253)),
+                ("kubernetes", models.CharField(max_length=100)),
+                ("openshift", models.CharField(max_length=100)),
+                ("read_at", collectors.fields.MomentField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="clusters.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("cluster"), models.F("name"), name="one_managed_version"
+                    )
+                ],
+            },
+        ),
         migrations.RunPython(give_templates_their_keys, migrations.RunPython.noop),
         migrations.AlterField(
             model_name="template",

@@ -12,6 +12,7 @@ from collectors.policies.models.history import (
 )
 from collectors.policies.models.rollups import Contribution, Membership, Rollup, StateInterval
 from collectors.policies.models.templates import Holder, Template
+from collectors.policies.models.versions import ManagedVersion
 
 __all__ = [
     "UNCHANGED",
@@ -22,6 +23,7 @@ __all__ = [
     "Downtime",
     "Episode",
     "Holder",
+    "ManagedVersion",
     "Membership",
     "Message",
     "Pruning",

@@ -50,6 +50,8 @@ class Template(models.Model):
     # This is false if it was last read by a release that kept no categories or controls.
     is_classified = models.BooleanField(default=False)
     enforcing = models.BooleanField()
+    # This is as much of the objects that it applies as is needed to check them, as JSON.
+    contents = models.TextField(default="")
     state = models.CharField(max_length=12)
     # This is the holder's version when it last had this template.
     version = models.TextField()
@@ -92,6 +94,11 @@ class Template(models.Model):
             _only_where("unclassified", "cluster", Q(is_classified=False)),
             _only_where("fault", "cluster", Q(fault_since__isnull=False)),
             _only_where("duplicate", "duplicate_of", Q(duplicate_of__isnull=False)),
+            models.Index(
+                fields=["cluster", "managed_cluster"],
+                condition=~Q(contents=""),
+                name="template_contents",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -107,6 +114,7 @@ class Template(models.Model):
         self.standards, self.targets = "\n".join(status.standards), "\n".join(status.targets)
         self.categories, self.controls = "\n".join(status.categories), "\n".join(status.controls)
         self.is_classified = True
+        self.contents = status.contents
         if not self.replica_key:
             self.policy_key = policy_key_of(self.origin, self.policy)
             self.replica_key = replica_key_of(
@@ -119,7 +127,8 @@ class Template(models.Model):
         self.changed_since = min(self.changed_since or since, since)
 
     def _counted_facts(self) -> tuple[object, ...]:
-        return self.holder_id, self.gone, self.state, self.severity, self.standards
+        applied = self.contents, self.contents and self.enforcing
+        return self.holder_id, self.gone, self.state, self.severity, self.standards, applied
 
 
 class Holder(models.Model):

@@ -7,11 +7,12 @@ from collectors.formats.releases import Minor
 from collectors.manifests.checkers import Checker
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import NotChecked, Report
+from collectors.removals import addons
 from collectors.removals.apis import Api
 from collectors.removals.lint.api_versions import check_api_version
 from collectors.removals.lint.changed_fields import check_fields
 from collectors.removals.lint.references import check_references
-from collectors.removals.table import KNOWN_UNTIL
+from collectors.removals.table import GROUPS, KNOWN_UNTIL
 
 RULES = {
     "removed-api": "The release no longer serves this version of the kind.",
@@ -22,6 +23,7 @@ RULES = {
     "old-field": "The apiVersion was updated, but this field or value belongs to the old version.",
     "missing-field": "The apiVersion was updated, but a field that it requires is missing.",
 }
+_GROUPS = GROUPS | addons.GROUPS
 
 
 def check_apis(manifests: Sequence[Manifest], release: Minor | None) -> Report:
@@ -37,9 +39,9 @@ def check_apis(manifests: Sequence[Manifest], release: Minor | None) -> Report:
 
 
 def cut_down(manifest: Manifest) -> Object | None:
-    """Only the type is kept. Any alpha or beta version counts, as a later table may list it."""
-    is_stable = Api.of("", manifest.api_version).is_stable
-    return None if is_stable and not any(check_api_version(manifest, KNOWN_UNTIL)) else {}
+    """Only the type is kept. A later table may list any alpha or beta version of a known group."""
+    may_go = manifest.group in _GROUPS and not Api.of("", manifest.api_version).is_stable
+    return {} if may_go or any(check_api_version(manifest, KNOWN_UNTIL)) else None
 
 
 CHECKER = Checker(check=check_apis, rules=RULES, cut_down=cut_down)

@@ -1,0 +1,53 @@
+"""A verdict says what is wrong with one template's contents on one release, or on the next."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from collectors.formats.releases import Minor
+from collectors.manifests.checkers import lint
+from collectors.manifests.report import Effect, ManifestFinding
+from collectors.manifests.wrappers.templating import TEMPLATED, filled_in
+from collectors.policies.contents import Contents
+from collectors.subjects.judgement import Severity
+
+
+class Fault(NamedTuple):
+    finding: ManifestFinding
+    # It is no fault yet, but it will be one after the cluster's next upgrade.
+    is_ahead: bool = False
+
+    @property
+    def severity(self) -> Severity:
+        return Severity.WARNING if self.is_ahead else self.finding.severity
+
+
+class Verdict(NamedTuple):
+    faults: tuple[Fault, ...] = ()
+    not_checked: frozenset[str] = frozenset()
+    # This is true if any fault may have been missed, as when the release isn't known.
+    is_blind: bool = False
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.is_blind or self.not_checked)
+
+    def has_checked(self, field: str) -> bool:
+        return not self.is_blind and filled_in(field) not in self.not_checked
+
+
+# A fleet has thousands of replicas, but few templates and few releases. A release of OpenShift
+# equals that of its Kubernetes, so only its type tells them apart.
+@lru_cache(maxsize=4096, typed=True)
+def verdict_on(stored: str, release: Minor | None) -> Verdict:
+    if release is None:
+        return Verdict(is_blind=True)
+    contents = Contents.of(stored)
+    now, ahead = (lint(contents.manifests, it) for it in (release, type(release)(*release.next)))
+    # A deprecation may be years from mattering, so it is reported only once the removal is next.
+    faults = [Fault(it) for it in now.findings if it.rule != "deprecated-api"]
+    known = {(it.finding.rule, it.finding.field) for it in faults}
+    removed = (it for it in ahead.findings if it.effect is Effect.REMOVED)
+    faults += [Fault(it, is_ahead=True) for it in removed if (it.rule, it.field) not in known]
+    templated = (item.reason for item in now.not_checked if item.rule == TEMPLATED)
+    not_checked = frozenset([*contents.not_checked, *templated])
+    return Verdict(tuple(faults), not_checked, contents.is_unreadable)
