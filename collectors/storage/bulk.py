@@ -20,6 +20,8 @@ Row = Sequence[Any]
 
 # SQLite is slow to pick more than this many columns out of JSON.
 _NARROW = 5
+# SQLite takes no more in one statement, unless it was built to.
+_MOST_PARAMETERS = 32_766
 
 
 def chunks(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
@@ -76,8 +78,8 @@ def _in_set_sizes(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
     `executemany` is slower, as it waits for Python's other threads after each row.
     """
     done = 0
-    for size in (1024, 128, 16, 4, 1):  # SQLite takes up to 32,766 parameters.
-        while len(rows) - done >= size:
+    for size in (1024, 128, 16, 4, 1):
+        while len(rows) - done >= size and size * len(rows[0]) <= _MOST_PARAMETERS:
             yield rows[done : done + size]
             done += size
 
