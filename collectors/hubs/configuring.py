@@ -9,7 +9,7 @@ from django.db.models import F, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster, Source
+from collectors.clusters.models import Cluster, Source, Visit
 from collectors.clusters.typed_values import address_from
 from collectors.findings.validity import mark_outdated
 from collectors.formats.labels import is_dns_name, is_label_key, is_label_value
@@ -69,6 +69,7 @@ def _drop_tokens(own: MemberQuerySet, settings: DiscoverySettings) -> None:
     if settings.proxy:
         proxied.update(sealed_secrets="", **route_through(settings))
     else:
+        Visit.objects.filter(cluster__in=proxied).delete()
         Source.objects.filter(cluster__in=proxied).delete()
         forgotten = dict.fromkeys(("url", "ca_certificate", "ca_file", "sealed_secrets"), "")
         proxied.update(access=Cluster.Access.HUB, **forgotten)

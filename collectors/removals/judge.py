@@ -37,7 +37,7 @@ def _judgement(cluster: Cluster, evidence: Evidence) -> Judgement:
 def unaided_changes(evidence: Evidence) -> Iterator[datetime]:
     """Yield the times at which the answer for some target can change with no new data."""
     yield from (waiver.expires_at for waiver in evidence.waivers)
-    if evidence.is_snapshot:
+    if evidence.is_snapshot or evidence.is_blank:
         return
     # As the window slides, the counts of requests and the coverage shrink a little every hour.
     times = [evidence.now + timedelta(hours=1), evidence.trust(evidence.sources).changes_at]

@@ -7,6 +7,7 @@ class UpgradesConfig(AppConfig):
     name = "collectors.upgrades"
 
     def ready(self) -> None:
+        from collectors.clusters.trust import HUB_CLUSTERS, ON_HUB
         from collectors.objects.fields import need
         from collectors.objects.sources import kind_polled
         from collectors.subjects.registry import Subject, register, subjects
@@ -24,7 +25,12 @@ class UpgradesConfig(AppConfig):
                 position=15,
                 judge=judge.judge,
                 collectors=sources.SOURCES,
-                also_reads={"version", *removals.sources, *sources.SOURCE_OF.values()},
+                also_reads={
+                    "version",
+                    ON_HUB + HUB_CLUSTERS,
+                    *removals.sources,
+                    *sources.SOURCE_OF.values(),
+                },
                 settings=removals.settings,
                 file_kinds=sources.FILE_KINDS,
             )

@@ -50,6 +50,12 @@ class Facts:
     def is_read(self, *kinds: Kind) -> bool:
         return all(self.objects[kind].is_read for kind in kinds)
 
+    @property
+    def is_blank(self) -> bool:
+        """Return whether nothing is stored about the cluster but its version."""
+        has_objects = any(each.is_read or each.items for each in self.objects.values())
+        return self.removals.is_blank and not (has_objects or self.waivers or self.cgroup_v1_starts)
+
     @cached_property
     def is_openshift(self) -> bool:
         only_its_own = CLUSTER_VERSION, OPERATOR, POOL, KUBELET_CONFIG

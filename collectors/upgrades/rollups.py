@@ -1,6 +1,9 @@
 """This works out a cluster's rows for the fleet's list: its verdicts, and the fixes behind them."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from functools import lru_cache
 
 from collectors.fields import digest
 from collectors.formats.releases import OPENSHIFT_RELEASES, Minor, kubernetes_in, openshift_with
@@ -22,16 +25,45 @@ _UNKNOWN_OPENSHIFT = Destination(Target(None, OPENSHIFT_5.next))
 
 def prepare_rollups(for_next: Preflight) -> Callable[[], None]:
     """Return the function that writes the rows, so that the transaction only has to do that."""
-    facts, answers = for_next.facts, {NEXT_RELEASE: for_next}
-    for destination in sorted(_turning_points(facts), key=lambda it: it.position):
-        answers[destination.position] = run_preflight(facts, destination, any_patch=True)
-    checklists, fixes = in_ranges(answers, _checklist_rows), in_ranges(answers, _fix_rows)
+    facts = for_next.facts
+    if facts.cluster.is_hub_only and facts.is_blank:
+        checklists, fixes = _shared_rows(_VersionOnly.of(for_next))
+    else:
+        checklists, fixes = _rows(for_next)
 
     def store() -> None:
         replace_rows(ChecklistRollup, facts.cluster, checklists)
         replace_rows(FixRollup, facts.cluster, fixes)
 
     return store
+
+
+def _rows(for_next: Preflight) -> tuple[list[Fields], list[Fields]]:
+    facts, answers = for_next.facts, {NEXT_RELEASE: for_next}
+    for destination in sorted(_turning_points(facts), key=lambda it: it.position):
+        answers[destination.position] = run_preflight(facts, destination, any_patch=True)
+    return in_ranges(answers, _checklist_rows), in_ranges(answers, _fix_rows)
+
+
+@dataclass(frozen=True)
+class _VersionOnly:
+    """A cluster of which only the version is known. A hub has thousands, with the same few rows."""
+
+    versions: tuple[str, ...]
+    is_trusted: bool
+    today: date
+    example: Preflight = field(compare=False)
+
+    @classmethod
+    def of(cls, preflight: Preflight) -> "_VersionOnly":
+        facts, cluster = preflight.facts, preflight.facts.cluster
+        versions = cluster.openshift_version, cluster.kubernetes_version, cluster.emulated_version
+        return cls(versions, facts.removals.trust(("version",)).is_complete, facts.today, preflight)
+
+
+@lru_cache(maxsize=256)
+def _shared_rows(alike: _VersionOnly) -> tuple[list[Fields], list[Fields]]:
+    return _rows(alike.example)
 
 
 def _turning_points(facts: Facts) -> set[Destination]:

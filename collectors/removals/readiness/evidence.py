@@ -84,6 +84,13 @@ class Evidence:
     gates: Sequence[Gate] = ()
 
     @property
+    def is_blank(self) -> bool:
+        """Return whether there is no evidence at all, apart from the version."""
+        calls = self.activities, self.watches, self.undated, self.waivers
+        apis = self.reported, self.writers, self.served, self.reads_helm
+        return not any([*calls, *apis, self.gates]) and self.not_upgradeable is None
+
+    @property
     def sources(self) -> tuple[str, ...]:
         return (*SOURCES, HELM) if self.reads_helm else SOURCES
 
