@@ -2,6 +2,8 @@
 
 import logging
 import os
+import resource
+from contextlib import suppress
 from typing import Any
 
 from celery import Celery, signals
@@ -35,6 +37,14 @@ def run_job(model: str, pk: int) -> None:
 @signals.beat_init.connect
 def _share_connections(**_: Any) -> None:
     database.share_connections()
+
+
+@signals.worker_init.connect
+def _allow_more_sockets(**_: Any) -> None:
+    """A worker keeps several sockets for each cluster, and the usual limit is 1,024 open files."""
+    current, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS allows fewer than it says.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(current, min(most, 65_536)), most))
 
 
 @signals.setup_logging.connect

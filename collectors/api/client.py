@@ -27,6 +27,7 @@ class Client:
         self.session = session
         self.deadline = time.monotonic() + seconds
         self._page_sizes: dict[Resource, int] = {}
+        self._peeked: dict[tuple[Resource, str], Object] = {}
 
     @property
     def out_of_time(self) -> bool:
@@ -60,8 +61,18 @@ class Client:
 
         A load balancer picks a server for each socket, so a kept one would never meet the others.
         """
-        self.session.connection.drop_sockets()
-        return self._read(path, {}, SLOW_SECONDS, MAX_REPLY_BYTES)
+        self._check_deadline()
+        return self.session.read(path, {}, SLOW_SECONDS, MAX_REPLY_BYTES, on_new_socket=True)
+
+    def head(self, resource: Resource, namespace: str) -> Object:
+        """Return a list of at most one object, which shows the server's newest revision."""
+        return self._peeked.pop((resource, namespace), None) or self.page(
+            resource, namespace, limit=1
+        )
+
+    def peek(self, resource: Resource, namespace: str) -> None:
+        """Ask for the head now, to see whether that is allowed. `head` then needs no request."""
+        self._peeked[resource, namespace] = self.head(resource, namespace)
 
     def page(self, resource: Resource, namespace: str = "", **query: Any) -> Object:
         """Return one page of a list, whose items are given their `apiVersion` and `kind`."""

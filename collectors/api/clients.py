@@ -29,9 +29,10 @@ class Clients:
             session.check_answers()  # A cluster that is down then costs one request, and not many.
         return Client(session, settings.POLL_SECONDS)
 
-    def close(self) -> None:
-        """Thousands of clusters can't each keep their sockets open until the next visit."""
-        if self._session:
+    def close(self, *, keeps_sockets: bool) -> None:
+        if self._session and keeps_sockets:
+            self._session.connection.keep_sockets()
+        elif self._session:
             self._session.connection.drop_sockets()
 
     def _open(self) -> "Session":

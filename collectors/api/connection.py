@@ -16,13 +16,14 @@ from kubernetes.client import ApiClient, Configuration
 from kubernetes.config import ConfigException
 from kubernetes.config.kube_config import KubeConfigLoader
 
-from collectors.api import credentials, deadline
+from collectors.api import credentials, sockets
 from collectors.api.discovery import Discovery
 from collectors.api.errors import PollError
 from collectors.api.proxies import proxy_for
 from collectors.clusters.kubeconfig import Context, KubeconfigError
 from collectors.clusters.models import Cluster
 from collectors.clusters.vault import VaultError
+from collectors.fields import digest
 
 USER_AGENT = f"watchkeeper/{version('watchkeeper')}"
 # After this time, an exec plugin is run again, and token and certificate files are read again.
@@ -30,6 +31,8 @@ KEPT_FOR = timedelta(minutes=5)
 # Credentials that name no plugin or file can't change unnoticed.
 FIXED_KEPT_FOR = timedelta(hours=1)
 RENEWED_BEFORE_EXPIRY = timedelta(minutes=2)
+# An API server closes a socket that is idle for 90 s, and a firewall may drop it unannounced.
+SOCKETS_KEPT_FOR = timedelta(seconds=85)
 # A visit holds at most this many watches open, each on a socket of its own.
 MOST_WATCHES = 16
 _INLINE_FILES = ("certificate-authority", "client-certificate", "client-key")
@@ -45,6 +48,10 @@ class Connection:
     api: ApiClient
     headers: dict[str, str] = field(repr=False)
     expires: datetime
+    # This stands for the certificates and the key that its sockets were opened with.
+    tls_digest: int
+    # Its sockets have been kept for the next visit since this time.
+    idle_since: datetime | None = None
     # This is what the last visit discovered. It is used again only if the server confirms it.
     discovery: Discovery = field(default_factory=Discovery, repr=False)
 
@@ -55,11 +62,19 @@ class Connection:
 
     def renewed(self) -> "Connection":
         """Return a connection whose credentials were fetched again, and keep it for later polls."""
-        return _connect(self.cluster_id, self.context)
+        return _connect(self.cluster_id, self.context, self)
 
     def drop_sockets(self) -> None:
         """Make the next request open a new socket. Requests that are under way carry on."""
+        self.idle_since = None
         self.api.rest_client.pool_manager.clear()
+
+    def keep_sockets(self) -> None:
+        """Keep the sockets for the next visit, unless this process has too many open."""
+        if sockets.are_too_many():
+            self.drop_sockets()
+        else:
+            self.idle_since = timezone.now()
 
 
 _connections: dict[int | None, Connection] = {}
@@ -73,17 +88,28 @@ def connection_to(cluster: Cluster) -> Connection:
     except (KubeconfigError, VaultError) as error:
         raise PollError(str(error)) from None
     with _lock:
-        now = timezone.now()
-        for pk in [pk for pk, kept in _connections.items() if kept.expires <= now]:
-            del _connections[pk]
+        _drop_unused(now := timezone.now())
         kept = _connections.get(cluster.pk)
-    return kept if kept and kept.context == context else _connect(cluster.pk, context)
+    if kept is None or kept.context != context:
+        return _connect(cluster.pk, context, None)
+    kept.idle_since = None
+    return kept if kept.expires > now else kept.renewed()
 
 
-def _connect(cluster_id: int | None, context: Context) -> Connection:
+def _drop_unused(now: datetime) -> None:
+    long_ago = now - SOCKETS_KEPT_FOR
+    for pk, kept in list(_connections.items()):
+        if kept.idle_since and kept.idle_since < long_ago:
+            kept.drop_sockets()
+        if kept.expires < long_ago:
+            del _connections[pk]
+
+
+def _connect(cluster_id: int | None, context: Context, before: Connection | None) -> Connection:
+    """If the certificates are still those of the connection `before`, its sockets are kept."""
     resolved, expiry = credentials.run_plugin(context)
     try:
-        configuration, tls = _load(resolved)
+        configuration, tls, tls_digest = _load(resolved)
     except (ConfigException, FileNotFoundError, PermissionError) as error:
         raise PollError(f"The credentials can't be loaded: {error}") from None
     except (ssl.SSLError, ValueError, TypeError, KeyError):
@@ -92,22 +118,24 @@ def _connect(cluster_id: int | None, context: Context) -> Connection:
     api = ApiClient(configuration)
     pools = api.rest_client.pool_manager
     pools.connection_pool_kw["ssl_context"] = tls
-    pools.pool_classes_by_scheme = deadline.POOLS
+    pools.pool_classes_by_scheme = sockets.POOLS
 
     expires = timezone.now() + (KEPT_FOR if context.can_renew_credentials else FIXED_KEPT_FOR)
     if expiry:
         expires = min(expires, expiry - RENEWED_BEFORE_EXPIRY)
-    connection = Connection(cluster_id, context, api, _headers(configuration), expires)
+    connection = Connection(cluster_id, context, api, _headers(configuration), expires, tls_digest)
+    if before and before.tls_digest == tls_digest:
+        connection.api, connection.discovery = before.api, before.discovery
     if cluster_id is not None:
         with _lock:
             _connections[cluster_id] = connection
     return connection
 
 
-def _load(context: Context) -> tuple[Configuration, ssl.SSLContext]:
+def _load(context: Context) -> tuple[Configuration, ssl.SSLContext, int]:
     """The library would leave inline keys in temporary files until exit, so ours are used."""
     configuration = Configuration(retries=False)
-    configuration.connection_pool_maxsize = 2 * MOST_WATCHES
+    configuration.connection_pool_maxsize = MOST_WATCHES + 8
     cluster, user = dict(context.cluster), dict(context.user)
     with tempfile.TemporaryDirectory() as scratch:
         for entry in (cluster, user):
@@ -120,12 +148,14 @@ def _load(context: Context) -> tuple[Configuration, ssl.SSLContext]:
         tls = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
         if configuration.cert_file:
             tls.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
+        files = configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file
+        tls_digest = digest(*(file and Path(file).read_bytes() for file in files))
     # As kubectl does, accept a CA that lacks some extensions, or that is only an intermediate.
     tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
     tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     tls.check_hostname = configuration.verify_ssl
     configuration.ssl_ca_cert = configuration.cert_file = configuration.key_file = None
-    return configuration, tls
+    return configuration, tls, tls_digest
 
 
 def _set_proxy(configuration: Configuration, proxy: SplitResult | None) -> None:

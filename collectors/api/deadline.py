@@ -12,8 +12,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
-import urllib3
-
 CHECK_EVERY_SECONDS = 0.25
 
 _request = threading.local()
@@ -76,28 +74,6 @@ def _shut_down_late_requests() -> None:
                 sockets.shut_down()
 
 
-class _TimedConnection(urllib3.connection.HTTPConnection):
-    def _new_conn(self) -> socket.socket:
-        """Hold the socket from the start, as a proxy answers CONNECT before any request."""
-        opened = super()._new_conn()
-        _request.sockets.hold(opened)
-        return opened
-
-    def getresponse(self) -> Any:
-        _request.sockets.hold(self.sock)
-        return super().getresponse()
-
-
-class _TimedTLSConnection(_TimedConnection, urllib3.connection.HTTPSConnection):
-    pass
-
-
-class _Pool(urllib3.HTTPConnectionPool):
-    ConnectionCls = _TimedConnection
-
-
-class _TLSPool(urllib3.HTTPSConnectionPool):
-    ConnectionCls = _TimedTLSConnection
-
-
-POOLS = {"http": _Pool, "https": _TLSPool}
+def hold(original: Any) -> None:
+    """Put a socket under the deadline of the request that this thread is making."""
+    _request.sockets.hold(original)

@@ -71,7 +71,7 @@ class Follower:
         return Scope(self.poll, self.resource, namespace, *handlers, *options)
 
     def _catch_up(self, scope: Scope) -> None:
-        first = self.poll.client.page(self.resource, scope.namespace, limit=1)
+        first = self.poll.client.head(self.resource, scope.namespace)
         head = version_of(first)
         self.poll.has_found_objects |= bool(first["items"])
         if not is_revision(head, first["items"]):

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import Any
 
 from urllib3 import BaseHTTPResponse
 
@@ -57,18 +58,20 @@ class Session:
             known[group, version] = found
         return found
 
-    def read(self, path: str, query: dict[str, object], seconds: float, max_bytes: int) -> bytes:
-        with waiting(), self.open(path, query, seconds) as response:
+    def read(
+        self, path: str, query: dict[str, object], seconds: float, max_bytes: int, **options: Any
+    ) -> bytes:
+        with waiting(), self.open(path, query, seconds, **options) as response:
             return _body_of(response, path, max_bytes)
 
     @contextmanager
     def open(
-        self, path: str, query: dict[str, object], seconds: float, **headers: str
+        self, path: str, query: dict[str, object], seconds: float, **options: Any
     ) -> Iterator[BaseHTTPResponse]:
         """Send a GET, and repeat it once with renewed credentials if it gets a 401."""
 
         def send(connection: Connection) -> BaseHTTPResponse:
-            return stack.enter_context(transport.get(connection, path, query, seconds, **headers))
+            return stack.enter_context(transport.get(connection, path, query, seconds, **options))
 
         connection = self.connection
         with ExitStack() as stack:
@@ -90,7 +93,7 @@ class Session:
         kept, headers = self.connection.discovery, {"Accept": ACCEPT}
         if kept.etag:
             headers["If-None-Match"] = kept.etag
-        with waiting(), self.open("/apis", {}, QUICK_SECONDS, **headers) as response:
+        with waiting(), self.open("/apis", {}, QUICK_SECONDS, more_headers=headers) as response:
             body = _body_of(response, "/apis", MAX_REPLY_BYTES)
         if response.status == 304:
             return kept

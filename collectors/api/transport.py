@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import cast
 from urllib.parse import urlencode
 
 from kubernetes.client import ApiException
@@ -12,6 +13,7 @@ from urllib3 import BaseHTTPResponse, Retry, exceptions
 from collectors.api import errors
 from collectors.api.connection import Connection
 from collectors.api.deadline import cut_off_after
+from collectors.api.sockets import socket_use
 from collectors.formats.decoding import decode_json, text_at
 
 CONNECT_SECONDS = 5
@@ -25,7 +27,13 @@ _NO_TUNNEL = (400, 502, 503, 504)
 
 @contextmanager
 def get(
-    connection: Connection, path: str, query: dict[str, object], seconds: float, **more_headers: str
+    connection: Connection,
+    path: str,
+    query: dict[str, object],
+    seconds: float,
+    *,
+    on_new_socket: bool = False,
+    more_headers: Mapping[str, str] = {},
 ) -> Iterator[BaseHTTPResponse]:
     """Yield a good response to stream from. All attempts and the reading share `seconds`."""
     url = connection.context.server + path + (f"?{urlencode(query)}" if query else "")
@@ -33,7 +41,7 @@ def get(
     good = (200, 304) if "If-None-Match" in headers else (200,)
     ends = time.monotonic() + seconds
     for attempt in range(1, _ATTEMPTS + 1):
-        with _exchange(connection, url, headers, seconds) as response:
+        with _exchange(connection, url, headers, seconds, on_new_socket) as response:
             if response.status in good:
                 yield response
                 return
@@ -47,20 +55,20 @@ def get(
 
 @contextmanager
 def _exchange(
-    connection: Connection, url: str, headers: dict[str, str], seconds: float
+    connection: Connection, url: str, headers: dict[str, str], seconds: float, on_new_socket: bool
 ) -> Iterator[BaseHTTPResponse]:
     ends = time.monotonic() + seconds
     slow = f"{connection.context.server} gave no complete answer in {seconds:.0f} s."
     try:
         with cut_off_after(seconds):
-            timeout = (min(CONNECT_SECONDS, seconds), seconds)
-            response = connection.api.call_api("GET", url, headers, _request_timeout=timeout)
+            response = _send(connection, url, headers, ends, on_new_socket)
             try:
-                yield response.response
+                yield response
             finally:
-                response.response.close()
-                response.response.release_conn()
+                response.close()
+                response.release_conn()
     except exceptions.HTTPError as error:
+        connection.drop_sockets()  # Whatever broke this one may have broken the others.
         raise errors.Unreachable(
             slow if time.monotonic() >= ends else _describe(connection, error)
         ) from None
@@ -74,6 +82,22 @@ def _exchange(
     # A reply with no stated length raises nothing when it is cut off. It just seems to end.
     if time.monotonic() >= ends:
         raise errors.Unreachable(slow)
+
+
+def _send(
+    connection: Connection, url: str, headers: dict[str, str], ends: float, on_new_socket: bool
+) -> BaseHTTPResponse:
+    """A server may close an idle socket just as it is used again. That is no failure of its own."""
+    seconds = ends - time.monotonic()
+    with socket_use(needs_new=on_new_socket) as use:
+        try:
+            timeout = (min(CONNECT_SECONDS, seconds), seconds)
+            reply = connection.api.call_api("GET", url, headers, _request_timeout=timeout)
+            return cast(BaseHTTPResponse, reply.response)
+        except (exceptions.ProtocolError, exceptions.ProxyError, ApiException):
+            if not use.was_kept or ends - time.monotonic() < 1:
+                raise
+    return _send(connection, url, headers, ends, on_new_socket=True)
 
 
 def _describe(connection: Connection, error: exceptions.HTTPError) -> str:

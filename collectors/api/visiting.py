@@ -4,7 +4,7 @@ import random
 import time
 from collections import deque
 from collections.abc import Collection, Iterable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
 
@@ -102,7 +102,8 @@ class _Visiting:
                 not it.kind.urgent,
             ),
         )
-        clients = self.exits.enter_context(closing(Clients(self.visit.cluster, len(ordered))))
+        clients = Clients(self.visit.cluster, len(ordered))
+        self.exits.callback(clients.close, keeps_sockets=self.is_scheduled)
         self.to_start += ((source, clients) for source in ordered)
         self.unsaved |= {source.name for source in ordered}
 

@@ -76,7 +76,7 @@ def _without_denied_options(poll: Poll, served: list[Served]) -> list[Served]:
 def _may_list(poll: Poll, resource: Resource) -> bool:
     try:
         for namespace in poll.namespaces:
-            poll.client.page(resource, namespace, limit=1)
+            poll.client.peek(resource, namespace)
     except Forbidden:
         return False
     return True

@@ -23,10 +23,10 @@ def requests(monkeypatch):
     """What the poll asks for: head, list or watch. The requests still go to the server."""
     made, real = [], client.transport.get
 
-    def get(connection, path, query, seconds, **headers):
+    def get(connection, path, query, seconds, **options):
         if path.endswith("/events"):
             made.append("watch" if "watch" in query else "head" if query["limit"] == 1 else "list")
-        return real(connection, path, query, seconds, **headers)
+        return real(connection, path, query, seconds, **options)
 
     monkeypatch.setattr(client.transport, "get", get)
     return made

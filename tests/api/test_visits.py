@@ -52,8 +52,8 @@ def requests(monkeypatch):
     made, real = [], session.Session.open
 
     @contextmanager
-    def recording(self, path, query, *rest, **headers):
-        with real(self, path, query, *rest, **headers) as response:
+    def recording(self, path, query, *rest, **options):
+        with real(self, path, query, *rest, **options) as response:
             made.append((path + "?" * ("watch" in query), response.status))
             yield response
 
@@ -204,3 +204,21 @@ def test_a_group_whose_server_is_down_is_asked_and_not_taken_to_be_absent():
     group = {"metadata": {"name": "openreports.io"}, "versions": [version]}
     found = parse_groups({"kind": "APIGroupDiscoveryList", "items": [group]}, "etag")
     assert (found.groups["openreports.io"], found.served) == (["v1"], {})
+
+
+def test_sockets_are_kept_between_visits_and_a_closed_one_fails_no_poll(proxy, connect, visit):
+    def note_port(exchange):
+        ports.append(exchange.client_address[1])
+        exchange.reply(*exchange.upstream())
+
+    def hang_up(exchange):
+        exchange.close_connection = True
+
+    ports = []
+    keep_only(connect(proxy), "version")
+    with proxy.showing(hang_up, times=0) as closing_it, proxy.showing(note_port, on="version"):
+        visit(), visit()
+        closing_it.times = 1
+        visit()
+    assert (closing_it.hits, status_of("version").state) == (1, "ok")
+    assert ports[0] == ports[1] != ports[2]
