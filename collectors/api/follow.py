@@ -89,8 +89,7 @@ class Follower:
             watched_to = scope.cursor.version
             list_afresh(scope, watched_to if is_before(head, watched_to) else head)
         else:
-            self.poll.head = self.poll.head or head
-            scope.save(read_at=self.poll.started, last_head=self.poll.head)
+            scope.save(**self.poll.read_up_to(head))
 
     def _list_unwatchable(self, scope: Scope, first: Object) -> None:
         """Such a server may ignore `limit` too, and then its first page is the whole list."""

@@ -42,7 +42,7 @@ class Poll:
         self.has_stored = False
         self.has_changed_data = False
         self.has_found_objects = False
-        # This is the first head revision up to which a watch of this poll has caught up.
+        # This is the first head revision that this poll has caught up to.
         self.head = ""
 
     @cached_property
@@ -84,7 +84,9 @@ class Poll:
         self.source.cursor = {**self.source.cursor, **cursor}
         self.has_stored = True
 
-    def store_if_changed(self, key: str, value: object, store: Callable[[], object]) -> None:
+    def store_if_changed(
+        self, key: str, value: object, store: Callable[[], object], **cursor: Any
+    ) -> None:
         """Call `store` inside `commit()`, unless the last poll stored this value under this key.
 
         `store` returns whether it changed any data. It is called at least once a day.
@@ -92,10 +94,20 @@ class Poll:
         known = self.source.cursor.get(DIGESTS, {})
         encoded = msgspec.json.encode(value, order="sorted", enc_hook=str)
         fresh = f"{digest(_RELEASE, self.started.date(), encoded.decode()):x}"
-        if not (self.is_routine and known.get(key) == fresh):
-            with self.commit(changes_data=False, **{DIGESTS: {**known, key: fresh}}):
-                if store():
-                    self.note_change()
+        if self.is_routine and known.get(key) == fresh:
+            self.move_cursor(**cursor)
+            return
+        with self.commit(changes_data=False, **cursor, **{DIGESTS: {**known, key: fresh}}):
+            if store():
+                self.note_change()
+
+    def read_up_to(self, head: str) -> dict[str, Any]:
+        """Return the fields of a cursor that say that all up to this revision has been read.
+
+        These two can move at every poll without a write of the source's row.
+        """
+        self.head = self.head or head
+        return {"read_at": self.started, "last_head": self.head}
 
     def note_change(self) -> None:
         """Say that the source's data changed. Call it inside `commit()`."""

@@ -54,9 +54,8 @@ def poll_kind(kind: Kind, poll: Poll) -> list[Object]:
 
 
 def store_list(kind: Kind, poll: Poll, cut_down_objects: Sequence[Object]) -> None:
-    with poll.commit(changes_data=False):
-        if store.replace_from_poll(kind, poll.cluster, cut_down_objects, poll.started):
-            poll.note_change()
+    replace = partial(store.replace_from_poll, kind, poll.cluster, cut_down_objects, poll.started)
+    poll.store_if_changed(f"{kind.plural}.{kind.group}", cut_down_objects, replace)
 
 
 def file_kind(kind: Kind, source: str) -> FileKind:

@@ -17,8 +17,8 @@ from collectors.kubelet import sources as kubelet
 from collectors.objects.fields import cut_down
 from collectors.objects.kinds import CLUSTER_VERSION, CRD, Kind
 from collectors.objects.load import load_objects
-from collectors.objects.sources import file_kind, poll_kinds, store_list
-from collectors.objects.store import store_from_file
+from collectors.objects.sources import file_kind, poll_kinds
+from collectors.objects.store import replace_from_poll, store_from_file
 from collectors.subjects.file_kinds import Tally
 from collectors.upgrades import backends, kinds
 from collectors.upgrades.kinds import MUTATING, POD, SERVICE, SLICE, VALIDATING
@@ -57,9 +57,12 @@ def _poll_backends(poll: Poll) -> None:
             )
         missing = {"metadata": {"namespace": namespace, "name": name}, backends.IS_MISSING: True}
         services += found or [missing]
-    with poll.commit(changes_data=False):  # The two kinds must agree, so they are written as one.
-        store_list(SLICE, poll, slices)
-        store_list(SERVICE, poll, services)
+    # The two kinds must agree, so they are written as one. Two sources write them, so neither can
+    # tell from its own last poll that they are unchanged.
+    with poll.commit(changes_data=False):
+        for kind, objects in ((SLICE, slices), (SERVICE, services)):
+            if replace_from_poll(kind, poll.cluster, objects, poll.started):
+                poll.note_change()
 
 
 def _list(kind: Kind, poll: Poll, namespace: str, **query: str) -> list[Object]:
