@@ -266,6 +266,11 @@ def test_a_bad_period_and_an_overlong_copy_are_refused(hub, read, admin_client, 
     ]:
         response = admin_client.get(PAGE, params)
         assert (response.status_code, list(response.context["errors"])) == (422, [field])
+    mistyped = admin_client.get(PAGE, {"since": "last week", "control": "CM-2", "label": "a"}).text
+    assert ('name="control" value="CM-2"' in mistyped, 'name="label" value="a"' in mistyped) == (
+        True,
+        True,
+    )
     assert "Printable copy" not in admin_client.get(PAGE).text
 
 

@@ -72,4 +72,4 @@ def _without_policies(scope: Scope) -> Iterator[tuple[str, str]]:
     for cluster in scope.chosen:
         on_hub = cluster.hub_id, cluster.name_on_hub or cluster.name
         if cluster.pk not in holding and on_hub not in places:
-            yield cluster.name, "No policy has been read, so this report says nothing about it."
+            yield cluster.name, "No policy has been read there, or on a hub that it is linked to."

@@ -15,6 +15,7 @@ from dashboard.web.params import Time
 PERIODS = {f"{days}d": timedelta(days=days) for days in (1, 7, 30, 90, 365)}
 # This maps each filter to the column that it looks in.
 CLASSES = {"standard": "standards", "category": "categories", "control": "controls"}
+FILTERS = "cluster", "label", "managed_cluster", "policy", "origin", *CLASSES
 
 
 class ReportParams(PlaceParams):
@@ -43,8 +44,7 @@ class ReportParams(PlaceParams):
     @property
     def choices(self) -> list[tuple[str, list[str]]]:
         """Return the filters that are set, so that a copy of the report can say what it covers."""
-        names = "cluster", "label", "managed_cluster", "policy", "origin", *CLASSES
-        given = ((name.replace("_", " "), getattr(self, name)) for name in names)
+        given = ((name.replace("_", " "), getattr(self, name)) for name in FILTERS)
         return [(name, list(map(str, values))) for name, values in given if values]
 
 

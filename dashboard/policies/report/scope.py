@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 from django.db.models import Q
@@ -11,6 +12,7 @@ from collectors.clusters.models import Cluster
 from collectors.clusters.trust import with_sources
 from collectors.fields import to_micros
 from collectors.findings.answers import bring_up_to_date
+from collectors.policies.blind_spots import unread_since
 from collectors.policies.models import Pruning, Template
 from collectors.policies.records import BEGINNING
 from collectors.policies.window import Window
@@ -27,6 +29,10 @@ class Scope:
         self.params, self.now = params, timezone.now()
         self.chosen = list(params.clusters(user))
         self.since, self.until = self._period()
+        self.window = Window(since=self.since, until=self.until)
+        self.bounds = to_micros(self.since), to_micros(self.until)
+        # Trust is worked out once for each cluster and origin, so the whole report agrees on it.
+        self.unread_since = cache(unread_since)
         ids = {cluster.pk for cluster in self.chosen}
         names_on: defaultdict[int, list[str]] = defaultdict(list)
         for cluster in self.chosen:
@@ -46,14 +52,6 @@ class Scope:
         in_period = self.everything.exclude(gone=True, seen_at__lt=self.since)
         self.of_any_class = params.narrow(in_period)
         self.templates = params.classified(self.of_any_class)
-
-    @property
-    def window(self) -> Window:
-        return Window(since=self.since, until=self.until)
-
-    @property
-    def bounds(self) -> tuple[int, int]:
-        return to_micros(self.since), to_micros(self.until)
 
     def kept_since(self, cluster: Cluster) -> datetime:
         """Return the time before which retention has deleted the history, or is about to."""

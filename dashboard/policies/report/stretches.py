@@ -54,11 +54,12 @@ Stretch = tuple[int, int, Standing]
 
 
 def flatten(
-    layers: Iterable[Stretch], since: int, until: int, order: Sequence[Standing] = tuple(Standing)
+    layers: Iterable[Stretch], since: int, until: int, order: Sequence[Standing] = ()
 ) -> list[Stretch]:
     """Return stretches that cover the period exactly once, from layers that may overlap.
 
-    Of the layers at any moment, the first in `order` wins. Where there is none, it is `NOT_YET`.
+    Of the layers at any moment, the first in `order` wins, or by default the first in `Standing`.
+    Where there is none, it is `NOT_YET`.
     """
     edges = [(until, 0, Standing.NOT_YET)]
     for start, end, standing in layers:
@@ -66,10 +67,11 @@ def flatten(
             edges += (start, 1, standing), (end, -1, standing)
     edges.sort()
     found: list[Stretch] = []
+    rank = order.index if order else None
     depths, reached = {Standing.NOT_YET: 1}, since
     for time, step, standing in edges:
         if time > reached:
-            winner = min(depths, key=order.index)
+            winner = min(depths, key=rank)
             start = found.pop()[0] if found and found[-1][2] is winner else reached
             found.append((start, time, winner))
             reached = time

@@ -8,7 +8,6 @@ from django.db.models import Max, QuerySet
 
 from collectors.clusters.models import Cluster
 from collectors.fields import to_micros
-from collectors.policies.blind_spots import unread_since
 from collectors.policies.models import ComplianceEvent, Span, Template
 from collectors.policies.records import Origin
 from collectors.policies.states import State
@@ -77,23 +76,17 @@ class Timelines:
             if momentary
             else {}
         )
-        self._unread = {
-            (pk, origin): unread_since(scope.clusters[pk], origin)
-            for pk, origin in {(it.cluster, it.origin) for it in templates}
-        }
 
     def of(self, template: TemplateFacts) -> list[Stretch]:
-        layers = self._spans[template.pk]
-        if doubts := list(self._doubts(template, self._scope.clusters[template.cluster])):
-            layers = layers + doubts
-        return flatten(layers, *self._scope.bounds, _ORDER)
+        doubts = self._doubts(template, self._scope.clusters[template.cluster])
+        return flatten([*self._spans[template.pk], *doubts], *self._scope.bounds, _ORDER)
 
     def _doubts(self, template: TemplateFacts, cluster: Cluster) -> Iterator[Stretch]:
         if template.gone:
             yield template.seen_at, FOREVER, Standing.DELETED
         elif cluster.is_snapshot:
             yield template.seen_at, FOREVER, Standing.AFTER_FILES
-        elif unread := self._unread[cluster.pk, template.origin]:
+        elif unread := self._scope.unread_since(cluster, template.origin):
             yield max(to_micros(unread), template.seen_at), FOREVER, Standing.UNREAD
         if template.message is None:
             yield 0, FOREVER, Standing.NO_VERDICT

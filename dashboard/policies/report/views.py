@@ -3,11 +3,11 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, QueryDict
 
 from dashboard.policies.report.exports import report_csv
 from dashboard.policies.report.limits import limits_of
-from dashboard.policies.report.params import CLASSES, PERIODS, ReportPageParams
+from dashboard.policies.report.params import CLASSES, FILTERS, PERIODS, ReportPageParams
 from dashboard.policies.report.replicas import replicas_of
 from dashboard.policies.report.scope import Scope
 from dashboard.policies.report.summary import details_of, summarize
@@ -25,20 +25,18 @@ TOO_LONG = (
 
 
 def report(request: HttpRequest) -> HttpResponseBase:
-    context: dict[str, Any] = {"periods": PERIODS}
+    context: dict[str, Any] = {"periods": PERIODS, "menus": []}
     try:
-        params = context["params"] = ReportPageParams.read(request.GET)
-        context["chips"] = _chips(params)
+        params = ReportPageParams.read(request.GET)
         scope = Scope(request.user, params)
         if params.format == "csv":
             return report_csv(scope)
         context |= _content(scope, params)
     except BadParameters as error:
         context["errors"] = error.messages
-    is_printed = request.GET.get("format") == "print" and "errors" not in context
-    return render_page(
-        request, f"policies/report/{'print' if is_printed else 'page'}.html", context
-    )
+    context |= _form(request.GET, [name for name, *_ in context["menus"]])
+    template = "print" if context.get("is_printed") else "page"
+    return render_page(request, f"policies/report/{template}.html", context)
 
 
 def _content(scope: Scope, params: ReportPageParams) -> dict[str, Any]:
@@ -61,16 +59,16 @@ def _content(scope: Scope, params: ReportPageParams) -> dict[str, Any]:
     }
 
 
-def _chips(params: ReportPageParams) -> list[tuple[str, str]]:
-    """Return the values that the form's own fields can't show, so that it doesn't drop them."""
-    shown = {
-        "label": 1,
-        "managed_cluster": 1,
-        **dict.fromkeys(CLASSES, 1),
-        "policy": 0,
-        "origin": 0,
-    }
-    return [(name, it) for name, count in shown.items() for it in getattr(params, name)[count:]]
+def _form(query: QueryDict, menus: list[str]) -> dict[str, Any]:
+    """Fill the form from what was sent, so that one bad value doesn't clear the others.
+
+    A value that no field can show becomes a chip.
+    """
+    given = {name: list(filter(None, query.getlist(name))) for name in FILTERS}
+    in_fields = {"cluster": len(given["cluster"]), "label": 1, "managed_cluster": 1}
+    in_fields |= dict.fromkeys(menus, 1)
+    chips = [(name, it) for name in FILTERS for it in given[name][in_fields.get(name, 0) :]]
+    return {"params": given, "chips": chips}
 
 
 def _menus(scope: Scope) -> list[tuple[str, list[str], list[str]]]:
