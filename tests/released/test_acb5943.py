@@ -104,6 +104,9 @@ def test_it_opens_whole_is_assessed_and_polls_on(hub, released):
 
         items = {route: product.items(route) for route in ROUTES}
         assert lasting(items) == lasting(answers["items"])
+        admins_token = {"Authorization": f"Bearer {product.token}"}
+        poll = http.request("POST", f"{product.url}/api/v1/clusters/hub/poll", headers=admins_token)
+        assert (poll.status, "read-only" in poll.json()["detail"]) == (403, True)
         verdicts = {item["cluster"]: item for item in items["readiness"]}
         assert (verdicts["dump"]["verdict"], verdicts["cut"]["verdict"]) == ("blocked", "unknown")
         (api,) = verdicts["dump"]["findings"]

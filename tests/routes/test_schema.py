@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ from ninja.openapi.schema import OpenAPISchema
 from collectors.policies.models import Template
 from collectors.samples.fleet import PROD_EAST
 from dashboard.api.routes import api as ninja_api
+from tests.events.fixtures import event, store
+from tests.policies import objects
 
 EXAMPLES = int(os.environ.get("WATCHKEEPER_TEST_EXAMPLES", 8))
 
@@ -22,9 +25,15 @@ EXAMPLES = int(os.environ.get("WATCHKEEPER_TEST_EXAMPLES", 8))
 @pytest.fixture
 def application():
     """Django in this process. It must keep the test's connection, as under the test client."""
+    handler = WSGIHandler()
+
+    def serve(environment, start):
+        with closing(handler(environment, start)) as response:
+            return list(response)
+
     for signal in signals.request_started, signals.request_finished:
         signal.disconnect(close_old_connections)
-    yield WSGIHandler()
+    yield serve
     for signal in signals.request_started, signals.request_finished:
         signal.connect(close_old_connections)
 
@@ -60,6 +69,8 @@ def test_generated_requests_get_only_the_answers_that_the_schema_describes(fleet
                 case.query = {name: case.query[name] for name in kept}
             if "name" in (case.path_parameters or {}):
                 case.path_parameters["name"] = PROD_EAST.name
+            if isinstance(case.body, dict) and "reason" in case.body:
+                case.body["cluster"] = PROD_EAST.name
             if case.path.endswith("/history"):
                 case.query = {"policy": policy, **(case.query or {})}
             response = case.call_and_validate(headers=api.headers, checks=conformance)
@@ -68,6 +79,20 @@ def test_generated_requests_get_only_the_answers_that_the_schema_describes(fleet
         ask()
     lists = [label for label in statuses if label.startswith("GET") and "{" not in label]
     assert [label for label in lists if 200 not in statuses[label]] == []
+
+
+def test_the_ends_of_time_are_answered_or_refused(api, polled, watch):
+    """Generated times seldom lie this far out, where sums overflow."""
+    watch(cluster := polled(), objects.policy([(objects.T0, objects.GOOD)]))
+    store(cluster, event())
+    ends = "0001-01-01", "9999-12-31T23:59:59.999999"
+    ranges = [{name: end} for name in ("since", "until") for end in ends]
+    ranges.append({"since": ends[0], "until": ends[1]})
+    for path, operations in ninja_api.get_openapi_schema()["paths"].items():
+        names = {it["name"] for it in operations.get("get", {}).get("parameters", [])}
+        for times in ranges if "since" in names else ():
+            named = {"policy": "ops.settings"} if "policy" in names else {}
+            assert api.client.get(path, times | named).status_code in (200, 422), (path, times)
 
 
 def test_no_two_classes_share_a_name_in_the_schema(monkeypatch):
