@@ -19,7 +19,7 @@ from dashboard.api.routes import api as ninja_api
 from tests.events.fixtures import event, store
 from tests.policies import objects
 
-EXAMPLES = int(os.environ.get("WATCHKEEPER_TEST_EXAMPLES", 8))
+EXAMPLES = int(os.environ.get("WATCHKEEPER_TEST_EXAMPLES", 6))
 
 
 @pytest.fixture

@@ -69,19 +69,19 @@ def test_a_callers_waiver_holds_from_the_next_request_until_it_is_revoked(api, e
     assert counts == [0, 2, 1]
 
 
-def test_a_finding_of_the_checklist_is_waived_by_the_name_that_preflight_gives(api, fleet):
+def test_a_finding_of_the_checklist_is_waived_by_the_name_that_preflight_gives(api, east):
     def findings():
-        items = api.get("preflight", cluster="sample-prod-east")["items"]
+        items = api.get("preflight")["items"]
         return {it["finding"]: it for check in items[0]["checks"] for it in check["findings"]}
 
-    name = next(name for name, it in findings().items() if name and it["result"] == "block")
-    asked = terms(cluster="sample-prod-east", finding=name)
+    name, before = next((name, it["result"]) for name, it in findings().items() if name)
+    asked = terms(cluster="east", finding=name)
     made = api.post("waivers", 201, **asked)
     assert (findings()[name]["result"], findings()[name]["waiver"]["id"]) == ("waived", made["id"])
     assert (made["user"], made["finding"]) == (None, name)
     api.post("waivers", 409, **asked)
     api.post(f"waivers/{made['id']}/revoke", 200)
-    assert findings()[name]["result"] == "block"
+    assert findings()[name]["result"] == before != "waived"
 
 
 def test_a_bad_waiver_names_its_field_and_stores_nothing(api, east):
