@@ -17,6 +17,7 @@ urlpatterns = [
     path("", include("dashboard.clusters.urls")),
     path("", include("dashboard.files.urls")),
     path("findings/", include("dashboard.findings.urls")),
+    path("timeline/", include("dashboard.timeline.urls")),
     *(path(f"{subject.name}/", include(urls)) for subject, urls in subject_modules("urls")),
     path("api/v1/", api.urls),
     path("", include("dashboard.access.urls")),

@@ -23,7 +23,7 @@ rules:
     verbs: [get]
   - apiGroups: [config.openshift.io]
     resources: [clusterversions]
-    verbs: [list]
+    verbs: [list, watch]
 
   # Events
   - apiGroups: [""]
@@ -101,7 +101,7 @@ rules:
   # Kubelet
   - apiGroups: [machineconfiguration.openshift.io]
     resources: [kubeletconfigs, machineconfigpools]
-    verbs: [list]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
@@ -124,7 +124,10 @@ rules:
     resourceNames: [kube-proxy]
     verbs: [get]
   - apiGroups: [config.openshift.io]
-    resources: [clusteroperators, nodes]
+    resources: [clusteroperators]
+    verbs: [list, watch]
+  - apiGroups: [config.openshift.io]
+    resources: [nodes]
     verbs: [list]
   - apiGroups: [operator.openshift.io]
     resources: [networks, cloudcredentials]

@@ -5,6 +5,6 @@ CLUSTER_SCOPED = frozenset(
         *("Node", "Namespace", "PersistentVolume", "StorageClass", "VolumeAttachment"),
         *("VolumeSnapshotContent", "CertificateSigningRequest", "CustomResourceDefinition"),
         *("ClusterOperator", "ClusterVersion", "MachineConfigPool", "ManagedCluster"),
-        *("ClusterPolicy", "ClusterIssuer", "NodeClaim"),
+        *("ClusterPolicy", "ClusterIssuer", "NodeClaim", "KubeletConfig"),
     ]
 )

@@ -1,4 +1,4 @@
-"""The judge counts each cluster's warnings of the last hour, for the fleet page."""
+"""The judge counts each cluster's warnings of the last hour, and finds those that stand out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +8,11 @@ from django.db.models import Count, Min, Q
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Gap
-from collectors.events.models import Event
+from collectors.clusters.trust import Level
+from collectors.events.lane import WarningChanges
+from collectors.events.models import Event, Sighting
 from collectors.events.present import SAME_CAPTURE, presents_of
+from collectors.findings.models import LONG_AGO, Assessment
 from collectors.formats.formatting import counted
 from collectors.subjects.judgement import Judgement
 from collectors.subjects.summary import Summary, Tone
@@ -17,6 +20,10 @@ from collectors.subjects.summary import Summary, Tone
 RECENT = timedelta(hours=1)
 # On a noisy cluster a warning leaves the hour every second, and that needn't be followed exactly.
 RECOUNT_AT_MOST_EVERY = timedelta(seconds=30)
+# After an outage, the timeline gains the new and bursting warnings of this long.
+CATCH_UP = timedelta(hours=24)
+# A reporter may hold an event's repeats back for this long.
+WRITTEN_LATE = timedelta(minutes=35)
 
 
 @dataclass
@@ -40,10 +47,30 @@ def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
     recent_gaps = gaps.filter(end__gte=timezone.now() - RECENT).order_by("end")
     for pk, end in recent_gaps.values_list("cluster", "end"):
         hours[pk].gap_end = end
+    starts = _scan_starts(clusters)
     return {
-        it.pk: Judgement(_summary(it, hours[it.pk]), valid_until=_valid_until(it, hours[it.pk]))
+        it.pk: Judgement(
+            _summary(it, hours[it.pk]),
+            valid_until=_valid_until(it, hours[it.pk]),
+            store=WarningChanges(it, starts[it.pk]).store if it.pk in starts else lambda: None,
+        )
         for it in clusters
     }
+
+
+def _scan_starts(clusters: Sequence[Cluster]) -> dict[int, datetime]:
+    """Return the time from which to look for new and bursting warnings, if there are any since.
+
+    While polls keep up, only the time since the last judgement can have gained events.
+    """
+    starts = {it.pk: LONG_AGO if it.is_snapshot else it.now() - CATCH_UP for it in clusters}
+    live = [cluster.pk for cluster in clusters if not cluster.is_snapshot]
+    kept_up = Assessment.objects.filter(subject="events", trust_level__lt=Level.STALE)
+    for pk, assessed_at in kept_up.filter(cluster__in=live).values_list("cluster", "assessed_at"):
+        starts[pk] = max(starts[pk], assessed_at - WRITTEN_LATE)
+    since = [Q(cluster=pk, last_seen__gte=start) for pk, start in starts.items()]
+    seen = Sighting.objects.filter(Q(*since, _connector=Q.OR), pattern__problem=True)
+    return {pk: starts[pk] for pk in seen.values_list("cluster", flat=True).distinct()}
 
 
 def _valid_until(cluster: Cluster, hour: _LastHour) -> datetime | None:

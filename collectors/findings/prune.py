@@ -1,4 +1,4 @@
-"""Retention deletes closed findings. One that is open is kept, however old it is."""
+"""Retention deletes closed findings and past changes. What still holds is kept, however old."""
 
 from datetime import datetime
 
@@ -7,4 +7,5 @@ from collectors.storage.deleting import delete_batch
 
 
 def prune_findings(cluster: Cluster, cutoff: datetime) -> int:
-    return delete_batch(cluster.findings.filter(until__lt=cutoff))
+    findings, changes = (it.filter(until__lt=cutoff) for it in (cluster.findings, cluster.changes))
+    return delete_batch(findings) + delete_batch(changes)

@@ -1,20 +1,18 @@
 """This stores a judgement: it opens, updates and closes the cluster's findings."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from django.db.models import Max
 
 from collectors.clusters.models import Cluster, State
 from collectors.clusters.trust import trust_in
-from collectors.fields import digest
+from collectors.fields import NEVER, digest
+from collectors.findings.changes.of_findings import record_closed, record_opened
 from collectors.findings.models import Assessment, Finding
 from collectors.findings.signals import Turnover, findings_changed
 from collectors.storage.bulk import ids_in
 from collectors.subjects.judgement import Judgement, Problem
-
-NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 def summary_fields(
@@ -61,6 +59,10 @@ def store_findings(assessment: Assessment, judgement: Judgement, opened: list[Fi
             if problem.severity.rank < finding.severity_rank:
                 worsened.append(finding)
     _open(assessment, new)
+    # What a first look finds was there before it, unless the evidence tells when it began.
+    is_first_look = cluster.is_snapshot or not assessment.rules or assessment.unread_sources
+    undated = {key for key, it in reported.items() if is_first_look and it.since is None}
+    record_opened(cluster, new, undated)
     closed = _close(cluster, judgement, [it for key, it in before.items() if key not in reported])
     if new or worsened or closed:
         findings_changed.send(Turnover(assessment, new, worsened, closed))
@@ -87,7 +89,9 @@ def _close(cluster: Cluster, judgement: Judgement, unreported: list[Finding]) ->
         elif finding.was_confirmed:
             unconfirmed.append(finding.pk)
     if ended:
-        Finding.objects.filter(pk__in=ids_in([it.pk for it in ended])).update(until=cluster.now())
+        now = cluster.now()
+        Finding.objects.filter(pk__in=ids_in([it.pk for it in ended])).update(until=now)
+        record_closed(cluster, ended, now)
     if unconfirmed:
         Finding.objects.filter(pk__in=ids_in(unconfirmed)).update(was_confirmed=False)
     return ended

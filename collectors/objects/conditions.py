@@ -1,11 +1,14 @@
 """This reads the entries of an object's `status.conditions`."""
 
+from datetime import datetime
 from typing import NamedTuple
 
-from collectors.formats.decoding import Object, objects_at, text_at
+from collectors.formats.decoding import Object, objects_at, parse_time, text_at
 
-# A subject that reads conditions needs these fields of them. Their times are left out.
-CONDITIONS = {"conditions": {"type": True, "status": True, "reason": True, "message": True}}
+# A subject that reads conditions needs these fields of them. Heartbeats are left out.
+CONDITIONS = {
+    "conditions": dict.fromkeys(["type", "status", "reason", "message", "lastTransitionTime"], True)
+}
 
 
 class Condition(NamedTuple):
@@ -14,6 +17,7 @@ class Condition(NamedTuple):
     status: str = ""
     reason: str = ""
     message: str = ""
+    since: datetime | None = None
 
     @property
     def explanation(self) -> str:
@@ -29,5 +33,6 @@ def condition_among(conditions: list[Object], name: str) -> Condition:
         if each.get("type") == name:
             # YAML that was typed without quotes gives a boolean, which has the same spelling.
             status = str(each.get("status", "Unknown"))
-            return Condition(status, text_at(each, "reason"), text_at(each, "message"))
+            since = parse_time(each.get("lastTransitionTime"))
+            return Condition(status, text_at(each, "reason"), text_at(each, "message"), since)
     return Condition()

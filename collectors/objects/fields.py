@@ -5,7 +5,8 @@ mapping keeps those of its keys, in each item of a list too. Never ask for `env`
 container's arguments or for all annotations, as any of them can hold a secret.
 
 An object that is already stored gains a newly needed field only when it is next read. So a
-release that needs more of a watched kind must also clear that source's cursor in a migration.
+release that needs more of a kind that is watched, or has a history, must also clear that source's
+cursor in a migration.
 """
 
 from collections import defaultdict

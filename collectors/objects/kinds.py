@@ -27,6 +27,8 @@ class Kind:
     namespaced: bool = False
     # A kind with many objects is watched. For a handful, a list is quicker than a watch's second.
     is_watched: bool = False
+    # If a list shows that an object changed, the versions since the last list are read too.
+    has_history: bool = False
     # These are parameters of each list, such as a smaller `limit` for large objects.
     query: tuple[tuple[str, str | int], ...] = ()
     # If this namespace and name are given, no other object is read. It needs only `get`.
@@ -51,15 +53,17 @@ POOL = Kind(
     "MachineConfigPool",
     "machineconfigpools",
     telltale=("spec", "machineConfigSelector"),
+    has_history=True,
 )
 KUBELET_CONFIG = Kind(
     MACHINE_CONFIGURATION,
     "KubeletConfig",
     "kubeletconfigs",
     telltale=("spec", "kubeletConfig"),
+    has_history=True,
     hide_secrets=hide_static_pod_credentials,
 )
-CLUSTER_VERSION = Kind(OPENSHIFT_CONFIG, "ClusterVersion", "clusterversions")
+CLUSTER_VERSION = Kind(OPENSHIFT_CONFIG, "ClusterVersion", "clusterversions", has_history=True)
 FEATURE_GATE = Kind(
     OPENSHIFT_CONFIG, "FeatureGate", "featuregates", telltale=("status", "featureGates")
 )

@@ -8,18 +8,25 @@ from functools import partial
 from django.dispatch import Signal
 from django.utils import timezone
 
+from collectors.api.cursor import version_of
 from collectors.api.errors import Forbidden, NotFound, NotInstalled, PollError
 from collectors.api.follow import Change, Follower
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
+from collectors.fields import digest
 from collectors.formats.decoding import Object, dig, objects_at, parse_time
 from collectors.objects import store
 from collectors.objects.fields import cut_down, is_needed
 from collectors.objects.kinds import Kind
+from collectors.objects.versions import versions_since
 from collectors.subjects.file_kinds import FileKind
 
 # A kind's list has been stored, and no transaction is open. This is sent with `kind` and `poll`.
 kind_polled = Signal()
+# Whole objects of a kind that is watched or has a history were read, and the transaction that
+# stores them is open. This is sent with `kind`, `poll` and the `changes` in order.
+# `is_whole` says that the store now holds exactly the objects that exist.
+versions_read = Signal()
 
 
 def poll_kinds(kinds: Sequence[Kind], poll: Poll) -> None:
@@ -47,6 +54,8 @@ def poll_kind(kind: Kind, poll: Poll) -> list[Object]:
     if kind.is_watched:
         _watch(kind, poll, resource)
         return []
+    if kind.has_history:
+        return _list_with_history(kind, poll, resource)
     needed = [cut_down(kind, it) for it in _fetch(kind, poll, resource) if is_needed(kind, it)]
     store_list(kind, poll, needed)
     kind_polled.send(None, kind=kind, poll=poll)
@@ -65,7 +74,7 @@ def file_kind(kind: Kind, source: str) -> FileKind:
         kind.name,
         kind.plural,
         partial(store.store_from_file, kind),
-        _newest_time,
+        newest_time,
         namespaces=kind.only[:1] if kind.only else (),
         resembles=lambda item: bool(kind.telltale) and dig(item, *kind.telltale) is not None,
         source=source,
@@ -84,23 +93,54 @@ def _fetch(kind: Kind, poll: Poll, resource: Resource) -> Iterator[Object]:
         yield from poll.client.objects(resource, namespace, **query)
 
 
+def _list_with_history(kind: Kind, poll: Poll, resource: Resource) -> list[Object]:
+    """Nothing is written while every object has the same resourceVersion as before."""
+    pages, key = list(poll.client.pages(resource)), f"{resource}/listed"
+    listed = [item for page in pages for item in page["items"]]
+    needed = [cut_down(kind, item) for item in listed if is_needed(kind, item)]
+    last_version, last_contents = poll.source.cursor.get(key, ("", None))
+    contents = digest(*((kind.key_of(item), version_of(item)) for item in listed))
+    if contents != last_contents:
+        changes = versions_since(poll, resource, last_version, listed)
+        position: Object = {key: [version_of(pages[0]), contents]}
+        with poll.commit(changes_data=False, **position):
+            if store.replace_from_poll(kind, poll.cluster, needed, poll.started):
+                poll.note_change()
+            versions_read.send(None, kind=kind, poll=poll, changes=changes, is_whole=True)
+    return needed
+
+
 def _watch(kind: Kind, poll: Poll, resource: Resource) -> None:
     def store_changes(changes: Sequence[Change]) -> None:
+        changes = _unbroken_where_known(kind, poll, changes)
         last = {kind.key_of(change.object): change for change in changes}.values()
         present = [change.object for change in last if change.type != "DELETED"]
         gone = [change.object for change in last if change.type == "DELETED"]
         has_changed = store.store_from_poll(kind, poll.cluster, present, timezone.now())
         if store.forget(kind, poll.cluster, gone) or has_changed:
             poll.note_change()
+        versions_read.send(None, kind=kind, poll=poll, changes=changes, is_whole=False)
 
     def finish_list(namespace: str, began: datetime) -> None:
         if store.finish_list(kind, poll.cluster, namespace, began):
             poll.note_change()
+            versions_read.send(None, kind=kind, poll=poll, changes=[], is_whole=True)
 
     Follower(poll, resource, store_changes, finish_list, notes_changes=False).follow()
 
 
-def _newest_time(item: Object) -> datetime | None:
+def _unbroken_where_known(kind: Kind, poll: Poll, changes: Sequence[Change]) -> list[Change]:
+    """A listed object has missed no version if the watch had already brought this one."""
+    listed = [change.object for change in changes if change.type == "ADDED"]
+    known = store.versions_of(kind, poll.cluster, listed) if listed else {}
+    return [
+        Change("MODIFIED", item) if known.get(kind.key_of(item)) == version_of(item) else change
+        for change in changes
+        for item in [change.object]
+    ]
+
+
+def newest_time(item: Object) -> datetime | None:
     times = [dig(item, "metadata", "creationTimestamp")]
     times += [entry.get("time") for entry in objects_at(item, "metadata", "managedFields")]
     for condition in objects_at(item, "status", "conditions"):

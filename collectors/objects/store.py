@@ -66,6 +66,11 @@ def replace_from_poll(
     return _mark_polled(kind, cluster) or bool(outdated or fresh)
 
 
+def versions_of(kind: Kind, cluster: Cluster, objects: Iterable[Object]) -> dict[Any, str]:
+    """Return the resourceVersions that are stored of these objects, by namespace and name."""
+    return {key: str(row.version) for key, row in _stored(kind, cluster, objects).items()}
+
+
 def mark_read(kind: Kind, cluster: Cluster) -> Listing:
     return Listing.objects.get_or_create(**_kind_in(kind, cluster))[0]
 

@@ -33,6 +33,8 @@ class History:
     derived: Derived = field(default_factory=Derived)
     # The template was stored before, but with an empty history.
     had_no_events: bool = False
+    # The arrivals include events that were stored before.
+    is_rewound: bool = False
 
     @classmethod
     def of(cls, template: Template) -> "History":
@@ -93,6 +95,7 @@ class History:
             return
         for key, gap in stored.items():
             merge(self.arrived, key, gap)
+        self.is_rewound = bool(self.arrived)
         if checkpoint:
             self._restore(checkpoint)
         else:

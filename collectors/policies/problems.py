@@ -18,7 +18,7 @@ from collectors.policies.episodes import FLAP, FLOOD
 from collectors.policies.evidence import diagnose_episodes
 from collectors.policies.models import Episode, Message, Span, Template
 from collectors.policies.models.templates import policy_key_of, replica_key_of
-from collectors.policies.records import BEGINNING, SOURCE_OF, Origin
+from collectors.policies.records import BEGINNING, KIND_OF, SOURCE_OF, Origin
 from collectors.policies.states import State, split_state
 from collectors.storage.bulk import ids_in
 from collectors.subjects.judgement import Problem, Severity
@@ -28,12 +28,6 @@ LONGEST_MESSAGE = 1000
 
 _TITLES = {NONCOMPLIANT: "is not compliant", FLOOD: "is flooding its history", FLAP: "is flapping"}
 _SEVERITIES = {"critical": Severity.ERROR, "high": Severity.ERROR, "info": Severity.INFO}
-_KINDS: dict[str, str] = {
-    Origin.POLICY: "Policy",
-    Origin.SUBSCRIPTION: "Subscription",
-    Origin.REPORT: "PolicyReport",
-    Origin.CONSTRAINT: "Constraint",
-}
 
 
 class _Template(NamedTuple):
@@ -111,7 +105,7 @@ class Problems:
         query = {"policy": template.policy, "origin": template.origin, "template": str(template.pk)}
         is_on_hub = template.managed_cluster != (cluster.name_on_hub or cluster.name)
         return Problem(
-            *(check, _KINDS[template.origin], template.managed_cluster, template.policy),
+            *(check, KIND_OF[template.origin], template.managed_cluster, template.policy),
             key=template.origin,
             severity=first.severity,
             title=f"{template.policy} {_TITLES[check]}",

@@ -10,6 +10,7 @@ from django.db.models import Model
 
 from collectors.fields import to_micros
 from collectors.policies.history import History
+from collectors.policies.lane import REAL, RealChange, record_on_timeline
 from collectors.policies.models import UNCHANGED, Checkpoint, ComplianceEvent, Episode, Span
 from collectors.policies.records import BEGINNING, Origin
 from collectors.policies.texts import Texts
@@ -34,12 +35,14 @@ def record(histories: Sequence[History], texts: Texts) -> list[tuple[datetime, d
     """Store the arrivals, and return the gaps that they leave. The caller saves the templates."""
     texts.load(text for history in histories for _, text in history.arrived)
     rows: Rows = defaultdict(list)
-    gaps = []
+    gaps, real, replayed = [], list[RealChange](), []
     for history in histories:
         if history.arrived or history.is_outdated:
             # What is lost before a template is first seen is no gap in the polling.
             was_seen = history.tracker.last or history.had_no_events
-            _track(history, texts, rows)
+            if history.is_rewound:
+                replayed.append((history.template, min(history.arrived)[0]))
+            real += _track(history, texts, rows)
             _add_derived(history, rows)
             spans = history.derived.spans.items() if was_seen else ()
             gaps += [(start, end) for (kind, start), end in spans if kind == OVERFLOW and end]
@@ -47,10 +50,13 @@ def record(histories: Sequence[History], texts: Texts) -> list[tuple[datetime, d
         columns = "cluster_id", "template_id", *key, *rest
         ending = bulk.overwriting(rest, ("template_id", *key))
         bulk.insert(model._meta.db_table, columns, rows[model], ending)
+    record_on_timeline(real, replayed, texts)
     return [(start, end) for start, end in gaps if start > BEGINNING]
 
 
-def _track(history: History, texts: Texts, rows: Rows) -> None:
+def _track(history: History, texts: Texts, rows: Rows) -> list[RealChange]:
+    """Add the history's rows, and return its real changes."""
+    real = []
     template, tracker, events = history.template, history.tracker, rows[ComplianceEvent]
     owner, thresholds = (template.cluster_id, template.pk), settings.EPISODE_THRESHOLDS
     template.note_change(tracker.last[0] if tracker.last else BEGINNING)
@@ -63,7 +69,10 @@ def _track(history: History, texts: Texts, rows: Rows) -> None:
             cause = UNCHANGED
             tracker.note(key)
         else:
+            before = tracker.latest and tracker.latest.state
             cause = tracker.add(key, texts[text], gap, thresholds, history.derived)
+            if cause in REAL:
+                real.append(RealChange(template, time, text, before, texts[text].state))
         message = template.message_id = texts.key_of(text)
         events.append((*owner, to_micros(time), message, str(cause), gap and to_micros(gap)))
     if tracker.quoted is not None:
@@ -71,6 +80,7 @@ def _track(history: History, texts: Texts, rows: Rows) -> None:
     template.fault = tracker.latest.fault if tracker.latest else ""
     template.fault_since = (tracker.fault_since or template.seen_at) if template.fault else None
     template.tracker, template.rules_version = _encoded(tracker), TRACKER_VERSION
+    return real
 
 
 def _add_derived(history: History, rows: Rows) -> None:

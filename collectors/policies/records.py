@@ -27,6 +27,12 @@ SOURCE_OF: dict[str, str] = {
     Origin.REPORT: "policyreports",
     Origin.CONSTRAINT: "constraints",
 }
+KIND_OF: dict[str, str] = {
+    Origin.POLICY: "Policy",
+    Origin.SUBSCRIPTION: "Subscription",
+    Origin.REPORT: "PolicyReport",
+    Origin.CONSTRAINT: "Constraint",
+}
 
 
 class Unusable(ValueError):

@@ -6,7 +6,7 @@ is next judged. A test fails if the fingerprints or the tracker change and their
 
 # This covers `messages/`, which makes a message's fingerprint.
 FINGERPRINT_VERSION = 1
-# This covers the causes, spans and episodes. They depend on the fingerprints too.
-TRACKER_VERSION = 100 * FINGERPRINT_VERSION + 1
+# This covers the causes, spans, episodes and changes. They depend on the fingerprints too.
+TRACKER_VERSION = 100 * FINGERPRINT_VERSION + 2
 # This covers `rollups/`.
 ROLLUP_VERSION = 1

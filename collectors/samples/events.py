@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from random import Random
 
 from collectors.formats.decoding import Object
+from collectors.samples import incident
 from collectors.samples.fleet import PROD_EAST, STAGING, Sample, stamp
 
 APPS = ("shop/catalog", "shop/cart", "shop/search", "payments/ledger", "monitoring/exporter")
@@ -19,7 +20,7 @@ def files_for(sample: Sample, now: datetime) -> dict[str, list[Object]]:
         events += day.rollout(day.chance.choice(APPS), day.chance.uniform(5, 1430))
     if sample is PROD_EAST:
         events += day.rollout("shop/checkout", 50, pods=6, fault="crash")
-        events.append(day.degraded_operator(35))
+        events += day.lost_router()
     if sample is STAGING:
         events += day.rollout("payments/gateway", 190, fault="no room")
     return {"events.jsonl": events}
@@ -64,13 +65,21 @@ class _Day:
         elif at > 90 and self.chance.random() < 0.06:
             yield self.event(about, "Unhealthy", probe, at - 0.5, node, warnings=1)
 
-    def degraded_operator(self, at: float) -> Object:
+    def lost_router(self) -> Iterator[Object]:
+        """Yield the events of the incident, which follow from its node's drain and reboot."""
+        router = f"Pod/openshift-ingress/router-default-7d9f8c6b5-{self.suffix(5)}"
+        full = "0/11 nodes are available: 1 node(s) were unschedulable, 1 had no free ports."
+        at = incident.CORDONED - 0.5
+        yield _new_style(self.event(router, "FailedScheduling", full, at, warnings=26))
+        for pod in ("openshift-dns/dns-default", "openshift-monitoring/node-exporter"):
+            about, at = f"Pod/{pod}-{self.suffix(5)}", incident.NOT_READY - 0.1
+            yield self.event(about, "NodeNotReady", "Node is not ready", at, incident.NODE, 1)
         about = "Deployment/openshift-ingress-operator/ingress-operator"
         message = (
-            "Status for clusteroperator/ingress changed: Degraded changed from False to True "
-            '("1/2 of the router replicas are available")'
+            f"Status for clusteroperator/{incident.OPERATOR} changed: Degraded changed from "
+            f'False to True ("{incident.OPERATOR_MESSAGE}")'
         )
-        return self.event(about, "OperatorStatusChanged", message, at)
+        yield self.event(about, "OperatorStatusChanged", message, incident.DEGRADED)
 
     def event(
         self, about: str, reason: str, message: str, at: float, node: str = "", warnings: int = 0

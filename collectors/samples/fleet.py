@@ -23,7 +23,8 @@ PROD_EAST = Sample("sample-prod-east", "4.18.30", {"env": "prod", "region": "eas
 PROD_WEST = Sample("sample-prod-west", "4.18.30", {"env": "prod", "region": "west"})
 HUB = Sample("sample-hub", "4.20.8", {"env": "prod", "role": "hub"})
 STAGING = Sample("sample-staging", "1.35.4", {"env": "staging"})
-FLEET = (PROD_EAST, PROD_WEST, HUB, STAGING)
+# The hub is read first, so that the others are judged with its policies.
+FLEET = (HUB, PROD_EAST, PROD_WEST, STAGING)
 
 # A generator gets a cluster and its capture time. It returns file names, each with the objects or
 # audit records to write in that file as JSON lines.

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from collectors.formats.decoding import Object
 from collectors.formats.releases import parse_release
+from collectors.samples import incident
 from collectors.samples.fleet import PROD_EAST, PROD_WEST, Sample, stamp
 from collectors.samples.nodes import node
 
@@ -34,16 +35,21 @@ def files_for(sample: Sample, now: datetime) -> dict[str, list[Object]]:
     if not sample.is_openshift:
         return {}
     configs = CONFIGS.get(sample.name, [])
+    age = timedelta(minutes=incident.CONFIG_MADE) if sample is PROD_EAST else timedelta(days=21)
     objects = [
-        _config(*config, now - timedelta(days=10 * (len(configs) - 1 - index), minutes=25))
+        _config(*config, now - age - timedelta(days=21 * (len(configs) - 1 - index)))
         for index, config in enumerate(configs)
     ]
-    kubelet = f"{parse_release(sample.version)}.6"
+    kubelet, settled = f"{parse_release(sample.version)}.6", incident.long_before(now)
     for pool, (count, cpu, memory) in POOLS.items():
-        objects.append(_pool(pool, count, stuck=sample is PROD_EAST and pool == "infra"))
-        objects += [
-            node(f"{pool}-{n}", pool, kubelet, cpu=cpu, memory=memory) for n in range(count)
-        ]
+        is_stuck = sample is PROD_EAST and pool == incident.POOL
+        since = now - timedelta(minutes=incident.POOL_UPDATING) if is_stuck else settled
+        objects.append(_pool(pool, count, since, stuck=is_stuck))
+        for name in (f"{pool}-{number}" for number in range(count)):
+            ready = incident.conditions(settled, Ready=True)
+            objects.append(node(name, pool, kubelet, ready, cpu=cpu, memory=memory))
+            if is_stuck and name == incident.NODE:
+                incident.take_down(objects[-1], now)
     return {"machines.jsonl": objects}
 
 
@@ -58,7 +64,7 @@ def _config(name: str, pool: str, settings: Object, created: datetime) -> Object
     }
 
 
-def _pool(name: str, count: int, *, stuck: bool) -> Object:
+def _pool(name: str, count: int, since: datetime, *, stuck: bool) -> Object:
     roles = ["worker", name] if name == "infra" else [name]
     role = {"key": "machineconfiguration.openshift.io/role", "operator": "In", "values": roles}
     return {
@@ -73,6 +79,6 @@ def _pool(name: str, count: int, *, stuck: bool) -> Object:
         "status": {
             "machineCount": count,
             "updatedMachineCount": 0 if stuck else count,
-            "conditions": [{"type": "Updating" if stuck else "Updated", "status": "True"}],
+            "conditions": incident.conditions(since, **{"Updating" if stuck else "Updated": True}),
         },
     }

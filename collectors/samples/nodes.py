@@ -4,11 +4,8 @@ from collectors.formats.decoding import Object
 
 
 def node(
-    name: str, role: str, kubelet: str, runtime: str = "", *, is_ready: bool = True, **capacity: str
+    name: str, role: str, kubelet: str, conditions: list[Object], runtime: str = "", **capacity: str
 ) -> Object:
-    ready = {"type": "Ready", "status": "True"}
-    if not is_ready:
-        ready |= {"status": "Unknown", "message": "Kubelet stopped posting node status."}
     versions = {
         "kubeletVersion": f"v{kubelet}",
         "containerRuntimeVersion": runtime or f"cri-o://{kubelet}",
@@ -19,7 +16,7 @@ def node(
         "metadata": {"name": name, "labels": {f"node-role.kubernetes.io/{role}": ""}},
         "status": {
             "capacity": {"ephemeral-storage": "120Gi", **capacity},
-            "conditions": [ready],
+            "conditions": conditions,
             "nodeInfo": versions,
         },
     }

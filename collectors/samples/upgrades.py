@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from collectors.formats.decoding import Object
+from collectors.samples import incident
 from collectors.samples.fleet import HUB, PROD_EAST, STAGING, Sample, stamp
 from collectors.samples.nodes import node
 
@@ -26,7 +27,7 @@ RISK = {
 
 
 def files_for(sample: Sample, now: datetime) -> dict[str, list[Object]]:
-    own = _openshift(sample, now) if sample.is_openshift else _nodes(sample)
+    own = _openshift(sample, now) if sample.is_openshift else _nodes(sample, now)
     return {"checklist.jsonl": [*own, *_workloads(sample), *_webhooks(sample)]}
 
 
@@ -40,14 +41,16 @@ def _conditions(**statuses: bool) -> list[Object]:
     return [{"type": name, "status": str(status)} for name, status in statuses.items()]
 
 
-def _nodes(sample: Sample) -> Iterator[Object]:
+def _nodes(sample: Sample, now: datetime) -> Iterator[Object]:
     """One node was left behind on an old image, and another has stopped."""
-    yield node("control-0", "control-plane", sample.version, "containerd://2.1.4")
-    for number in range(3):
-        yield node(
-            f"web-{number}", "worker", sample.version, "containerd://2.1.4", is_ready=number < 2
-        )
-    yield node("legacy-db-0", "worker", "1.33.7", "containerd://1.7.27")
+    ready, runtime = (
+        incident.conditions(incident.long_before(now), Ready=True),
+        "containerd://2.1.4",
+    )
+    yield node("control-0", "control-plane", sample.version, ready, runtime)
+    for number, state in enumerate([ready, ready, incident.stopped(now - timedelta(minutes=200))]):
+        yield node(f"web-{number}", "worker", sample.version, state, runtime)
+    yield node("legacy-db-0", "worker", "1.33.7", ready, "containerd://1.7.27")
 
 
 def _workloads(sample: Sample) -> Iterator[Object]:
@@ -100,7 +103,11 @@ def _openshift(sample: Sample, now: datetime) -> Iterator[Object]:
     yield _object(CONFIG, "FeatureGate", "cluster", spec={})
     yield _object(CONFIG, "Node", "cluster", spec={"cgroupMode": "v2"})
     for name in OPERATORS:
-        conditions = _conditions(Available=True, Degraded=False, Upgradeable=True)
+        settled = incident.long_before(now)
+        conditions = incident.conditions(settled, Available=True, Upgradeable=True, Degraded=False)
+        if sample is PROD_EAST and name == incident.OPERATOR:
+            since = now - timedelta(minutes=incident.DEGRADED)
+            conditions[-1:] = incident.conditions(since, incident.OPERATOR_MESSAGE, Degraded=True)
         yield _object(CONFIG, "ClusterOperator", name, status={"conditions": conditions})
     # The hub's backup operator allows no release after the one that the hub runs.
     properties = {"properties": [{"type": "olm.maxOpenShiftVersion", "value": "4.20"}]}
@@ -115,7 +122,11 @@ def _openshift(sample: Sample, now: datetime) -> Iterator[Object]:
 
 def _cluster_version(sample: Sample, now: datetime) -> Object:
     _, minor, patch = map(int, sample.version.split("."))
-    installed = stamp(now - timedelta(days=90))
+    installed = now - timedelta(days=90)
+    times = {
+        "startedTime": stamp(installed),
+        "completionTime": stamp(installed + timedelta(hours=1)),
+    }
     safe = [f"4.{minor}.{patch + 2}", *[f"4.{minor + 1}.4"] * (sample is not HUB)]
     risky = {
         "release": {"version": f"4.{minor + 1}.6"},
@@ -124,7 +135,7 @@ def _cluster_version(sample: Sample, now: datetime) -> Object:
     }
     status = {
         "desired": {"version": sample.version},
-        "history": [{"state": "Completed", "version": sample.version, "startedTime": installed}],
+        "history": [{"state": "Completed", "version": sample.version, **times}],
         "conditions": _conditions(Failing=False, Progressing=False, RetrievedUpdates=True),
         "availableUpdates": [{"version": version} for version in safe],
         "conditionalUpdates": [risky],

@@ -9,6 +9,7 @@ from functools import partial
 from collectors.api.errors import Forbidden, NotFound, NotInstalled, PollError
 from collectors.api.polling import Collector, Poll
 from collectors.clusters.models import Cluster, Upgrade
+from collectors.findings.changes.of_versions import record_server_version
 from collectors.formats.decoding import Object, dig, objects_at, parse_time, text_at
 from collectors.formats.releases import Minor, minor_of
 from collectors.subjects.file_kinds import FileKind, Tally
@@ -37,6 +38,9 @@ def _poll_kubernetes(poll: Poll) -> None:
         with poll.commit(changes_data=False):
             title = f"Kubernetes {version}"
             cluster.upgrades.get_or_create(version=title, defaults={"at": poll.started})
+    if before and version != before:
+        with poll.commit(changes_data=False):
+            record_server_version(cluster, before, version, poll.started)
     _save_polled(
         poll,
         kubernetes_version=version,

@@ -34,16 +34,26 @@ def save(model: type[M], rows: Iterable[M], unique: Sequence[str] = ("id",)) -> 
     If two rows share a key, the last one wins. The columns may be text, numbers, booleans and
     `MomentField`s. Automatic keys are not read back.
     """
+    key = [each.attname for each in model._meta.concrete_fields if each.name in unique]
+    key_of = attrgetter(*key)
+    columns, table = _table(model, {key_of(row): row for row in rows}.values())
+    insert(model._meta.db_table, columns, table, overwriting(columns, key))
+
+
+def add(model: type[M], rows: Iterable[M]) -> None:
+    """Add these rows, in order. Their columns are limited as those of `save` are."""
+    insert(model._meta.db_table, *_table(model, rows))
+
+
+def _table(model: type[M], rows: Iterable[M]) -> tuple[list[str], list[list[Any]]]:
     fields = [each for each in model._meta.concrete_fields if each is not model._meta.auto_field]
     columns = [each.attname for each in fields]
-    key = [each.attname for each in fields if each.name in unique]
-    key_of, values_of = attrgetter(*key), attrgetter(*columns)
-    table = list({key_of(row): list(values_of(row)) for row in rows}.values())
+    table = list(map(list, map(attrgetter(*columns), rows)))
     times = [index for index, each in enumerate(fields) if isinstance(each, MomentField)]
     for values in table:
         for index in times:
             values[index] = values[index] and to_micros(values[index])
-    insert(model._meta.db_table, columns, table, overwriting(columns, key))
+    return columns, table
 
 
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str = "") -> list[Any]:

@@ -73,16 +73,7 @@ class Facts:
 
     @cached_property
     def product(self) -> str:
-        """Return the distribution, by its name in the table of support dates."""
-        if self.is_openshift:
-            return "openshift"
-        for node in self.items(NODE)[:20] or [{}]:
-            kubelet = text_at(node, "status", "nodeInfo", "kubeletVersion")
-            versions, labels = self.cluster.kubernetes_version + kubelet, labels_of(node)
-            for product, (in_version, in_label) in _SERVICES.items():
-                if in_version in versions or any(key.startswith(in_label) for key in labels):
-                    return product
-        return "kubernetes"
+        return product_of(self.cluster, self.items(NODE), self.is_openshift)
 
     def kubelets_at(self, release: Minor | None = None) -> Inventory:
         """Return the KubeletConfigs as they are judged in a later release, or in this one."""
@@ -90,3 +81,16 @@ class Facts:
             objects = {kind: self.objects[kind] for kind in KUBELET_KINDS}
             self._inventories[release] = Inventory(self.cluster, objects, release)
         return self._inventories[release]
+
+
+def product_of(cluster: Cluster, nodes: list[Object], is_openshift: bool) -> str:
+    """Return the distribution, by its name in the table of support dates."""
+    if is_openshift:
+        return "openshift"
+    for node in nodes[:20] or [{}]:
+        kubelet = text_at(node, "status", "nodeInfo", "kubeletVersion")
+        versions, labels = cluster.kubernetes_version + kubelet, labels_of(node)
+        for product, (in_version, in_label) in _SERVICES.items():
+            if in_version in versions or any(key.startswith(in_label) for key in labels):
+                return product
+    return "kubernetes"

@@ -39,7 +39,11 @@ SLICE = Kind("discovery.k8s.io", "EndpointSlice", "endpointslices", namespaced=T
 API_SERVICE = Kind("apiregistration.k8s.io", "APIService", "apiservices")
 
 OPERATOR = Kind(
-    OPENSHIFT_CONFIG, "ClusterOperator", "clusteroperators", telltale=("status", "relatedObjects")
+    OPENSHIFT_CONFIG,
+    "ClusterOperator",
+    "clusteroperators",
+    telltale=("status", "relatedObjects"),
+    has_history=True,
 )
 # OLM copies a CSV into every namespace that it serves, so the server is asked to leave those out.
 CSV = Kind(

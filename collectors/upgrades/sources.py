@@ -98,7 +98,7 @@ SOURCES = [
     _source("webhooks", "Webhooks", _MINUTES_5, collect=_poll_webhooks),
     _source("apiservices", "API services", _MINUTES_5),
     _source("nodeplugins", "kube-proxy and volumes", _HOUR),
-    _source("clusteroperators", "Cluster operators", _MINUTES_5),
+    _source("clusteroperators", "Cluster operators", 0),
     _source("olm", "OLM operators", _HOUR, namespaced=True),
     _source("settings", "OpenShift settings", _HOUR),
 ]

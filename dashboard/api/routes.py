@@ -24,6 +24,7 @@ api.add_decorator(checking_query, mode="operation")
 api.add_router("clusters", "dashboard.clusters.api.router")
 api.add_router("findings", "dashboard.findings.api.router")
 api.add_router("uploads", "dashboard.files.api.router")
+api.add_router("changes", "dashboard.timeline.api.router")
 for _, module in subject_modules("api"):
     for path, router in module.ROUTERS.items():
         api.add_router(path, router)

@@ -81,18 +81,18 @@ class Ownership:
                 top = self.owners[top]
             if top == root != ref:
                 yield Relative(ref, by_name=False)
-            elif top != root and _name_fits(root, top):
+            elif top != root and name_fits(root, top):
                 yield Relative(ref, by_name=True)
 
     def _likely_owner(self, child: Ref) -> Ref | None:
         """Prefer an object that has events. Only two kinds can be told from a name alone."""
-        if fitting := [ref for ref in self.known if _name_fits(ref, child)]:
+        if fitting := [ref for ref in self.known if name_fits(ref, child)]:
             nearest = max(fitting, key=lambda ref: (len(ref.name), ref))
             rivals = [ref for ref in fitting if ref.kind == nearest.kind and ref != nearest]
             if not rivals:
                 return nearest
         unseen = (Ref(kind, it) for it in stems(child.name) for kind in ("Deployment", "CronJob"))
-        return next((ref for ref in unseen if _name_fits(ref, child)), None)
+        return next((ref for ref in unseen if name_fits(ref, child)), None)
 
 
 def stems(name: str) -> list[str]:
@@ -100,7 +100,7 @@ def stems(name: str) -> list[str]:
     return [name[: dash.start()] for dash in re.finditer("-", name)]
 
 
-def _name_fits(owner: Ref, child: Ref) -> bool:
+def name_fits(owner: Ref, child: Ref) -> bool:
     if (ending := _ENDINGS.get(owner.kind, {}).get(child.kind)) is None:
         return False
     if child.name.startswith(owner.name) and re.fullmatch(ending, child.name[len(owner.name) :]):

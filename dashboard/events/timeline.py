@@ -13,7 +13,7 @@ from dashboard.events.axis import SECOND, Axis, stored_hours
 from dashboard.events.histogram import NORMAL, OTHER, WARNING, Histogram, histogram
 from dashboard.events.selection import Selection
 from dashboard.web.charts import Chart, Series
-from dashboard.web.gaps import gaps_in
+from dashboard.web.gaps import first_of, joined_gaps
 
 # A range with no start is drawn from the end of its last silence of this length.
 LONG_SILENCE = 31 * 24 * HOUR
@@ -68,24 +68,8 @@ def _latest_stretch(selection: Selection, drawn: Histogram) -> Selection | None:
 
 def gaps_along(selection: Selection, axis: Axis) -> list[tuple[float, float, str]]:
     """Return each gap's start and end, in seconds since 1970, and its reason."""
-    since, until = axis.bounds
-    gaps = [
-        (it.start.timestamp(), (it.end or until).timestamp(), f"{it.cluster}: {it.reason}")
-        for it in gaps_in(selection.clusters_with_sources, ["events"], since, until)
-    ]
-    return _merged(sorted(gaps))
-
-
-def _merged(gaps: list[tuple[float, float, str]]) -> list[tuple[float, float, str]]:
-    """Join the sorted gaps that overlap, as a fleet may have thousands at once."""
-    runs: list[tuple[float, float, list[str]]] = []
-    for start, end, why in gaps:
-        if runs and start <= runs[-1][1]:
-            runs[-1][2].append(why)
-            runs[-1] = (runs[-1][0], max(end, runs[-1][1]), runs[-1][2])
-        else:
-            runs.append((start, end, [why]))
-    return [(start, end, _first_of(reasons)) for start, end, reasons in runs]
+    gaps = joined_gaps(selection.clusters_with_sources, ["events"], *axis.bounds)
+    return [(start.timestamp(), end.timestamp(), why) for start, end, why in gaps]
 
 
 def _upgrades(selection: Selection, axis: Axis) -> list[tuple[float, str]]:
@@ -96,8 +80,4 @@ def _upgrades(selection: Selection, axis: Axis) -> list[tuple[float, str]]:
     by_bucket = defaultdict(list)
     for at, name, version in upgrades.values_list("at", "cluster__name", "version"):
         by_bucket[axis.bucket_of(to_micros(at))].append((at.timestamp(), f"{name} to {version}"))
-    return [(each[0][0], _first_of([text for _, text in each])) for each in by_bucket.values()]
-
-
-def _first_of(texts: list[str]) -> str:
-    return texts[0] if len(texts) == 1 else f"{texts[0]} (and {len(texts) - 1:,} more)"
+    return [(each[0][0], first_of([text for _, text in each])) for each in by_bucket.values()]

@@ -37,6 +37,7 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates", NINJA_FOLDER / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "libraries": {"timeline": "dashboard.timeline.tags"},
             "builtins": [
                 "dashboard.templatetags.evidence",
                 "dashboard.templatetags.watchkeeper",

@@ -22,6 +22,14 @@ class ListedGap(NamedTuple):
     reason: str
 
 
+class Unseen(NamedTuple):
+    """This is a time that a chart shades."""
+
+    start: datetime
+    end: datetime
+    why: str
+
+
 def gaps_in(
     clusters: Sequence[Cluster],
     sources: Collection[str],
@@ -39,6 +47,25 @@ def gaps_in(
     ongoing = (gap for cluster in clusters for gap in _ongoing(cluster, sources))
     begun = (gap for gap in ongoing if not until or gap.start < until)
     return sorted([*map(ListedGap._make, rows), *begun])
+
+
+def joined_gaps(
+    clusters: Sequence[Cluster], sources: Collection[str], since: datetime, until: datetime
+) -> list[Unseen]:
+    """Join the gaps that overlap, for a chart, as a fleet may have thousands at once."""
+    runs: list[tuple[datetime, datetime, list[str]]] = []
+    for gap in sorted(gaps_in(clusters, sources, since, until), key=lambda gap: gap.start):
+        end, why = gap.end or until, f"{gap.cluster}: {gap.reason}"
+        if runs and gap.start <= runs[-1][1]:
+            runs[-1][2].append(why)
+            runs[-1] = (runs[-1][0], max(end, runs[-1][1]), runs[-1][2])
+        else:
+            runs.append((gap.start, end, [why]))
+    return [Unseen(start, end, first_of(reasons)) for start, end, reasons in runs]
+
+
+def first_of(texts: list[str]) -> str:
+    return texts[0] if len(texts) == 1 else f"{texts[0]} (and {len(texts) - 1:,} more)"
 
 
 def _ongoing(cluster: Cluster, sources: Collection[str]) -> Iterator[ListedGap]:

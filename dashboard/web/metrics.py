@@ -13,3 +13,14 @@ Answers = Sequence[tuple[Cluster, Answer]]
 
 def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
     return GaugeMetricFamily(f"watchkeeper_{name}", meaning, labels=labels)
+
+
+def counts_by_severity(
+    name: str, meaning: str, answers: Answers, severities: Sequence[str]
+) -> GaugeMetricFamily:
+    findings = gauge(name, meaning, "cluster", "severity")
+    for cluster, answer in answers:
+        for severity in severities:
+            if (count := answer.count(severity)) is not None:
+                findings.add_metric([cluster.name, str(severity)], count)
+    return findings

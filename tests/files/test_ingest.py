@@ -201,20 +201,22 @@ def test_a_sample_takes_no_real_data(read):
 def test_the_command_reads_a_pipe_shows_progress_in_a_terminal_and_exits_by_outcome(tmp_path):
     product = Product(tmp_path)
     screen, terminal = pty.openpty()
-    done = subprocess.run(
+    with subprocess.Popen(
         [product.program, "ingest", "--cluster", "case", "-"],
-        input=gzip.compress(as_json(event())),
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=terminal,
         env={**product.environment, "TERM": "xterm"},
-        check=True,
-    )
-    os.close(terminal)
-    shown = b""
-    with os.fdopen(screen, "rb", buffering=0) as file, suppress(OSError):
-        while chunk := file.read(4096):
-            shown += chunk
-    assert b"Storing" in shown
-    assert done.stdout.startswith(b"case: a new snapshot")
+    ) as command:
+        os.close(terminal)
+        command.stdin.write(gzip.compress(as_json(event())))
+        command.stdin.close()
+        # A terminal holds only a few frames, so it is read while the command runs.
+        shown = b""
+        with os.fdopen(screen, "rb", buffering=0) as file, suppress(OSError):
+            while chunk := file.read(4096):
+                shown += chunk
+        assert command.stdout.read().startswith(b"case: a new snapshot")
+    assert (command.returncode, b"Storing" in shown) == (0, True)
     assert "empty" in product.run("ingest", "--cluster", "case", "-", input="", code=1).stderr
     assert "Write the time" in product.run("ingest", "--cluster=a", "--at=noon", "-", code=2).stderr

@@ -177,4 +177,55 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("series", models.BigIntegerField()),
+                ("time", collectors.fields.MomentField()),
+                ("until", collectors.fields.MomentField()),
+                ("reported_at", collectors.fields.MomentField(null=True)),
+                ("is_transition", models.BooleanField(default=True)),
+                ("is_polled", models.BooleanField(default=False)),
+                ("lane", models.CharField(max_length=12)),
+                ("kind", collectors.fields.NameField()),
+                ("namespace", collectors.fields.NameField(default="")),
+                ("name", collectors.fields.NameField()),
+                ("what", collectors.fields.NameField()),
+                ("before", models.TextField(null=True)),
+                ("after", models.TextField()),
+                ("message", models.TextField(default="")),
+                ("tone", models.SmallIntegerField(default=0)),
+                ("node", collectors.fields.NameField(default="")),
+                ("managed_cluster", collectors.fields.NameField(default="")),
+                ("url", models.TextField(default="")),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="clusters.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["time", "id"], name="change_in_order"),
+                    models.Index(fields=["cluster", "time", "id"], name="change_by_cluster"),
+                    models.Index(fields=["cluster", "until"], name="change_by_end"),
+                    models.Index(fields=["series", "until"], name="change_by_series"),
+                    models.Index(
+                        condition=models.Q(("managed_cluster", ""), _negated=True),
+                        fields=["cluster", "managed_cluster", "until"],
+                        name="change_on_hub",
+                    ),
+                ],
+            },
+        ),
     ]

@@ -1,0 +1,67 @@
+"""What is wrong now is a finding, and what wasn't read is never healthy."""
+
+import pytest
+
+from tests.answers import summaries
+from tests.health.objects import at, cluster_version, node, operator, pool
+
+UPDATING = "rendered-old", "rendered-new"
+
+
+def open_checks(cluster):
+    found = cluster.findings.filter(subject="health", until=None)
+    return sorted(found.values_list("check_name", flat=True))
+
+
+CASES = {
+    "well": ([node()], "Healthy", []),
+    "not ready": ([node(Ready="Unknown")], "1 problem", ["node-not-ready"]),
+    "pressure": ([node(DiskPressure=True, PIDPressure=True)], "2 problems", ["node-pressure"] * 2),
+    "cordoned": ([node(cordoned=True)], "Healthy", []),
+    "rebooting": ([node(since=at(55), configs=UPDATING, Ready=False)], "Updating", []),
+    "never came back": ([node(configs=UPDATING, Ready=False)], "1 problem", ["node-not-ready"]),
+    "no nodes read": ([operator()], "Unknown", []),
+    "no operators read": ([node(), pool(), cluster_version()], "Unknown", []),
+    "undecided": (
+        [node(), pool(), cluster_version(), operator(Available="Unknown")],
+        "Unknown",
+        [],
+    ),
+    "well OpenShift": ([node(), pool(), cluster_version(), operator()], "Healthy", []),
+}
+
+
+@pytest.mark.parametrize(("objects", "text", "checks"), CASES.values(), ids=CASES)
+def test_the_answer_and_its_findings(read, objects, text, checks):
+    cluster = read(*objects)
+    assert (summaries("health")[cluster.pk].text, open_checks(cluster)) == (text, checks)
+
+
+def test_a_condition_that_turns_unknown_closes_nothing(read):
+    read(node(MemoryPressure=True), captured=at(1))
+    cluster = read(node(since=at(2), MemoryPressure="Unknown"), captured=at(3))
+    assert open_checks(cluster) == ["node-pressure"]
+    assert open_checks(read(node(since=at(4), MemoryPressure=False), captured=at(5))) == []
+
+
+def test_an_update_tells_what_it_waits_for_then_stalls_then_ends(read, admin_client):
+    done = operator("dns", at(10), "4.21.3", Available=True, Progressing=False)
+    under_way = [
+        *(cluster_version(at(0)), done, operator("idle", at(-900))),
+        operator("machine-config", at(12), Available=True, Progressing=True),
+        *(pool(at(13), updated=1, Updating=True), node(configs=UPDATING, cordoned=True)),
+    ]
+    cluster = read(*under_way, captured=at(40))
+    assert (summaries("health")[cluster.pk].text, open_checks(cluster)) == ("Updating", [])
+    story = admin_client.get("/timeline/?cluster=east").context["story"]
+    assert [(wait.name, lasted and lasted.seconds // 60) for wait, lasted in story["waits"]] == [
+        *(("machine-config", 28), ("worker", 27), ("worker-0", None))
+    ]
+    assert "1 of 3 operators" in admin_client.get("/clusters/east/").text
+
+    assert open_checks(read(*under_way, captured=at(71))) == ["update-stalled"]
+    assert "No step has finished" in admin_client.get("/clusters/east/").text
+
+    finished = cluster_version(at(0), ended=at(80)), pool(at(80)), node(configs=UPDATING[1:] * 2)
+    assert open_checks(read(*finished, captured=at(90))) == []
+    assert "took 80 min" in admin_client.get("/timeline/?cluster=east").text
