@@ -18,6 +18,7 @@ from benchmarks import (
     polling,
     takeover,
     ticks,
+    timeline,
 )
 from benchmarks.measure import Yardstick
 
@@ -30,6 +31,8 @@ AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
     "fleet": fleet.many_clusters,
     "hub": hub.large_hub,
     "checklist": checklist.large_cluster,
+    "timeline": timeline.million_changes,
+    "pods": timeline.many_pods,
     "ticks": ticks.due_jobs,
     "lint": lint.repository,
 }
@@ -39,7 +42,7 @@ BY_THEMSELVES = {
     "idle": idle.idle_cluster,
     "takeover": takeover.killed_worker,
 }
-FILLED = ("pages", "postgresql", "lists", "lists-postgresql")
+FILLED = ("pages", "postgresql", "lists", "lists-postgresql", "timeline")
 
 
 def main() -> None:

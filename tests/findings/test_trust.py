@@ -11,7 +11,7 @@ from tests.findings.trust_cases import DOUBTS, HARMLESS, MAIN_SOURCE, NAME, ON_L
 
 TABLE = [(doubt, subject) for doubt in DOUBTS for subject in MAIN_SOURCE]
 # The removals subject has no column, as the checklist includes its verdict.
-COLUMNS = {"events": 0, "upgrades": 1, "removals": 1, "policies": 2, "kubelet": 3}
+COLUMNS = {"health": 0, "events": 1, "upgrades": 2, "removals": 2, "policies": 3, "kubelet": 4}
 
 
 def text_of(response):
@@ -51,6 +51,8 @@ def good_news(client, subject, is_live):
     }
     if subject == "events" and is_live:
         places["page"] = "Data may be missing" not in page("/events/?type=Warning")
+    elif subject == "health":
+        places |= metric(f'health_findings{{cluster="{NAME}",severity="error"}} 0.0')
     elif subject == "upgrades":
         places["page"] = "Ready for 4.13" in page("/upgrades/")
         places["detail"] = "Ready for 4.13" in headline(f"/upgrades/clusters/{NAME}/")
@@ -109,7 +111,8 @@ def test_a_doubt_leaves_good_news_nowhere(admin_client, tmp_path, doubt, subject
         expected |= dict.fromkeys(["fleet", "cluster"], False)  # Their budgets are in doubt.
     assert places == expected
     if (doubt, subject) not in HARMLESS:
-        assert words in text_of(admin_client.get(f"/{subject}/?cluster={NAME}"))
+        page = "timeline" if subject == "health" else subject
+        assert words in text_of(admin_client.get(f"/{page}/?cluster={NAME}"))
         if name := {"removals": "readiness", "upgrades": "preflight"}.get(subject):
             assert words in command(name)[1]
             assert words in text_of(admin_client.get(f"/{subject}/clusters/{NAME}/?format=md"))
@@ -119,11 +122,11 @@ def test_a_doubt_leaves_good_news_nowhere(admin_client, tmp_path, doubt, subject
 def test_bad_news_stands_on_any_evidence(admin_client, tmp_path, listed, doubt):
     cluster = prepared(tmp_path, doubt, is_well=False)
     before = {item["subject"]: item["id"] for item in listed() if item["check"] != "support"}
-    assert set(before) == {"upgrades", "removals", "policies", "kubelet"}
+    assert set(before) == {"health", "upgrades", "removals", "policies", "kubelet"}
     for subject in MAIN_SOURCE:
         DOUBTS[doubt][0](cluster, subject, tmp_path)
     (row,) = admin_client.get("/").context["rows"]
-    assert [str(summary.tone) for _, summary in row.cells] == ["warn", "bad", "warn", "bad"]
+    assert [str(summary.tone) for _, summary in row.cells] == ["warn", "warn", "bad", "warn", "bad"]
     assert command()[0] == command("preflight")[0] == 3
     items = [
         item for item in listed() if item["subject"] != "sources" and item["check"] != "support"

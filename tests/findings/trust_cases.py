@@ -24,6 +24,7 @@ from tests.upgrades.objects import node as upgrades_node
 NAME = "east"
 # Each subject's answer rests on this source above all.
 MAIN_SOURCE = {
+    "health": "nodes",
     "events": "events",
     "upgrades": "budgets",
     "removals": "apirequestcounts",
@@ -37,6 +38,7 @@ def objects(now, is_well):
     calls = {} if is_well else {1: made.slot({made.APP: 5})}
     ready_node = node()
     ready_node["status"] |= upgrades_node(kubelet="1.25.2")["status"]
+    ready_node["status"]["conditions"].append({"type": "DiskPressure", "status": str(not is_well)})
     return [
         *changed("4.12.9", budget(desired=2 if is_well else 3), pool(), ready_node),
         *(busy, made.request_count(made.FLOWS, calls, now, removed_in="1.26")),
@@ -58,7 +60,7 @@ def make_live(cluster):
     cluster.access = "token"
     cluster.save()
     cluster.sources.update(outcome="not_installed")
-    installed = ["version", "clusterversion", "nodes", *MAIN_SOURCE.values()]
+    installed = ["version", "clusterversion", *MAIN_SOURCE.values()]
     cluster.sources.filter(name__in=installed).update(outcome="ok", last_success=timezone.now())
     assess()
 
@@ -122,5 +124,5 @@ ON_SNAPSHOT = {
     "unfinished read": (_unfinished_read, "dump.json"),
 }
 DOUBTS = ON_LIVE | ON_SNAPSHOT
-# Request counts and kubelet configs are for the whole cluster, whatever namespaces are read.
-HARMLESS = {("some namespaces", "removals"), ("some namespaces", "kubelet")}
+# Nodes, request counts and kubelet configs are for the whole cluster, whatever namespaces are read.
+HARMLESS = {("some namespaces", subject) for subject in ("health", "removals", "kubelet")}
