@@ -77,7 +77,7 @@ def test_a_row_names_its_object_and_its_check_keeps_the_other_filters(judge, adm
 def test_a_clusters_page_says_when_it_leaves_findings_out(judge, admin_client):
     judge.report(polled("east"), *(problem(f"config-{n}") for n in range(10)))
     text = admin_client.get("/clusters/east/").text
-    assert re.search("These are the worst 8.*Show all 10", text)
+    assert re.search("These are the first 5.*Show all 10", text)
 
 
 @pytest.mark.parametrize(
