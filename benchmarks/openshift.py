@@ -9,7 +9,6 @@ import yaml
 
 from benchmarks.events import events
 from collectors.formats.decoding import Object
-from tests.kubelet.objects import config, pool
 from tests.lab.crds import loose_crd
 from tests.lab.kubernetes import ROLE, Kubernetes
 from tests.lab.programs import sample
@@ -80,7 +79,10 @@ def _objects(now: datetime) -> Iterator[Object]:
     yield from (o.pod(f"web-{n}", owner="") | {"spec": containers} for n in range(PODS))
     yield from (o.operator(f"operator-{n}") for n in range(OPERATORS))
     yield from (o.cluster_version(VERSION, offers=["4.22.1"]), o.feature_gate(), o.budget())
-    yield from (pool("master"), pool("worker"), config("maxPods: 300"))
+    yield from (o.pool("master"), workers := o.pool("worker"))
+    selector = {"matchLabels": workers["metadata"]["labels"]}
+    tuning = {"machineConfigPoolSelector": selector, "kubeletConfig": {"maxPods": 300}}
+    yield o.thing(workers["apiVersion"], "KubeletConfig", "tuning", spec=tuning)
     history = [(now - timedelta(days=2), GOOD)]
     yield from (policy(history, f"ops.rule-{n}", "managed") for n in range(POLICIES))
     yield from (subscription(name=f"operator-{n}") for n in range(3))
