@@ -84,9 +84,7 @@ class Poll:
         self.source.cursor = {**self.source.cursor, **cursor}
         self.has_stored = True
 
-    def store_if_changed(
-        self, key: str, value: object, store: Callable[[], object], **cursor: Any
-    ) -> None:
+    def store_if_changed(self, key: str, value: object, store: Callable[[], object]) -> None:
         """Call `store` inside `commit()`, unless the last poll stored this value under this key.
 
         `store` returns whether it changed any data. It is called at least once a day.
@@ -95,9 +93,8 @@ class Poll:
         encoded = msgspec.json.encode(value, order="sorted", enc_hook=str)
         fresh = f"{digest(_RELEASE, self.started.date(), encoded.decode()):x}"
         if self.is_routine and known.get(key) == fresh:
-            self.move_cursor(**cursor)
             return
-        with self.commit(changes_data=False, **cursor, **{DIGESTS: {**known, key: fresh}}):
+        with self.commit(changes_data=False, **{DIGESTS: {**known, key: fresh}}):
             if store():
                 self.note_change()
 

@@ -4,8 +4,6 @@ from datetime import UTC, datetime, timedelta
 from django.db import transaction
 from hypothesis import strategies as st
 
-from collectors.events.store import store_events
-
 NOON = datetime(2024, 3, 1, 12, tzinfo=UTC)
 
 
@@ -37,6 +35,9 @@ def event(name="web.1", namespace="default", first=NOON, last=None, count=1, **f
 
 
 def store(cluster, *events):
+    # The benchmarks import this module without Django's settings.
+    from collectors.events.store import store_events
+
     return store_events(cluster, events, datetime.now(UTC))
 
 
