@@ -1,4 +1,4 @@
-"""This filters clusters by their labels, in the database."""
+"""This filters clusters by their labels, in the database, and tells which are worth showing."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 from django.db.models.lookups import In, IsNull
+
+_SET_BY_ACM = ("name=", "clusterID=", "openshiftVersion", "vendor=", "cloud=")
 
 
 class LabelValue(models.Func):
@@ -37,3 +39,8 @@ def having_labels(labels: Iterable[str]) -> Q:
         stored = LabelValue.of(key := key[1:] if is_lacked else key)
         by_key[key] |= Q(In(stored, [value]) if has_value else IsNull(stored, is_lacked))
     return Q(*by_key.values())
+
+
+def is_from_a_controller(label: str) -> bool:
+    """Say whether `key=value` is one of those that a hub sets itself, and so of less interest."""
+    return "/" in label or label.startswith(_SET_BY_ACM)

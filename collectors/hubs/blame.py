@@ -1,13 +1,17 @@
 """When a poll through a hub's proxy fails, this module tells whether the cluster is at fault.
 
 The hub, its proxy or a rotated token could be the cause, and none of those may become a finding
-on each of thousands of clusters. So the failure is the cluster's only once they are ruled out.
+on each of thousands of clusters. So the failure is the cluster's only if it fails once more, with
+its newest token, while the proxy reaches another.
 """
 
 import random
-from collections.abc import Mapping
+import time
+from collections.abc import Collection, Iterator
+from datetime import datetime
 
-from django.db.models import F, Q
+from django.db.models import Max, Q
+from django.utils import timezone
 
 from collectors.api.clients import client_for
 from collectors.api.errors import PollError, Unreachable
@@ -20,57 +24,73 @@ from collectors.storage.bulk import ids_in
 
 # These failures strike a whole cluster, and could have a cause outside it.
 SHARED_FAILURES = (State.UNREACHABLE, State.UNAUTHORIZED)
-CLUSTERS_TRIED = 3
+# One poll of the hub tries this many failing clusters, and starts no try after this long.
+MOST_SUSPECTS, TRYING_SECONDS = 20, 30
+# The proxy is at fault if it reaches none of this many.
+WITNESSES = 3
 
 
-def failures_of(hub: Cluster) -> dict[int, str]:
-    """Return the state of each cluster that failed with the token that it has now."""
+def assign_blame(poll: Poll) -> None:
+    """Call this once the tokens are stored. It raises if the proxy reaches no cluster."""
+    hub, members = poll.cluster, Member.objects.of(poll.cluster)
     failing = Source.objects.filter(cluster__in=_proxied(hub), outcome__in=SHARED_FAILURES)
-    is_recent = Q(last_attempt__gte=F("cluster__member__token_stored_at"))
-    failing = failing.filter(is_recent | Q(cluster__member__is_at_fault=True))
-    return dict(failing.values_list("cluster", "outcome").distinct())
-
-
-def assign_blame(poll: Poll, failures: Mapping[int, str]) -> None:
-    """Call this once the hub has answered. It raises if the proxy reaches no cluster."""
-    members = Member.objects.of(poll.cluster)
-    blamed = set(members.filter(is_at_fault=True).values_list("pk", flat=True))
-    suspects = {pk for pk, state in failures.items() if state == State.UNREACHABLE} - blamed
-    if suspects:
-        _check_proxy(poll.cluster, suspects, failures)
-    if changed := blamed.symmetric_difference(failures):
-        with poll.commit(changes_data=False):
-            mark_outdated(Cluster.objects.filter(pk__in=ids_in(changed)).only("pk"), "sources")
-            members.filter(pk__in=ids_in(changed - blamed)).update(is_at_fault=True)
-            members.filter(pk__in=ids_in(changed & blamed)).update(is_at_fault=False)
-
-
-def _check_proxy(hub: Cluster, suspects: set[int], failures: Mapping[int, str]) -> None:
-    """Try a few clusters that the hub calls available, and first those that were working."""
-    available = list(_proxied(hub).filter(available=True).values_list("pk", flat=True))
-    if suspects.isdisjoint(available):
+    failed_at = dict(failing.values_list("cluster").annotate(Max("last_attempt")))
+    noted = list(members.filter(Q(is_at_fault=True) | Q(answered_at__isnull=False)))
+    recovered = {it.pk for it in noted if it.pk not in failed_at}
+    suspects = failed_at.keys() - {it.pk for it in noted if it.is_at_fault}
+    if not (suspects or recovered):
         return
-    random.shuffle(available)
-    chosen = sorted(available, key=lambda pk: failures.get(pk) == State.UNREACHABLE)
-    tried = Cluster.objects.filter(pk__in=chosen[:CLUSTERS_TRIED])
-    reasons = []
+    errors = dict(_try_some(suspects))
+    if any(isinstance(error, Unreachable) for error in errors.values()):
+        _check_proxy(hub, failed_at.keys())
+    # A cluster may answer a small request, and still fail every poll.
+    failed_again = {it.pk for it in noted if _is_before(it.answered_at, failed_at.get(it.pk))}
+    blamed = {pk for pk, error in errors.items() if error or pk in failed_again}
+    with poll.commit(changes_data=False):
+        mark_outdated(
+            Cluster.objects.filter(pk__in=ids_in(blamed | recovered)).only("pk"), "sources"
+        )
+        members.filter(pk__in=ids_in(recovered)).update(is_at_fault=False, answered_at=None)
+        members.filter(pk__in=blamed).update(is_at_fault=True)
+        members.filter(pk__in=errors.keys() - blamed).update(answered_at=timezone.now())
+        # The others may only be waiting out their back-off, after an outage that is over.
+        failing.filter(cluster__in=ids_in(suspects - blamed)).make_due()
+
+
+def _is_before(answered_at: datetime | None, failed_at: datetime | None) -> bool:
+    return answered_at is not None and failed_at is not None and answered_at < failed_at
+
+
+def _try_some(ids: Collection[int]) -> Iterator[tuple[int, PollError | None]]:
+    chosen = random.sample(sorted(ids), min(len(ids), MOST_SUSPECTS))
+    deadline = time.monotonic() + TRYING_SECONDS
+    for cluster in Cluster.objects.filter(pk__in=chosen):
+        if time.monotonic() < deadline:
+            yield cluster.pk, _failure_of(cluster)
+
+
+def _check_proxy(hub: Cluster, failing: Collection[int]) -> None:
+    """Try a few clusters, and first those that were working."""
+    ids = list(_proxied(hub).values_list("pk", flat=True))
+    random.shuffle(ids)
+    tried = Cluster.objects.filter(pk__in=sorted(ids, key=lambda pk: pk in failing)[:WITNESSES])
+    error = None
     for cluster in tried:
-        if not (reason := _why_unreachable(cluster)):
-            return
-        reasons.append(reason)
+        if not isinstance(error := _failure_of(cluster), Unreachable):
+            return  # Even a refusal has come through the proxy.
     names = listed([cluster.name for cluster in tried])
-    raise PollError(f"It reaches none of the clusters that were tried: {names}. {reasons[0]}")
+    raise PollError(f"It reaches none of the clusters that were tried: {names}. {error}")
 
 
-def _why_unreachable(cluster: Cluster) -> str:
+def _failure_of(cluster: Cluster) -> PollError | None:
     try:
         client_for(cluster).get("/version")
-    except Unreachable as error:
-        return str(error)
-    except PollError:
-        pass  # Even a refusal has come through the proxy.
-    return ""
+    except PollError as error:
+        return error if error.state in SHARED_FAILURES else None
+    return None
 
 
 def _proxied(hub: Cluster) -> ClusterQuerySet:
-    return Cluster.objects.filter(hub=hub, access=Cluster.Access.PROXY, paused=False)
+    """Leave out those that the hub calls unavailable, as they have a finding for that."""
+    polled = Cluster.objects.filter(hub=hub, access=Cluster.Access.PROXY, paused=False)
+    return polled.filter(member__condition__in=("", "True"))

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from django.db import transaction
 from django.db.models import F, Value
 from django.db.models.functions import Concat
-from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Source, Visit
 from collectors.clusters.typed_values import address_from
@@ -63,7 +62,7 @@ def configure(hub: Cluster, settings: DiscoverySettings | None) -> None:
 
 def _drop_tokens(own: MemberQuerySet, settings: DiscoverySettings) -> None:
     """While there is a proxy, the clusters keep their cursors and only wait for their tokens."""
-    own.update(token_digest=None, token_stored_at=timezone.now(), is_at_fault=False)
+    own.update(token_digest=None, answered_at=None, is_at_fault=False)
     proxied = Cluster.objects.filter(access=Cluster.Access.PROXY, member__in=own)
     mark_outdated(proxied.only("pk"))
     if settings.proxy:

@@ -42,7 +42,8 @@ class Member(models.Model):
     resumes_on_return = models.BooleanField(default=False)
 
     token_digest = models.BigIntegerField(null=True)
-    token_stored_at = models.DateTimeField(null=True)
+    # While its polls are failing, this is when it last answered a test through the proxy.
+    answered_at = models.DateTimeField(null=True)
     # Its polls fail although the hub and the proxy work, and its token is the newest.
     is_at_fault = models.BooleanField(default=False)
 

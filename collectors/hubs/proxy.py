@@ -3,17 +3,15 @@
 It stores their tokens as they rotate. When their polls fail, it tells whose fault that is.
 """
 
-from django.utils import timezone
-
 from collectors.api.errors import Forbidden, NotInstalled
 from collectors.api.polling import Collector, Poll
 from collectors.api.resources import Resource
 from collectors.clusters import vault
-from collectors.clusters.models import Cluster, Source, State
+from collectors.clusters.models import Cluster
 from collectors.fields import digest
 from collectors.findings.validity import mark_outdated
 from collectors.formats.decoding import text_at
-from collectors.hubs.blame import assign_blame, failures_of
+from collectors.hubs.blame import assign_blame
 from collectors.hubs.configuring import DiscoverySettings, route_through, settings_of
 from collectors.hubs.models import Member
 from collectors.hubs.parse import token_in
@@ -28,10 +26,8 @@ def collect(poll: Poll) -> None:
     settings = settings_of(poll.cluster)
     if not (settings and settings.proxy):
         raise NotInstalled("No cluster is polled through a proxy of this one.")
-    # These are read first, so that each failure is older than the reading of its token.
-    failures = failures_of(poll.cluster)
-    renewed = _store_tokens(poll, settings, _list_tokens(poll, settings.service_account))
-    assign_blame(poll, {pk: state for pk, state in failures.items() if pk not in renewed})
+    _store_tokens(poll, settings, _list_tokens(poll, settings.service_account))
+    assign_blame(poll)
 
 
 def _list_tokens(poll: Poll, account: str) -> dict[str, str]:
@@ -45,8 +41,8 @@ def _list_tokens(poll: Poll, account: str) -> dict[str, str]:
         ) from None
 
 
-def _store_tokens(poll: Poll, settings: DiscoverySettings, tokens: dict[str, str]) -> set[int]:
-    """Return the ids of the clusters whose token is new. One whose Secret is gone keeps its own."""
+def _store_tokens(poll: Poll, settings: DiscoverySettings, tokens: dict[str, str]) -> None:
+    """Store the tokens that are new. A cluster whose Secret is gone keeps the one that it has."""
     # With the key in the digest, tokens that were encrypted with a lost key are stored again.
     key, pause = vault.keys()[:1], Pause()
     present = Member.objects.of(poll.cluster).filter(has_left=False)
@@ -64,13 +60,11 @@ def _store_tokens(poll: Poll, settings: DiscoverySettings, tokens: dict[str, str
             clusters.update(access=Cluster.Access.PROXY, **route_through(settings))
             for pk, token, token_digest in batch:
                 clusters.filter(pk=pk).update(sealed_secrets=vault.seal({"token": token}))
-                member = Member.objects.filter(pk=pk)
-                member.update(token_digest=token_digest, token_stored_at=timezone.now())
+                Member.objects.filter(pk=pk).update(token_digest=token_digest)
             clusters.add_sources()
-            refused = Source.objects.filter(cluster__in=clusters, outcome=State.UNAUTHORIZED)
-            refused.make_due()
+            renewed = Member.objects.filter(cluster__in=clusters)
+            renewed.update(is_at_fault=False, answered_at=None)
         pause.if_due()
-    return {pk for pk, _, _ in new}
 
 
 SOURCE = Collector("hubproxy", "Hub's proxy", collect)

@@ -59,8 +59,11 @@ def problems_of(cluster: Cluster) -> Iterator[Problem]:
 def is_excused(cluster: Cluster, state: State) -> bool:
     """Say whether a failure in this state is, or may yet prove to be, part of another finding."""
     member = member_of(cluster)
-    if member is None or state not in SHARED_FAILURES:
+    if member is None:
         return False
+    if state not in SHARED_FAILURES:
+        is_cut_off = any(it.state in SHARED_FAILURES for it in cluster.statuses.values())
+        return state == State.STALE and is_cut_off
     is_hub_asked = cluster.hub is not None and not cluster.hub.paused
     return member.is_unavailable or (is_hub_asked and not member.is_at_fault)
 

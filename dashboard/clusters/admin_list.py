@@ -16,10 +16,7 @@ from dashboard.clusters.queries import server_contexts
 
 
 class ClusterListAdmin(admin.ModelAdmin[Cluster]):
-    list_display = [
-        *("name", "address", "label_list", "managed_by"),
-        *("seen_by", "status", "poll_interval"),
-    ]
+    list_display = ["name", "status", "managed_by", "seen_by", "label_list", "address"]
     list_filter = [
         *(filters.VisibilityFilter, filters.ManagerFilter, filters.HubFilter),
         *("paused", "access"),

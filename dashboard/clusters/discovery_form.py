@@ -44,8 +44,7 @@ class DiscoveryForm(forms.ModelForm[Cluster]):
     service_account = forms.CharField(
         required=False,
         initial=DEFAULT_ACCOUNT,
-        label="ManagedServiceAccount",
-        help_text="Reading its Secrets needs the role in deploy/hub/rbac-tokens.yaml.",
+        help_text="The ManagedServiceAccount. Its tokens need deploy/hub/rbac-tokens.yaml.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -8,6 +8,7 @@ from io import StringIO
 import pytest
 import yaml
 from django.core.management import call_command
+from django.utils import timezone
 
 from collectors.clusters.models import Cluster
 from collectors.hubs.configuring import DiscoverySettings, configure
@@ -82,6 +83,12 @@ def test_clusters_are_polled_through_the_proxy_and_each_fault_is_one_finding(
     proxy.close()
     assert poll_fleet() == ["unreachable", "unreachable", "error"]
     assert findings() == [("hub", "error")]
+    # The proxy is back, and the hub sees that while the clusters still wait out their back-off.
+    proxy.route(east=old_kube, west=old_kube)
+    assert (poll(hub, "hubproxy").state, findings()) == ("ok", [])
+    assert Cluster.objects.get(name="west").sources.get(name="version").due_at <= timezone.now()
+
+    proxy.close()
     Cluster.objects.filter(name="hub").update(url=f"https://127.0.0.1:{free_port()}")
     assert poll_fleet() == ["unreachable"] * 3
     assert {cluster for cluster, _ in findings()} == {"hub"}

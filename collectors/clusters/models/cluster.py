@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from collectors.clusters.labels import having_labels
+from collectors.clusters.labels import having_labels, is_from_a_controller
 from collectors.clusters.models.connection_test import ConnectionTest
 from collectors.clusters.models.incomplete_read import IncompleteRead
 from collectors.clusters.models.source import Source, in_order
@@ -27,7 +27,7 @@ from collectors.storage.bulk import ids_in
 # These are the least and the most that may be set.
 POLL_INTERVALS = (5, 1800)
 RETENTION_DAYS = (1, 3650)
-LABELS_IN_A_LIST = 4
+LABELS_IN_A_LIST = 3
 
 
 def _between(low: int, high: int) -> list[Any]:
@@ -237,7 +237,7 @@ class Cluster(models.Model):
     @property
     def first_labels(self) -> tuple[list[str], int]:
         """Return the labels that a list shows, and the number of others. A hub gives dozens."""
-        plain_first = sorted(self.label_list, key=lambda label: ("/" in label, len(label) > 30))
+        plain_first = sorted(self.label_list, key=is_from_a_controller)
         return plain_first[:LABELS_IN_A_LIST], len(plain_first[LABELS_IN_A_LIST:])
 
     @cached_property

@@ -52,7 +52,7 @@ class Migration(migrations.Migration):
                 ("has_left", models.BooleanField(default=False)),
                 ("resumes_on_return", models.BooleanField(default=False)),
                 ("token_digest", models.BigIntegerField(null=True)),
-                ("token_stored_at", models.DateTimeField(null=True)),
+                ("answered_at", models.DateTimeField(null=True)),
                 ("is_at_fault", models.BooleanField(default=False)),
             ],
         ),
