@@ -70,7 +70,7 @@ def _deployment(name: str) -> Object:
     container = {
         "image": f"images.example.com/shop/{name}:1.4.2",
         "env": [
-            {"name": f"SETTING_NUMBER_{n}", "value": f"value-{n}-of-{name}"} for n in range(21)
+            {"name": f"SETTING_NUMBER_{n}", "value": f"value-{n}-of-{name}"} for n in range(23)
         ],
         "ports": [{"name": "http", "containerPort": 8080}],
         "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "1Gi"}},

@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -11,7 +10,7 @@ from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import PastLimit, Reader, Unreadable
 from collectors.manifests.report import NotChecked, Report
 from collectors.manifests.roles import Role
-from collectors.manifests.silencing import Silence, Silenced, silences_in
+from collectors.manifests.silencing import Comments, Silenced
 from collectors.manifests.splitting import Document, documents_in
 from collectors.manifests.wrappers.templating import TEMPLATED
 from collectors.manifests.wrappers.unwrapping import unwrap
@@ -42,8 +41,7 @@ class Outcome:
 
 class Input:
     def __init__(self, take: Callable[[list[Manifest]], object]) -> None:
-        self.outcome, self._take = Outcome(), take
-        self._silences: defaultdict[str, list[Silence]] = defaultdict(list)
+        self.outcome, self._take, self._comments = Outcome(), take, Comments()
 
     def read(
         self, stream: io.BufferedReader, file: str, role: Role = Role.WHOLE, *, named: bool = True
@@ -55,7 +53,7 @@ class Input:
                 self.skip(NotChecked(file, "template", TEMPLATED, _TEMPLATE_REASON))
                 return False
             try:
-                self._read_silences(document, file)
+                self._comments.read(document, file)
                 for manifest in reader.manifests(document):
                     if manifest.kind and manifest.api_version:
                         is_manifest = True
@@ -95,10 +93,9 @@ class Input:
     def finish(self, checked: Report) -> Outcome:
         """Add what the checkers found, apart from the findings that a comment silences."""
         outcome = self.outcome
-        for found in checked.findings:
-            silences = (it for it in self._silences.get(found.file, ()) if it.rule == found.rule)
-            if silence := next((it for it in silences if (found.line or 0) in it.lines), None):
-                outcome.silenced.append(Silenced(found, silence.reason))
+        for found in *checked.findings, *self._comments.faults:
+            if reason := self._comments.reason_for(found):
+                outcome.silenced.append(Silenced(found, reason))
             else:
                 outcome.report.findings.append(found)
         outcome.report.not_checked += checked.not_checked
@@ -106,13 +103,6 @@ class Input:
         outcome.report.findings.sort(key=lambda it: (it.file, it.line or 0, it.field, it.rule))
         outcome.report.not_checked.sort(key=lambda it: it.file)
         return outcome
-
-    def _read_silences(self, document: Document, file: str) -> None:
-        for each in silences_in(document, file):
-            if isinstance(each, Silence):
-                self._silences[file].append(each)
-            else:
-                self.outcome.report.findings.append(each)
 
 
 def _role_of(manifest: Manifest, document: Document, of_file: Role) -> Role:

@@ -1,7 +1,6 @@
 """A comment silences one rule at one field: `# watchkeeper: ignore RULE -- REASON`."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from collectors.manifests.checkers import checkers
@@ -18,35 +17,49 @@ _WORDS = re.compile(r"ignore\s+(?P<rule>[\w-]*\w)(?:[\s:][-\s:\u2013\u2014]*(?P<
 _FORM = "Write # watchkeeper: ignore RULE -- REASON."
 
 
-class Silence(NamedTuple):
-    """It covers one field's lines: its own, and those of all that is under it."""
-
-    rule: str
-    reason: str
-    lines: range
-
-
 class Silenced(NamedTuple):
     finding: ManifestFinding
     reason: str
 
 
-def silences_in(document: Document, file: str) -> Iterator[Silence | ManifestFinding]:
-    """Yield what each comment silences, or else a finding that says why it silences nothing."""
-    if _MARKER.encode() not in document.data:
-        return
-    lines = re.split(f"[{LINE_BREAKS}]", document.data.decode())
-    for index, line in enumerate(lines):
-        if _MARKER not in line or not (comment := _comment_in(line)):
-            continue
-        words = _WORDS.fullmatch(comment["words"].strip())
-        if words and not (fault := _fault_in(words["rule"], words["reason"])):
-            first, last = map(document.lines.in_file, _covered(lines, index))
-            yield Silence(words["rule"], words["reason"], range(first, last + 1))
+class Comments:
+    """This gathers every file's comments. Each covers one field, and all that is under it."""
+
+    def __init__(self) -> None:
+        # These say why a comment silences nothing.
+        self.faults: list[ManifestFinding] = []
+        self._reasons: dict[tuple[str, str, int | None], str] = {}
+
+    def reason_for(self, found: ManifestFinding) -> str | None:
+        return self._reasons.get((found.file, found.rule, found.line))
+
+    def read(self, document: Document, file: str) -> None:
+        if _MARKER.encode() not in document.data:
+            return
+        lines = re.split(f"[{LINE_BREAKS}]", document.data.decode().removesuffix("\n"))
+        waiting: dict[str, str] = {}
+        for index, line in enumerate(lines):
+            if _MARKER in line and (comment := _comment_in(line)):
+                waiting |= self._parse(comment["words"], file, document.lines.in_file(index + 1))
+            if waiting and _has_content(line):
+                for number in map(document.lines.in_file, _field_from(lines, index)):
+                    self._reasons |= {(file, rule, number): it for rule, it in waiting.items()}
+                waiting = {}
+
+    def _parse(self, text: str, file: str, line: int) -> dict[str, str]:
+        """Return the comment's rule with its reason, or note its fault and return nothing."""
+        words = _WORDS.fullmatch(text.strip())
+        if words is None:
+            fault = "it names no rule"
+        elif not any(words["rule"] in checker.rules for checker in checkers.values()):
+            fault = f"there is no rule {words['rule']}"
+        elif not words["reason"]:
+            fault = "it gives no reason"
         else:
-            message = f"This comment silences nothing, as {fault if words else 'it names no rule'}."
-            place = file, document.lines.in_file(index + 1), "comment", ""
-            yield ManifestFinding(*place, BAD_IGNORE, Effect.IGNORED, message, _FORM)
+            return {words["rule"]: words["reason"]}
+        remark = BAD_IGNORE, Effect.IGNORED, f"This comment silences nothing, as {fault}.", _FORM
+        self.faults.append(ManifestFinding(file, line, "comment", "", *remark))
+        return {}
 
 
 def _comment_in(line: str) -> re.Match[str] | None:
@@ -56,24 +69,20 @@ def _comment_in(line: str) -> re.Match[str] | None:
     return comment
 
 
-def _fault_in(rule: str, reason: str | None) -> str:
-    if not any(rule in checker.rules for checker in checkers.values()):
-        return f"there is no rule {rule}"
-    return "" if reason else "it gives no reason"
-
-
-def _covered(lines: list[str], index: int) -> tuple[int, int]:
-    """Return the first and the last line of the field that a comment is beside, or above."""
-    filled = (at for at in range(index, len(lines)) if _has_content(lines[at]))
-    first = last = next(filled, index)
-    depth = _indent(lines[first])
-    for at in filled:
+def _field_from(lines: list[str], start: int) -> range:
+    """Return the numbers of the lines of the field that starts at this index."""
+    end, depth, is_key = start + 1, _indent(lines[start]), not _is_item(lines[start])
+    while end < len(lines):
         # A list's dashes may be as far left as the key that holds the list.
-        is_item = lines[at].lstrip().startswith("- ") and not lines[first].lstrip().startswith("- ")
-        if _indent(lines[at]) + is_item <= depth:
+        line = lines[end]
+        if _has_content(line) and _indent(line) + (is_key and _is_item(line)) <= depth:
             break
-        last = at
-    return first + 1, last + 1
+        end += 1
+    return range(start + 1, end + 1)
+
+
+def _is_item(line: str) -> bool:
+    return line.lstrip().startswith("- ")
 
 
 def _has_content(line: str) -> bool:

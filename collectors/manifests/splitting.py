@@ -39,7 +39,7 @@ def documents_in(stream: io.BufferedReader | io.BufferedRandom) -> Iterator[Docu
                 before += sum(data.count(each.encode()) for each in LINE_BREAKS)
                 data.clear()
             data += line.encode()
-            previous = previous if line.isspace() else line
+            previous = previous if line.isspace() or line[0] == "#" else line
             if len(data) > MAX_BYTES:
                 break
         last = Document(bytes(data), Lines(before))

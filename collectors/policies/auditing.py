@@ -25,7 +25,7 @@ def audited(collector: Collector) -> Collector:
 
 
 def _list_again_if_unclassified(poll: Poll) -> None:
-    """A watch gives only what changes, so it would never fill in a quiet policy's controls."""
+    """A watch gives only what changes, so a quiet policy would never gain controls or contents."""
     cursor = poll.source.cursor
     if poll.is_routine and DIGESTS in cursor:
         return  # The last poll went well, and was not made by a release that didn't classify.

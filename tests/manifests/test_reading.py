@@ -75,7 +75,7 @@ def test_a_list_gives_its_items_and_a_typed_list_lends_them_its_kind():
         (json.dumps([NODE, NODE]), [1, 1]),
         (json.dumps(NODE) * 2, [1, 1]),
         (f"[\n{json.dumps(NODE)},\n{json.dumps(NODE)}\n]", [2, 3]),
-        (f"%YAML 1.1\n---\n{json.dumps(NODE, ensure_ascii=False)}\n...\n", [3]),
+        (f"%YAML 1.1\n# a\n---\n{json.dumps(NODE, ensure_ascii=False)}\n...\n", [4]),
         (f"{json.dumps(NODE)}\n\n{json.dumps(NODE)}\n", [1, 3]),
         (json.dumps(NODE, indent=2) + "\n" + json.dumps(NODE, indent=2), [3, 11]),
     ],

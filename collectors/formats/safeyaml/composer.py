@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import yaml
+from yaml.reader import ReaderError
 
 from collectors.formats.safeyaml.nodes import (
     MappingNode,
@@ -38,7 +39,7 @@ class AliasCount:
 
 class Composer:
     def __init__(self, parser: Parser, aliases: AliasCount | None = None) -> None:
-        self.next_event = parser.next_event
+        self._parser, self.next_event = parser, parser.next_event
         # A reader that lets go of the nodes so far may lower this count again.
         self.values = 0
         self._anchors: dict[str, Node] = {}
@@ -73,15 +74,10 @@ class Composer:
 
     def _collection(self, start: Any, line: int, depth: int) -> Node:
         _check_depth(depth, line)
-        children: list[Any] = []
-        next_event = self.next_event
-        while (event_type := type(event := next_event())) not in _ENDS:
-            # Most events are bare scalars, and take this shorter way.
-            if event_type is yaml.ScalarEvent and not event.anchor and self.values < MAX_VALUES:
-                self.values += 1
-                children.append(_scalar(event, event.start_mark.line + 1))
-            else:
-                children.append(self.node(event, depth + 1))
+        try:
+            children = self._children(depth + 1)
+        except (ReaderError, yaml.MarkedYAMLError) as error:
+            raise self._parser.explained(error) from None
         if type(start) is yaml.SequenceStartEvent:
             return SequenceNode(children, line)
         pairs = list(zip(children[::2], children[1::2], strict=True))
@@ -94,6 +90,22 @@ class Composer:
             ):
                 raise YAMLError("<< takes a mapping or a list of mappings", key.line)
         return MappingNode(pairs, line)
+
+    def _children(self, depth: int) -> list[Any]:
+        children: list[Node] = []
+        get_event = self._parser.get_event
+        while (event_type := type(event := get_event())) not in _ENDS:
+            # Most events are scalars with no quotes, tag or anchor, and take this shorter way.
+            is_bare = event_type is yaml.ScalarEvent and not (
+                event.style or event.tag or event.anchor
+            )
+            if is_bare and self.values < MAX_VALUES:
+                self.values += 1
+                text, line = event.value, event.start_mark.line + 1
+                children.append(ScalarNode(text, line, type_of_plain(text), None))
+            else:
+                children.append(self.node(event, depth))
+        return children
 
     def _alias(self, anchor: str, line: int, depth: int) -> Node:
         if anchor not in self._anchors:
@@ -126,9 +138,7 @@ def _scalar(event: Any, line: int) -> ScalarNode:
     kind = type_of_plain(text) if tag or not style else "str"
     if tag and tag != f"tag:yaml.org,2002:{kind}":
         kind = "str"
-    if style:  # Only an escape between quotes can give a NUL.
-        return ScalarNode(text.replace("\0", "\ufffd"), line, kind, style)
-    return ScalarNode(text, line, kind, None)
+    return ScalarNode(text.replace("\0", "\ufffd"), line, kind, style or None)
 
 
 def _check_depth(depth: int, line: int) -> None:

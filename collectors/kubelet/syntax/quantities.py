@@ -48,6 +48,7 @@ def parse_quantity(text: str) -> Fraction:
     return Fraction(math.ceil(size * 10**9), -(10**9) if sign == "-" else 10**9)
 
 
+@lru_cache
 def parse_duration(text: str) -> int:
     """Return `90s` or `1h30m` in nanoseconds."""
     rest = text[1:] if text.startswith(("-", "+")) else text
@@ -68,6 +69,7 @@ def parse_duration(text: str) -> int:
     return total
 
 
+@lru_cache
 def parse_percentage(text: str) -> Fraction:
     """Return `15%` as 15/100."""
     match = _PERCENTAGE.fullmatch(text) if len(text) <= MAX_LENGTH else None
