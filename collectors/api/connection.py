@@ -20,10 +20,10 @@ from collectors.api import credentials, sockets
 from collectors.api.discovery import Discovery
 from collectors.api.errors import PollError
 from collectors.api.proxies import proxy_for
+from collectors.api.tls import tls_context
 from collectors.clusters.kubeconfig import Context, KubeconfigError
 from collectors.clusters.models import Cluster
 from collectors.clusters.vault import VaultError
-from collectors.fields import digest
 
 USER_AGENT = f"watchkeeper/{version('watchkeeper')}"
 # After this time, an exec plugin is run again, and token and certificate files are read again.
@@ -48,8 +48,7 @@ class Connection:
     api: ApiClient
     headers: dict[str, str] = field(repr=False)
     expires: datetime
-    # This stands for the certificates and the key that its sockets were opened with.
-    tls_digest: int
+    tls: ssl.SSLContext
     # Its sockets have been kept for the next visit since this time.
     idle_since: datetime | None = None
     # This is what the last visit discovered. It is used again only if the server confirms it.
@@ -109,7 +108,7 @@ def _connect(cluster_id: int | None, context: Context, before: Connection | None
     """If the certificates are still those of the connection `before`, its sockets are kept."""
     resolved, expiry = credentials.run_plugin(context)
     try:
-        configuration, tls, tls_digest = _load(resolved)
+        configuration, tls = _load(resolved)
     except (ConfigException, FileNotFoundError, PermissionError) as error:
         raise PollError(f"The credentials can't be loaded: {error}") from None
     except (ssl.SSLError, ValueError, TypeError, KeyError):
@@ -123,8 +122,8 @@ def _connect(cluster_id: int | None, context: Context, before: Connection | None
     expires = timezone.now() + (KEPT_FOR if context.can_renew_credentials else FIXED_KEPT_FOR)
     if expiry:
         expires = min(expires, expiry - RENEWED_BEFORE_EXPIRY)
-    connection = Connection(cluster_id, context, api, _headers(configuration), expires, tls_digest)
-    if before and before.tls_digest == tls_digest:
+    connection = Connection(cluster_id, context, api, _headers(configuration), expires, tls)
+    if before and before.tls is tls:
         connection.api, connection.discovery = before.api, before.discovery
     if cluster_id is not None:
         with _lock:
@@ -132,7 +131,7 @@ def _connect(cluster_id: int | None, context: Context, before: Connection | None
     return connection
 
 
-def _load(context: Context) -> tuple[Configuration, ssl.SSLContext, int]:
+def _load(context: Context) -> tuple[Configuration, ssl.SSLContext]:
     """The library would leave inline keys in temporary files until exit, so ours are used."""
     configuration = Configuration(retries=False)
     configuration.connection_pool_maxsize = MOST_WATCHES + 8
@@ -145,17 +144,9 @@ def _load(context: Context) -> tuple[Configuration, ssl.SSLContext, int]:
                     Path(entry[key]).write_bytes(base64.b64decode(data))
         document = Context(cluster, user).as_kubeconfig("it")
         KubeConfigLoader(document, "it").load_and_set(configuration)
-        tls = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
-        if configuration.cert_file:
-            tls.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
-        files = configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file
-        tls_digest = digest(*(file and Path(file).read_bytes() for file in files))
-    # As kubectl does, accept a CA that lacks some extensions, or that is only an intermediate.
-    tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    tls.check_hostname = configuration.verify_ssl
+        tls = tls_context(configuration)
     configuration.ssl_ca_cert = configuration.cert_file = configuration.key_file = None
-    return configuration, tls, tls_digest
+    return configuration, tls
 
 
 def _set_proxy(configuration: Configuration, proxy: SplitResult | None) -> None:

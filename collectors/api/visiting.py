@@ -140,8 +140,8 @@ class _Visiting:
         save_visit = self._finish if is_last else lambda: self.visit.save_held(**self._summary())
         has_changed = save_results(self.visit, results, save_visit)
         self.unsaved -= {result.poll.source.name for result in results}
-        # While other polls are under way, judging is left to the worker's round of assessments.
-        if is_last and (has_changed or not self.is_scheduled):
+        # While polls are under way or put off, judging is left to the round of assessments.
+        if is_last and not self.put_off and (has_changed or not self.is_scheduled):
             poll_finished.send(self.visit.cluster)
 
     def _finish(self) -> None:

@@ -18,6 +18,7 @@ from collectors.api.visiting import poll_cluster
 from collectors.clusters.models import Cluster, Visit
 from collectors.clusters.trust import with_sources
 from collectors.findings.assessing import assess_due
+from collectors.objects.models import StoredObject
 from tests.api.stored import counts
 from tests.events.fixtures import event
 from tests.lab import proxy as faults
@@ -25,12 +26,15 @@ from tests.lab.crds import loose_crd
 from tests.lab.processes import wait_for
 from tests.lab.writer import POLICY_CRD
 from tests.policies.objects import policy
+from tests.upgrades.objects import budget
 
 
 @pytest.fixture
 def visit(time_machine, monkeypatch):
     """Run the next visit as a worker would, and return the tables that it wrote to, in order."""
     monkeypatch.setattr(visiting, "SAVE_EVERY_SECONDS", 600)
+    # Midnight, when lists are stored again, is kept out of the way.
+    time_machine.move_to(timezone.now().replace(hour=1) + timedelta(days=1))
 
     def run():
         row = Visit.objects.get()
@@ -222,3 +226,19 @@ def test_sockets_are_kept_between_visits_and_a_closed_one_fails_no_poll(proxy, c
         visit()
     assert (closing_it.hits, status_of("version").state) == (1, "ok")
     assert ports[0] == ports[1] != ports[2]
+
+
+def test_an_unchanged_list_opens_no_transaction_and_a_changed_one_is_stored(kube, connect, visit):
+    def stored():
+        return set(StoredObject.objects.values_list("name", flat=True))
+
+    kube.namespace("shop")
+    kube.apply(budget("web"))
+    keep_only(connect(kube), "budgets")
+    visit()
+    StoredObject.objects.update(name="not written again")
+    visit()
+    assert stored() == {"not written again"}
+    kube.apply(budget("cart"))
+    visit()
+    assert stored() == {"web", "cart"}

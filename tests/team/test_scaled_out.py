@@ -21,7 +21,7 @@ from tests.lab.product import Product
 from tests.lab.redis import Redis
 from tests.lab.writer import POLICY_CRD, Writer
 
-HANGING = 30  # more than the two workers have connections
+HANGING = 22  # more than the two workers have connections
 ANSWERING = "cluster_id IN (SELECT id FROM clusters_cluster WHERE name IN ('east', 'west'))"
 
 _numbers = count()
@@ -70,6 +70,7 @@ def service(kube, tmp_path_factory):
             processes.append(Process(command, log, env=webs[0].environment, cwd=folder))
             stack.callback(processes[-1].stop)
         processes += [stack.enter_context(web.serving("--no-worker")) for web in webs]
+        webs[1].token = webs[0].token
         service = SimpleNamespace(postgres=postgres, redis=redis, webs=webs, processes=processes)
         update(service, "clusters_cluster", "poll_interval = 5")
         # A source that was polled before that change would wait out the default interval.
@@ -191,4 +192,6 @@ def test_polling_and_pages_resume_after_postgresql_crashes(service, writer):
         service.postgres.process.start()
         service.postgres.wait_until_ready()
     assert health(service.webs[0]) == 200
+    # The visits that were cut off would otherwise keep their leases for this long.
+    update(service, "clusters_visit", "lease_until = lease_until - interval '20 s'", ANSWERING)
     assert_nothing_lost(service, writer)
