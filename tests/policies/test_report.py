@@ -140,6 +140,12 @@ def test_time_that_nobody_saw_is_never_compliant(audit, polled, watch, read):
     assert "polled: OCM policies: Unreachable, so policies may be missing" in limits(answer)
 
 
+def test_a_cluster_first_seen_unavailable_may_have_been_so_before(audit, polled, watch, read):
+    watch(hub := polled(), policy([(at(-60), GOOD)]), now=at(3000))
+    read(hub, managed_cluster("east", "Unknown", at(2000)))
+    assert told(audit()) == [(0, 0, (0, 2000, "AVAILABILITY_UNKNOWN"), (2000, 3600, "UNAVAILABLE"))]
+
+
 def test_a_policy_that_lost_its_verdict_is_unknown_from_then_on(audit, polled, watch):
     watch(hub := polled(), policy([(at(-60), GOOD)]), policy(name="silent"), now=at(0))
     watch(hub, policy(), now=at(1000))

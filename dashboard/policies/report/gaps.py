@@ -40,8 +40,7 @@ class ClusterGaps:
             for cluster, source, start, end in columns:
                 self._recorded[cluster, source].append(stretch(start, end, why))
         changes = Availability.objects.filter(cluster__in=ids).values_list("cluster", "name")
-        firsts = changes.annotate(Min("since"), heard=Min("since", filter=Q(available=True)))
-        self._joined = {(hub, name): heard for hub, name, first, heard in firsts if first == heard}
+        self._first_known = {(hub, name): it for hub, name, it in changes.annotate(Min("since"))}
         self._found: dict[tuple[Place, str], list[Stretch]] = {}
 
     def at(self, place: Place, origin: str) -> list[Stretch]:
@@ -62,8 +61,8 @@ class ClusterGaps:
             yield stretch(start, end, Standing.UNAVAILABLE)
         # An outage that began and ended while the hub wasn't polled leaves no trace.
         yield from self._recorded[hub.pk, AVAILABILITY]
-        if joined := self._joined.get((hub.pk, name)):
-            yield stretch(BEGINNING, joined, Standing.AVAILABILITY_UNKNOWN)
+        if first_known := self._first_known.get((hub.pk, name)):
+            yield stretch(BEGINNING, first_known, Standing.AVAILABILITY_UNKNOWN)
         if not hub.is_snapshot and not trust_in(hub, [AVAILABILITY]).is_complete:
             status = hub.statuses.get(AVAILABILITY)
             last_read = (status and status.last_success) or BEGINNING
