@@ -257,6 +257,33 @@ def test_lost_evidence_is_never_resolved_and_a_source_that_stays_down_is_sent(wo
     assert (worker.work(), Notice.objects.count()) == ([], 0)
 
 
+def test_a_cluster_whose_load_balancer_now_answers_with_errors_is_not_resolved(worker, east):
+    set_state(worker, east, "unreachable")
+    worker.work()
+    set_state(worker, east, "error")
+    assert worker.titles() == ["Findings on east: 3 new"]
+    set_state(worker, east, "ok")
+    assert worker.titles() == ["Findings on east: 3 resolved"]
+
+
+@pytest.mark.database
+def test_a_rule_takes_what_a_hub_finds_on_the_clusters_that_it_chooses(worker, admin_client):
+    hub = worker.cluster("hub", labels={"env": "tools"})
+    worker.cluster("hub-east", hub=hub, name_on_hub="east", labels={"env": "prod"})
+    worker.cluster("west", hub=hub, labels={"env": "prod"})
+    worker.cluster("north", hub=hub, labels={"env": "dev"})
+    worker.cluster("south", labels={"env": "prod"})
+    worker.rule("by-label", labels=["env=prod"])
+    worker.rule("by-name", clusters=["hub-east"])
+    worker.work()
+    names = "east", "west", "north", "south"
+    worker.report(hub, *(problem(key=it, managed_cluster=it) for it in names))
+    by_label, by_name = sorted(worker.work(), key=lambda payload: payload["title"])
+    assert "Clusters (2): east and west" in by_label["message"]
+    assert "big-pods is wrong" in admin_client.get(links_in(by_label)[0]).text
+    assert by_name["title"] == "New: big-pods is wrong, on east"
+
+
 def test_the_hourly_cap_holds_news_back_says_so_and_loses_none(worker):
     east, rule = worker.cluster("east"), worker.rule(hourly_cap=2)
     sent = []

@@ -36,12 +36,15 @@ def draft_of(period: Period) -> Draft:
             f"{counted(len(period.clusters), 'cluster')}. Findings open now: {still_open:,}."
         ],
         section(
-            "Opened", _problems(period.opened), findings_link(rule, age=age), len(period.opened)
+            "Opened",
+            _problems(period.opened),
+            findings_link(rule, period.opened, age=age),
+            len(period.opened),
         ),
         section(
             "Closed",
             _problems(period.closed),
-            findings_link(rule, state="closed"),
+            findings_link(rule, period.closed, state="closed"),
             len(period.closed),
         ),
         section(

@@ -8,12 +8,13 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster
+from collectors.clusters.models import Cluster, State
 from collectors.findings.models import Assessment, Finding
 from collectors.findings.signals import Turnover
 from collectors.findings.validity import rules_of
 from collectors.notifications.findings.waivers import waived_among
 from collectors.notifications.models import Notice, Rule
+from collectors.sources.discovered import UNAVAILABLE
 from collectors.storage import bulk
 from collectors.storage.bulk import chunks, ids_in
 from collectors.storage.database import Pause
@@ -21,6 +22,7 @@ from collectors.subjects.registry import subjects
 
 Cause = Notice.Cause
 CLUSTERS_AT_ONCE = 50
+_ANSWERED = State.OK, State.NOT_INSTALLED, State.FORBIDDEN
 
 
 def note_turnover(sender: Turnover, **_: Any) -> None:
@@ -86,14 +88,21 @@ def _causes(turnover: Turnover) -> dict[int, Cause]:
 
 
 def _is_first_reading(before: Assessment, finding: Finding) -> bool:
-    sources = finding.sources
-    if finding.subject == "sources":
-        sources = [finding.name if finding.kind == "Source" else "version"]
+    sources = [_failed_source(finding)] if finding.subject == "sources" else finding.sources
     return not set(sources).isdisjoint(before.unread_sources)
 
 
+def _failed_source(finding: Finding) -> str:
+    """The version stands for the whole cluster, as every visit reads it first."""
+    return finding.name if finding.kind == "Source" else "version"
+
+
 def _fails_otherwise(closed: Finding) -> bool:
+    """Say whether a source's finding closed although the source still isn't read."""
     if closed.subject != "sources":
         return False
+    status = closed.cluster.statuses.get(_failed_source(closed))
+    if closed.check_name != UNAVAILABLE and not (status and status.outcome in _ANSWERED):
+        return True
     failing = Finding.objects.filter(cluster=closed.cluster_id, subject="sources", until=None)
     return failing.filter(kind=closed.kind, name=closed.name).exists()

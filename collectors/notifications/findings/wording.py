@@ -70,7 +70,7 @@ def draft_of(
     if (more := len(problems) - IN_FULL - IN_A_LINE) > 0:
         rest.append(f"- And {counted(more, 'more problem')}")
     closed = "closed" * all(item.news.is_over for item in items)
-    everything = ["All findings:", findings_link(rule, state=closed)]
+    everything = ["All findings:", findings_link(rule, (it for _, it in items), state=closed)]
     return Draft.of(_title(items, is_summary), [*headed, rest, everything], _level(items))
 
 
@@ -85,16 +85,17 @@ def problems_in(items: Iterable[Item]) -> list[Problem]:
     )
 
 
-def findings_link(rule: Rule, **more: Any) -> str:
-    """Link to the findings page, with the rule's filters."""
+def findings_link(rule: Rule, findings: Iterable[Finding], **more: Any) -> str:
+    """Link to the findings page, with those of the rule's filters that hide none of these."""
     severities = [it.value for it in Severity if it.rank <= Severity(rule.severity).rank]
     filters = {
         "severity": severities if len(severities) < len(Severity) else [],
         "subject": rule.subjects,
         "check": rule.checks,
-        "cluster": rule.clusters,
-        "label": rule.labels,
     }
+    # The page's filters on clusters would leave out what a hub finds on its managed clusters.
+    if not any(it.managed_cluster for it in findings):
+        filters |= {"cluster": rule.clusters, "label": rule.labels}
     return link("/findings/", **{**filters, **more})
 
 
@@ -129,10 +130,8 @@ def _in_full(rule: Rule, problem: Problem, doubt: str, open_now: int) -> Iterato
     if len(findings) == 1:
         yield link(first.url)
     else:
-        # The page's filter by cluster would leave out what a hub finds on its managed clusters.
-        clusters = [] if any(it.managed_cluster for it in findings) else rule.clusters
         closed = {} if told_open else {"state": "closed", "severity": []}
-        yield findings_link(rule, group=first.group, cluster=clusters, **closed)
+        yield findings_link(rule, findings, group=first.group, **closed)
 
 
 def _names(noun: str, names: list[str]) -> str:

@@ -2,7 +2,8 @@
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, Concat, NullIf
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, ClusterQuerySet
@@ -96,15 +97,26 @@ class Rule(Job):
         return chosen.filter(name__in=self.clusters) if self.clusters else chosen
 
     def chosen_findings(self) -> QuerySet[Finding]:
-        """Return the findings, open or closed. Naming a cluster takes what its hub finds too."""
+        """Return the findings, open or closed. A chosen cluster brings what its hub finds on it."""
         wanted = {"subject__in": self.subjects, "check_name__in": self.checks}
         found = Finding.objects.filter(
-            cluster__in=self._labelled_clusters().order_by(),
+            cluster__in=_real_clusters().order_by(),
             severity_rank__lte=Severity(self.severity).rank,
             **{name: values for name, values in wanted.items() if values},
         )
-        named = Q(cluster__name__in=self.clusters) | Q(managed_cluster__in=self.clusters)
-        return found.filter(named) if self.clusters else found
+        if not (self.clusters or self.labels):
+            return found
+        chosen = self.chosen_clusters().order_by()
+        # This list doesn't depend on the finding, so the database works it out only once.
+        places = chosen.exclude(hub=None).values_list(
+            _place("hub_id", Coalesce(NullIf("name_on_hub", Value("")), "name"))
+        )
+        return found.alias(place=_place("cluster_id", "managed_cluster")).filter(
+            Q(cluster__in=chosen)
+            | Q(place__in=places)
+            # A hub's managed cluster can be named even if it isn't registered.
+            | Q(managed_cluster__in=self.clusters, cluster__in=self._labelled_clusters().order_by())
+        )
 
     @classmethod
     def failing(cls) -> QuerySet["Rule"]:
@@ -121,7 +133,16 @@ class Rule(Job):
         ]
 
     def _labelled_clusters(self) -> ClusterQuerySet:
-        return Cluster.objects.live().filter(is_sample=False).labelled(self.labels)
+        return _real_clusters().labelled(self.labels)
+
+
+def _real_clusters() -> ClusterQuerySet:
+    return Cluster.objects.live().filter(is_sample=False)
+
+
+def _place(hub: str, name: Coalesce | str) -> Concat:
+    """Join a hub's id and a managed cluster's name on it into one value."""
+    return Concat(hub, Value("/"), name, output_field=models.TextField())
 
 
 def _has_tried(times: int) -> Exists:
