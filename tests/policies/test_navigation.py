@@ -109,7 +109,8 @@ def test_every_link_and_form_keeps_the_range(hub, read, admin_client):
         ("/policies/compare/", {}),
     ):
         html = admin_client.get(path, {"range": "7d", **query}).text.partition("<main")[2]
-        links = re.findall(r'href="((?:\?|/policies/)[^"]*)"', unescape(html))
+        # The auditor's report has periods of its own.
+        links = re.findall(r'href="((?:\?|/policies/(?!report/))[^"]*)"', unescape(html))
         assert links
         assert [link for link in links if "range=7d" not in link] == []
         for form in re.findall(r"(?s)<form.*?</form>", html):

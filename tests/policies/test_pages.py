@@ -42,7 +42,10 @@ def fleet(hub, read):
 
 def test_the_table_leads_with_the_answer_and_explains_each_episode(fleet, words):
     text = words()
-    assert "2 of 3 policies are not compliant CSV 72 compliance events in the last 24 hours" in text
+    assert (
+        "2 of 3 policies are not compliant Report for an auditor CSV 72 compliance events in the last 24 hours"
+        in text
+    )
     assert "Flood: OLM keeps rewording one conflict ops.flood on east. 60 events in 59 s" in text
     assert "Flap: An enforcing policy is fighting a controller ops.fight on east. 5 falls" in text
     assert "ops.flood NonCompliant on 1 of 2 high 61 2 97%" in text
@@ -161,7 +164,7 @@ def test_a_replica_read_from_its_hub_and_its_own_cluster_counts_once(
     read(hub, *updates(FIGHT))
     read(spoke, *updates(FIGHT))
     assert [each["events"] for each in items()] == [11, 11]
-    assert "1 policy is compliant CSV 11 compliance events" in words()
+    assert "1 policy is compliant Report for an auditor CSV 11 compliance events" in words()
     assert "1 episode is going on" in words()
 
 

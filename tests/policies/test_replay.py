@@ -80,6 +80,6 @@ def test_the_versions_are_raised_when_the_rules_change():
     _, derived, causes = track(enumerate([*texts, *[BAD, GOOD] * 15]))
     assert (versions.FINGERPRINT_VERSION, prints) == (1, 4266834077060599316)
     assert (versions.TRACKER_VERSION, digest(derived, sorted(causes.items()))) == (
-        101,
+        102,
         4668714609655884842,
     )

@@ -69,7 +69,7 @@ class Server:
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("dashboard.server.body_limit._is_signed_in", lambda cookies: True)
+    monkeypatch.setattr("dashboard.server.body_limit._may_upload", lambda headers: True)
     with ExitStack() as cleanup:
         server = Server(cleanup)
         yield server

@@ -128,6 +128,7 @@ def test_the_sample_fleet_has_a_story(checklist):
         "removed-apis",
         "disruption-budgets",
         "webhooks",
+        "cluster-operators",
         "kubelet-config",
     ]
     assert blocked("prod-west") == []

@@ -124,6 +124,7 @@ def test_a_condition_that_only_repeats_another_check_is_no_fix_of_its_own(snapsh
     assert sorted(it["check"] for it in findings) == [
         "cluster-operators",
         "not-upgradeable",
+        "pool-degraded",
         "pools",
     ]
 
