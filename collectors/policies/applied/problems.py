@@ -57,7 +57,7 @@ def add_faults(clusters: Sequence[Cluster], judgements: dict[int, Judgement]) ->
 
 def _problem(placement: Placement, fault: Fault, address: str) -> Problem:
     template, found = placement.template, fault.finding
-    message = f"{template.name}: {found.object} {found.field}: {found.message}"
+    message = f"{found.message} See {found.object}, at {found.field} in {template.name}."
     query = {"policy": template.policy, "origin": Origin.POLICY, "template": str(template.pk)}
     # A field's place in a list is left out, so that reordering a policy reopens nothing.
     field = re.sub(r"\[\d+\]", "", found.field)
