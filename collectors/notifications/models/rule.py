@@ -2,8 +2,8 @@
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import Exists, OuterRef, Q, QuerySet, Value
-from django.db.models.functions import Coalesce, Concat, NullIf
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models.functions import Concat
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, ClusterQuerySet
@@ -107,10 +107,11 @@ class Rule(Job):
         if not (self.clusters or self.labels):
             return found
         chosen = self.chosen_clusters().order_by()
-        # This list doesn't depend on the finding, so the database works it out only once.
-        places = chosen.exclude(hub=None).values_list(
-            _place("hub_id", Coalesce(NullIf("name_on_hub", Value("")), "name"))
+        name = Case(
+            When(name_on_hub="", then="name"), default="name_on_hub", output_field=TextField()
         )
+        # This list doesn't depend on the finding, so the database works it out only once.
+        places = chosen.exclude(hub=None).values_list(_place("hub_id", name))
         return found.alias(place=_place("cluster_id", "managed_cluster")).filter(
             Q(cluster__in=chosen)
             | Q(place__in=places)
@@ -140,9 +141,9 @@ def _real_clusters() -> ClusterQuerySet:
     return Cluster.objects.live().filter(is_sample=False)
 
 
-def _place(hub: str, name: Coalesce | str) -> Concat:
+def _place(hub: str, name: Case | str) -> Concat:
     """Join a hub's id and a managed cluster's name on it into one value."""
-    return Concat(hub, Value("/"), name, output_field=models.TextField())
+    return Concat(hub, Value("/"), name, output_field=TextField())
 
 
 def _has_tried(times: int) -> Exists:
