@@ -49,7 +49,8 @@ def _change(cluster: Cluster, alert: Object, captured_at: datetime) -> Change:
     """The alert is known to have fired until the capture, and nothing is known of later."""
     labels = labels_at(alert, "labels")
     since = parse_time(alert["activeAt"]) or captured_at
-    texts = (text_at(alert, "annotations", key) for key in ("summary", "description", "message"))
+    # The summary is the same for all of a rule's alerts. The others name the pod or the node.
+    texts = (text_at(alert, "annotations", key) for key in ("description", "message", "summary"))
     return Change(
         series=digest(cluster.pk, Lane.ALERTS, sorted(labels.items())),
         time=since,

@@ -33,7 +33,7 @@ def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
 def _judgement(parts: Parts) -> Judgement:
     cluster, progress = parts.cluster, progress_of(parts)
     problems, now = list(condition_problems(parts)), cluster.now()
-    if progress and progress.stalls_at and progress.stalls_at <= now:
+    if progress and progress.is_stalled:
         problems.append(stall_problem(parts, progress))
     deadlines = [*map(reboot_ends, parts.items(NODE)), progress.stalls_at if progress else None]
     coming = [time for time in deadlines if time and time > now and not cluster.is_snapshot]

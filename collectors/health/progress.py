@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from django.db.models import Max, Q
 
+from collectors.clusters.models import Cluster
+from collectors.clusters.trust import Level, trust_in
 from collectors.fields import NEVER
-from collectors.findings.models import Lane
+from collectors.findings.models import LONG_AGO, Lane
 from collectors.health import nodes
 from collectors.health.parts import Parts, name_of
+from collectors.health.sources import SOURCE_OF
 from collectors.health.states import BOOT, CONFIG, CORDONED, UPDATING, VERSION, operator_version
 from collectors.health.updates import Update, updates_in
 from collectors.objects.conditions import condition
@@ -19,7 +22,12 @@ from collectors.upgrades.kinds import OPERATOR
 
 # The machine-config operator itself gives up on one node's drain after this long.
 STALLED_AFTER = timedelta(hours=1)
-_STEPS = Q(what__in=[VERSION, CONFIG, BOOT]) | Q(what__in=["Progressing", UPDATING], after="False")
+_STEPS = (
+    Q(what__in=[VERSION, CONFIG, BOOT])
+    | Q(what__in=["Progressing", UPDATING], after="False")
+    # A first reading dates a node's reboot only by the time at which it became ready again.
+    | Q(what="Ready", after="True", before=None)
+)
 
 
 class Wait(NamedTuple):
@@ -39,6 +47,13 @@ class Progress:
     waits: list[Wait]
     # An operator, a pool or a node last finished a step at this time.
     last_step: datetime
+    # The operators, pools and nodes are all known up to this time.
+    seen_until: datetime
+
+    @property
+    def is_stalled(self) -> bool:
+        """An hour in which nothing was read is no hour without a step."""
+        return self.stalls_at is not None and self.stalls_at <= self.seen_until
 
     @property
     def stalls_at(self) -> datetime | None:
@@ -63,7 +78,14 @@ def progress_of(parts: Parts) -> Progress | None:
         sum(operator_version(operator) == update.version for operator in operators),
         [*([] if update.ended else _operator_waits(parts, update)), *pools, *_node_waits(parts)],
         steps.aggregate(last=Max("time"))["last"] or update.began,
+        _seen_until(parts.cluster),
     )
+
+
+def _seen_until(cluster: Cluster) -> datetime:
+    doubts = trust_in(cluster, [SOURCE_OF[kind] for kind in (OPERATOR, POOL, NODE)]).doubts
+    times = (it.last_read or LONG_AGO for it in doubts if it.level >= Level.STALE)
+    return min(times, default=cluster.now())
 
 
 def _belongs_to(pool: Wait, update: Update) -> bool:

@@ -1,7 +1,7 @@
 """This records the changes that polled objects, and objects in files, show."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -10,20 +10,21 @@ from django.utils import timezone
 from collectors.api import follow
 from collectors.api.polling import Poll
 from collectors.clusters.models import Cluster
-from collectors.fields import NEVER, digest
-from collectors.findings.changes.moments import insert_changes, record_moments
-from collectors.findings.changes.states import Reading, end_states, record_states
+from collectors.findings.changes.moments import record_moments
+from collectors.findings.changes.states import Reading, record_states
 from collectors.findings.models import Change
 from collectors.formats.decoding import Object, text_at
-from collectors.health.states import FOLLOWED, PRESENCE, State
+from collectors.health import departures
+from collectors.health.states import FOLLOWED, change_of, created_at
 from collectors.health.updates import update_changes
-from collectors.objects.kinds import CLUSTER_VERSION, NODE, Kind
-from collectors.objects.models import StoredObject
+from collectors.objects.kinds import CLUSTER_VERSION, Kind
 from collectors.objects.sources import newest_time
 from collectors.objects.store import MAX_NAME
 from collectors.subjects.file_kinds import UNDATED, Tally
 
 MISSED = "Not every version of these objects could be read, so changes may be missing."
+NOT_YET = "These objects weren't read yet. Only their last changes of this time are known."
+_FIRST_READ_TAKES = timedelta(minutes=10)
 
 
 class Exit(NamedTuple):
@@ -38,13 +39,12 @@ def on_versions_read(
     cluster, now = poll.cluster, timezone.now()
     for are_deleted, run in groupby(changes, lambda change: change.type == "DELETED"):
         if are_deleted:
-            _record_gone(kind, cluster, {kind.key_of(it.object)[1] for it in run}, now)
+            departures.record_gone(kind, cluster, (kind.key_of(it.object)[1] for it in run), now)
         else:
             _record_polled(kind, poll, list(run), now)
     if is_whole:
-        stored = StoredObject.objects.filter(cluster=cluster, group=kind.group, kind=kind.name)
-        held = _states_of(kind, cluster).filter(until=NEVER).exclude(name__in=stored.values("name"))
-        _record_gone(kind, cluster, set(held.values_list("name", flat=True)), now)
+        departures.record_unlisted(kind, cluster, now)
+    _record_late_start(poll)
 
 
 def record_polled_exits(poll: Poll, exits: Sequence[Exit]) -> None:
@@ -53,6 +53,7 @@ def record_polled_exits(poll: Poll, exits: Sequence[Exit]) -> None:
     _record_gap(
         poll, (it.change.time for it in exits if id(it.change) in new and not it.is_unbroken)
     )
+    _record_late_start(poll)
 
 
 def record_from_file(
@@ -69,6 +70,7 @@ def record_from_file(
     new += _record_updates(kind, cluster, objects)
     if cluster.is_snapshot:
         return Tally()
+    departures.end_at_capture(kind, cluster, captured_at)
     stored = len({change.name for change in new})
     return Tally(stored, len({it.state.name for it in readings}) - stored)
 
@@ -79,6 +81,8 @@ def _record_polled(kind: Kind, poll: Poll, changes: list[follow.Change], now: da
         # The write that made this version is dated more exactly than the poll that found it.
         last_read, written = _last_read(poll), newest_time(item)
         read_at = written if last_read and written and last_read <= written <= now else now
+        if type == "ADDED" and last_read and (made := created_at(item)) and made >= last_read:
+            departures.make_way(kind, poll.cluster, kind.key_of(item)[1], made)
         for change in _changes(kind, poll.cluster, item, read_at):
             change.is_polled = True
             readings.append(Reading(change, is_unbroken=type == "MODIFIED"))
@@ -100,41 +104,20 @@ def _record_gap(poll: Poll, ends: Iterable[datetime]) -> None:
         poll.record_gap(start, end, MISSED)
 
 
+def _record_late_start(poll: Poll) -> None:
+    """A source may be switched on, or permitted, long after its cluster was added."""
+    added = poll.cluster.created_at
+    if not poll.source.last_success and poll.started - added > _FIRST_READ_TAKES:
+        poll.record_gap(added, poll.started, NOT_YET)
+
+
 def _last_read(poll: Poll) -> datetime | None:
     """Objects give their times in whole seconds."""
     return poll.source.last_success and poll.source.last_success.replace(microsecond=0)
-
-
-def _record_gone(kind: Kind, cluster: Cluster, names: set[str], now: datetime) -> None:
-    for name in sorted(names):
-        if end_states(_states_of(kind, cluster).filter(name=name), now):
-            gone = _change(kind, cluster, name, State(PRESENCE, FOLLOWED[kind].gone), now)
-            gone.series, gone.until = digest(gone.series, gone.after), now
-            insert_changes(cluster, [gone])
-
-
-def _states_of(kind: Kind, cluster: Cluster) -> Any:
-    return cluster.changes.filter(lane=FOLLOWED[kind].lane, kind=kind.name)
 
 
 def _changes(kind: Kind, cluster: Cluster, item: Object, read_at: datetime) -> Iterator[Change]:
     name = text_at(item, "metadata", "name")
     for state in FOLLOWED[kind].states_of(item) if 0 < len(name) <= MAX_NAME else ():
         if state.value:
-            yield _change(kind, cluster, name, state, read_at)
-
-
-def _change(kind: Kind, cluster: Cluster, name: str, state: State, time: datetime) -> Change:
-    return Change(
-        series=digest(cluster.pk, kind.name, name, state.what),
-        time=time,
-        reported_at=state.since,
-        lane=FOLLOWED[kind].lane,
-        kind=kind.name,
-        name=name,
-        what=state.what[:MAX_NAME],
-        after=state.value[:MAX_NAME],
-        message=state.message,
-        tone=state.tone,
-        node=name if kind is NODE else "",
-    )
+            yield change_of(kind, cluster, name, state, read_at)

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from collectors.findings.models import ChangeTone, Lane
+from collectors.clusters.models import Cluster
+from collectors.fields import digest
+from collectors.findings.models import Change, ChangeTone, Lane
 from collectors.formats.decoding import Object, dig, number_at, objects_at, parse_time, text_at
 from collectors.formats.formatting import listed
 from collectors.health import nodes
 from collectors.objects.conditions import condition_among
 from collectors.objects.kinds import CLUSTER_VERSION, KUBELET_CONFIG, NODE, POOL, Kind
+from collectors.objects.store import MAX_NAME
 from collectors.upgrades.kinds import OPERATOR
 
 # These are the names of the states that aren't conditions.
@@ -18,10 +21,15 @@ UPDATING, PRESENCE = "Updating", "presence"
 
 # A condition has these tones while it is True, and while it is False. Any other has none.
 _OK, _BUSY, _WARN, _BAD = ChangeTone.OK, ChangeTone.BUSY, ChangeTone.WARN, ChangeTone.BAD
+# The node problem detector sets these conditions.
+_NODE_PROBLEMS = (
+    *("KernelDeadlock", "ReadonlyFilesystem", "FrequentUnregisterNetDevice"),
+    *("FrequentKubeletRestart", "FrequentContainerdRestart"),
+)
 _TONES = {
     **dict.fromkeys(["Available", "Ready"], (_OK, _BAD)),
     **dict.fromkeys(["Failing", "Degraded", "NodeDegraded", "RenderDegraded"], (_BAD, _OK)),
-    **dict.fromkeys([*nodes.PRESSURES, CORDONED, PAUSED], (_WARN, _OK)),
+    **dict.fromkeys([*nodes.PRESSURES, *_NODE_PROBLEMS, CORDONED, PAUSED], (_WARN, _OK)),
     **dict.fromkeys(["Progressing", UPDATING], (_BUSY, _OK)),
     **dict.fromkeys(["Updated", "Upgradeable"], (_OK, ChangeTone.NONE)),
 }
@@ -72,7 +80,7 @@ def _kubelet_config(item: Object) -> Iterator[State]:
     settings = dig(item, "spec", "kubeletConfig")
     names = sorted(settings) if isinstance(settings, dict) else []
     message = f"It sets {listed(names, 8)}." if names else ""
-    if created := _created(item):
+    if created := created_at(item):
         yield State(PRESENCE, "Created", created, message)
     if generation := number_at(item, "metadata", "generation"):
         # The server dates each manager's last write. One of the first generation is its creation.
@@ -83,7 +91,7 @@ def _kubelet_config(item: Object) -> Iterator[State]:
 
 
 def _node(item: Object) -> Iterator[State]:
-    if created := _created(item):
+    if created := created_at(item):
         yield State(PRESENCE, "Joined", created)
     if nodes.current_config(item):
         yield State(UPDATING, str(nodes.is_updating(item)))
@@ -94,7 +102,7 @@ def _node(item: Object) -> Iterator[State]:
     yield from _conditions(item)
 
 
-def _created(item: Object) -> datetime | None:
+def created_at(item: Object) -> datetime | None:
     return parse_time(dig(item, "metadata", "creationTimestamp"))
 
 
@@ -112,3 +120,19 @@ FOLLOWED: dict[Kind, Followed] = {
     KUBELET_CONFIG: Followed(Lane.POOLS, _kubelet_config),
     NODE: Followed(Lane.NODES, _node, "Left"),
 }
+
+
+def change_of(kind: Kind, cluster: Cluster, name: str, state: State, time: datetime) -> Change:
+    return Change(
+        series=digest(cluster.pk, kind.name, name, state.what),
+        time=time,
+        reported_at=state.since,
+        lane=FOLLOWED[kind].lane,
+        kind=kind.name,
+        name=name,
+        what=state.what[:MAX_NAME],
+        after=state.value[:MAX_NAME],
+        message=state.message,
+        tone=state.tone,
+        node=name if kind is NODE else "",
+    )

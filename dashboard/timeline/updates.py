@@ -33,7 +33,6 @@ def update_story(parts: Parts, since: datetime, until: datetime) -> dict[str, An
         "progress": progress,
         "running_for": now - progress.update.began,
         "since": progress.update.began - _MARGIN,
-        "is_stalled": progress.stalls_at is not None and progress.stalls_at <= now,
         "waits": [(it, it.since and now - it.since) for it in progress.waits[:MOST_WAITS]],
         "more_waits": max(0, len(progress.waits) - MOST_WAITS),
     }

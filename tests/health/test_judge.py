@@ -2,6 +2,10 @@
 
 import pytest
 
+from collectors.clusters.models import Cluster
+from collectors.clusters.trust import with_sources
+from collectors.health.judge import judge
+from collectors.health.sources import SOURCE_OF
 from tests.answers import summaries
 from tests.health.objects import at, cluster_version, node, operator, pool
 
@@ -65,3 +69,25 @@ def test_an_update_tells_what_it_waits_for_then_stalls_then_ends(read, admin_cli
     finished = cluster_version(at(0), ended=at(80)), pool(at(80)), node(configs=UPDATING[1:] * 2)
     assert open_checks(read(*finished, captured=at(90))) == []
     assert "took 80 min" in admin_client.get("/timeline/?cluster=east").text
+
+
+def test_an_update_whose_nodes_still_reboot_has_not_stalled_at_a_first_reading(read):
+    rolling = cluster_version(at(0)), operator(), pool(at(13), updated=1, Updating=True)
+    assert open_checks(read(*rolling, node(since=at(170)), captured=at(180))) == []
+
+
+def test_an_update_does_not_stall_while_nothing_is_read(read):
+    cluster = read(cluster_version(at(0)), operator(), pool(), node(), captured=at(10))
+    cluster.access = "token"
+    cluster.save()
+    for name in set(SOURCE_OF.values()):
+        failing = {"outcome": "unreachable", "last_success": at(10)}
+        cluster.sources.update_or_create(name=name, defaults=failing)
+
+    def checks():
+        [judgement] = judge(with_sources(Cluster.objects.all())).values()
+        return [problem.check for problem in judgement.problems]
+
+    assert checks() == []
+    cluster.sources.update(last_success=at(70))
+    assert checks() == ["update-stalled"]

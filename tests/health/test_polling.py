@@ -7,6 +7,8 @@ import pytest
 import yaml
 from django.utils import timezone
 
+from collectors.clusters.models import Cluster
+from collectors.fields import NEVER
 from collectors.findings.models import Change
 from collectors.objects.models import StoredObject
 from tests.health import objects as o
@@ -134,6 +136,36 @@ def test_a_role_that_may_only_list_still_follows_a_kubelet_config(kube, connect,
         ("1", "2"),
         (None, "Deleted"),
     ]
+
+
+def test_an_object_made_again_between_two_polls_went_first_and_is_stored_once(
+    kube, connect, poll, changes
+):
+    kube.apply(first := o.node(since=this_second() - timedelta(hours=1)))
+    poll(cluster := connect(kube), "nodes")
+    kube.call("DELETE", kube.path_of(first))
+    kube.apply(again := o.node(since=this_second()))
+    poll(cluster, "nodes")
+    again["status"]["conditions"][0]["lastHeartbeatTime"] = o.stamp(this_second())
+    kube.apply(again)
+    poll(cluster, "nodes")
+    presence = [it for what, it in changes("what", "after", lane="nodes") if what == "presence"]
+    assert presence == ["Joined", "Left", "Joined"]
+    assert cluster.changes.filter(what="Ready").count() == 2
+    assert cluster.changes.filter(what="Ready", until=NEVER).count() == 1
+
+
+def test_a_node_that_only_old_files_knew_did_not_leave_just_now(kube, connect, poll, read):
+    cluster, captured = connect(kube), this_second() - timedelta(days=2)
+    Cluster.objects.update(created_at=captured)
+    cluster.refresh_from_db()
+    read(o.node("before", since=captured, Ready=False), captured=captured, into="lab")
+    poll(cluster, "nodes")
+    read(o.node("after", since=captured, Ready=False), captured=captured, into="lab")
+    ends = cluster.changes.filter(lane="nodes").values_list("name", "what", "until")
+    assert sorted(ends) == [("after", "Ready", captured), ("before", "Ready", captured)]
+    # The first poll came two days after the cluster was added.
+    assert cluster.gaps.get(source="nodes").start == captured
 
 
 def test_pods_are_read_only_with_the_switch_and_its_own_role(kube, connect, poll, changes):

@@ -28,7 +28,8 @@ def record_closed(cluster: Cluster, findings: Sequence[Finding], time: datetime)
     changes = [_change(finding, time, time, CLOSED) for finding in findings]
     for change in changes:
         change.before, change.tone = OPEN, ChangeTone.OK
-    end_states(Change.objects.filter(series__in=ids_in([it.series for it in changes])), time)
+    series = ids_in([it.series for it in changes])
+    end_states(Change.objects.filter(series__in=series, until=NEVER), time)
     insert_changes(cluster, changes)
 
 

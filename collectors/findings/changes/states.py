@@ -7,10 +7,11 @@ from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Greatest
 
 from collectors.clusters.models import Cluster
-from collectors.fields import NEVER
+from collectors.fields import NEVER, MomentField
 from collectors.findings.changes.moments import insert_changes
 from collectors.findings.models import Change
 from collectors.storage.bulk import ids_in
@@ -49,6 +50,8 @@ def record_states(cluster: Cluster, readings: Sequence[Reading], now: datetime) 
         if is_new:
             _insert(state, rows)
             recorded.new.append(state)
+        if state.is_polled:
+            rows[-1].until = NEVER  # The object exists, even if it was once taken to be gone.
         if state.is_polled and state.reported_at and last_polled and not is_unbroken:
             recorded.after_a_break.append(state)
     for row, links in stored:
@@ -59,8 +62,8 @@ def record_states(cluster: Cluster, readings: Sequence[Reading], now: datetime) 
 
 
 def end_states(states: QuerySet[Change], time: datetime) -> int:
-    """End those of these states that still hold, as when their object is deleted."""
-    return states.filter(until=NEVER).update(until=time)
+    """End the states at this time, as when their object is deleted. None ends before it began."""
+    return states.update(until=Greatest("time", Value(time, MomentField())))
 
 
 def _place_polled(
