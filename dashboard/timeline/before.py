@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from pydantic import Field
 
 from collectors.clusters.models import Cluster
+from collectors.events.models import Pattern
 from collectors.health.parts import parts_of
 from dashboard.events.filters import Digest
 from dashboard.timeline.evidence import LANES, Evidence
@@ -31,7 +32,7 @@ class BeforeParams(ClusterParams):
     namespace: str = ""
     name: str = ""
     node: str = ""
-    # In place of an object, this takes that of the pattern's first event.
+    # In place of an object, this takes that of the event with which the pattern's group began.
     pattern: Digest | None = None
 
 
@@ -66,6 +67,8 @@ def _context(request: HttpRequest, params: BeforeParams) -> dict[str, Any]:
         "others": others[:MOST_LISTED],
         "listed": len(related[:MOST_LISTED] + others[:MOST_LISTED]),
         "unseen": [info.title for lane, info in LANES.items() if evidence.gaps(lane)],
+        "unread": [info.title for lane, info in LANES.items() if evidence.why_unread(lane)],
+        "most_searched": MOST_SEARCHED,
         "later": params.at + timedelta(minutes=params.minutes / 4),
     }
 
@@ -73,7 +76,12 @@ def _context(request: HttpRequest, params: BeforeParams) -> dict[str, Any]:
 def _focus(cluster: Cluster, params: BeforeParams) -> Focus | None:
     about: Any = params.kind, params.namespace, params.name, params.node
     if params.pattern is not None:
-        events = cluster.events.filter(pattern__digest=params.pattern).order_by("first_seen")
+        group = Pattern.objects.filter(digest=params.pattern)
+        alike = cluster.events.filter(
+            first_seen=params.at, reason__in=group.values("reason"), kind__in=group.values("kind")
+        )
+        own = cluster.events.filter(pattern__digest=params.pattern)
+        events = (alike if alike.exists() else own).order_by("first_seen", "pk")
         about = events.values_list("kind", "namespace", "object", "node").first() or about
     return Focus(parts_of([cluster])[0], *about) if any(about) else None
 

@@ -1,16 +1,20 @@
 """This says what each lane's data rests on, when it is missing, and why a lane is empty."""
 
 from copy import copy
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from django.db.models import Q
+from django.utils import timezone
 from django.utils.functional import cached_property
 
-from collectors.clusters.models import Cluster, State
+from collectors.clusters.models import State
 from collectors.clusters.trust import trust_in, with_sources
 from collectors.findings.models import Lane
 from collectors.health.sources import SOURCE_OF
 from collectors.objects.kinds import CLUSTER_VERSION, NODE, POOL, Kind
 from collectors.objects.models import Listing
+from collectors.policies.models import Template
 from collectors.upgrades.kinds import OPERATOR, POD
 from dashboard.timeline.window import Window
 from dashboard.web.gaps import Unseen, joined_gaps
@@ -50,7 +54,20 @@ class Evidence:
         if sources and added and len(added) == len(self.clusters) and since < min(added):
             why = "Not watched yet. Only what the objects still told of this time is known."
             gaps.append(Unseen(since, min(*added, until), why))
+        if (kept := self._kept_since) and since < kept:
+            why = "Retention has deleted the changes of this time, but for states that still hold."
+            gaps.append(Unseen(since, min(kept, until), why))
         return sorted(gaps)
+
+    def why_unread(self, lane: Lane) -> str:
+        """Say why one cluster's lane isn't read at all, if that is so."""
+        info, [cluster, *others] = LANES[lane], self.clusters
+        if others or not info.sources:
+            return ""
+        if cluster.is_snapshot:
+            return "" if self._is_in_files(lane) else "Not in the files."
+        status = cluster.statuses.get(info.sources[0])
+        return status.explanation if status and status.state == State.NOT_INSTALLED else ""
 
     def why_empty(self, lane: Lane) -> str:
         """Say why a lane has nothing. It claims "No changes" only if they would have been seen."""
@@ -60,16 +77,30 @@ class Evidence:
         if others or not info.sources:
             return "No changes are stored."
         if cluster.is_snapshot:
-            is_read = info.kind is None or info.kind.name in self._kinds_read
-            return "No changes in the files." if is_read else "Not in the files."
-        return self._why_not_polled(cluster, info) or "No changes."
-
-    def _why_not_polled(self, cluster: Cluster, info: LaneInfo) -> str:
+            return self.why_unread(lane) or "No changes in the files."
         if not (trust := trust_in(cluster, info.sources)).is_complete:
             return f"None known. {trust.brief}."
-        status = cluster.statuses.get(info.sources[0])
-        return status.explanation if status and status.state == State.NOT_INSTALLED else ""
+        whole = "No changes in the time that was seen." if self.gaps(lane) else "No changes."
+        return self.why_unread(lane) or whole
+
+    def _is_in_files(self, lane: Lane) -> bool:
+        [cluster], kind = self.clusters, LANES[lane].kind
+        if kind:
+            return kind.name in self._kinds_read
+        if lane == Lane.WARNINGS:
+            return cluster.events.exists()
+        held = Q(cluster=cluster)
+        for hub, name in self.window.places.on_hubs:
+            held |= Q(cluster=hub, managed_cluster=name)
+        return Template.objects.filter(held).exists()
 
     @cached_property
     def _kinds_read(self) -> set[str]:
         return set(Listing.objects.filter(cluster=self.clusters[0]).values_list("kind", flat=True))
+
+    @cached_property
+    def _kept_since(self) -> datetime | None:
+        """Return the time before which retention applies to any of the clusters."""
+        days = [it.retention_days for it in self.clusters if not it.is_snapshot]
+        # The range is a moment older than this, and a day's retention mustn't shade its edge.
+        return timezone.now() - timedelta(days=min(days), minutes=1) if days else None

@@ -119,4 +119,6 @@ def _calls_for_a_look(row: _Drawn, is_change: bool) -> bool:
     """A finding that was open all along is no news, and nor is a condition that is well."""
     if not is_change or is_first_seen(row):
         return row.tone > ChangeTone.OK and row.lane != Lane.FINDINGS
+    if row.tone == ChangeTone.NONE and row.before is not None:
+        return True  # A condition turned, and it isn't known to be harmless.
     return row.tone > ChangeTone.OK or row.after not in ("True", "False", "Unknown", "Compliant")

@@ -45,7 +45,7 @@ class Window:
     def of(cls, places: Places, params: TimelineParams) -> "Window":
         """With no times, this is the last day, or all of one object's history.
 
-        A snapshot's day is cut down to the part in which anything changed.
+        A snapshot's day is cut down to the part that has any changes or warnings.
         """
         if params.range and (params.since or params.until):
             raise BadParameters(range="Give a preset or exact times, not both.")
@@ -55,14 +55,20 @@ class Window:
         since = max(params.since or since, LONG_AGO)
         is_snapshot = all(cluster.is_snapshot for cluster in places.clusters)
         if not params.since and (is_all or (is_snapshot and not params.range)):
-            changes = changes_in(places, params).filter(time__gte=since, time__lt=until)
-            if first := changes.aggregate(it=Min("time"))["it"]:
+            if first := cls(places, params, since, until)._first_time(is_snapshot):
                 since = first - max(_SHORTEST - (until - first), (until - first) / 30)
             else:
                 since = until - RANGES[USUAL]
         if until <= since:
             raise BadParameters(since="This must be before the end of the range.")
         return cls(places, params, max(since, LONG_AGO), until)
+
+    def _first_time(self, with_warnings: bool) -> datetime | None:
+        first = [self.changes().aggregate(it=Min("time"))["it"]]
+        if with_warnings and Lane.WARNINGS in self.lanes:
+            began = self.warnings.events_to_count().aggregate(it=Min("first_seen"))["it"]
+            first.append(began and max(began, self.since))
+        return min(filter(None, first), default=None)
 
     @property
     def is_live(self) -> bool:

@@ -8,6 +8,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from collectors.clusters.models import Cluster
 from collectors.samples import loading
 from tests.events.fixtures import event
 from tests.health.objects import at, node, operator, pod, stamp
@@ -104,7 +105,10 @@ def test_odd_parameters_get_an_answer_or_a_clear_error(read, admin_client):
 
 def test_an_unread_lane_never_says_that_nothing_changed(read, admin_client):
     cluster = read(node())
-    assert "Not in the files." in admin_client.get("/timeline/?cluster=east&lane=operators").text
+    lanes = admin_client.get("/timeline/?cluster=east").context["chart"].lanes
+    unread = ["Version", "Operators", "Pools", "Containers", "Policies", "Warnings"]
+    assert [it.title for it in lanes if it.why_empty == "Not in the files."] == unread
+    assert admin_client.get("/timeline/before/?at=now").context["unread"] == unread
     cluster.access = "token"
     cluster.save()
     [lane] = admin_client.get("/timeline/?cluster=east&lane=operators").context["chart"].lanes
@@ -113,6 +117,37 @@ def test_an_unread_lane_never_says_that_nothing_changed(read, admin_client):
         True,
     )
     assert "wasn't seen" in downloaded(admin_client, "/timeline/?cluster=east&format=md")
+
+
+def test_a_time_past_retention_is_shaded(read, admin_client):
+    read(node())
+    Cluster.objects.update(access="token", created_at=at(-9000), retention_days=1)
+    old = f"/timeline/?since={stamp(at(-60))}&until={stamp(at(-30))}"
+    lanes = admin_client.get(old).context["chart"].lanes
+    assert all(any("Retention" in why for *_, why in lane.gaps) for lane in lanes)
+    assert "Retention" not in admin_client.get("/timeline/?range=24h").text
+
+
+def test_a_snapshots_day_keeps_the_warnings_that_came_before_its_first_change(read, admin_client):
+    read(node(since=at(58)), event(first=at(-120)))
+    [noisiest] = admin_client.get("/clusters/east/").context["noisiest"]
+    assert noisiest.example.reason == "BackOff"
+
+
+def test_just_before_a_group_is_about_the_object_on_which_it_began(read, admin_client):
+    common = event("common", first=at(20), last=at(30), count=9, about="Pod/late")
+    read(event("rare", first=at(10), about="Pod/early", message="It is another"), common)
+    [link] = re.findall(
+        r'href="(/timeline/before/[^"]*pattern=[^"]*)"', admin_client.get("/clusters/east/").text
+    )
+    assert admin_client.get(html.unescape(link)).context["focus"].name == "early"
+
+
+def test_a_condition_that_is_not_known_to_be_harmless_is_not_folded_away(read, admin_client):
+    read(node("turned", Odd=False), node("a"), node("b"), captured=at(1))
+    read(node("turned", since=at(5), Odd=True), node("locked", KernelDeadlock=True))
+    [lane] = admin_client.get("/timeline/?lane=nodes").context["chart"].lanes
+    assert {line.title for line in lane.shown} == {"turned", "locked"}
 
 
 @pytest.mark.django_db(transaction=True)
