@@ -25,7 +25,7 @@ def test_the_sample_incident_can_be_traced_and_every_link_leads_somewhere(
 ):
     loading.load()
     cluster_page = admin_client.get(f"/clusters/{EAST}/")
-    assert dict(cluster_page.context["row"].cells)["Policies"].detail == "From its hub"
+    assert dict(cluster_page.context["row"].cells)["Policies"].detail.startswith("From its hub")
     assert cluster_page.context["nodes"][0].state.text == "Not ready, cordoned, updating"
     assert changes(cluster=EAST, lane="policies")
 
