@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from collectors.clusters.models import Cluster, SourceStatus, State
+from collectors.clusters.models import Cluster, State
 from collectors.clusters.trust import HUB_CLUSTERS, NOT_CONNECTED, ON_HUB
-from collectors.hubs import proxy
 from collectors.hubs.blame import SHARED_FAILURES
 from collectors.hubs.models import member_of
 from collectors.subjects.judgement import Problem, Severity
@@ -12,14 +11,11 @@ from collectors.subjects.summary import Summary, Tone
 
 UNAVAILABLE = "unavailable"
 
-_PROXIED_FIXES = {
+# On such a cluster, these take the place of the usual fixes.
+FIXES = {
     State.UNREACHABLE: "Check the cluster-proxy add-on on the cluster, and its API server.",
     State.UNAUTHORIZED: "Check the conditions of its ManagedServiceAccount, on the hub.",
     State.FORBIDDEN: "Apply deploy/hub/policy.yaml on the hub, which gives each cluster the role.",
-}
-_HUB_FIXES = {
-    (proxy.SOURCE.name, State.FORBIDDEN): f"Apply {proxy.ROLE} on the hub.",
-    (proxy.SOURCE.name, State.ERROR): "Check that the proxy runs, and its URL and CA certificate.",
 }
 
 
@@ -66,10 +62,3 @@ def is_excused(cluster: Cluster, state: State) -> bool:
         return state == State.STALE and is_cut_off
     is_hub_asked = cluster.hub is not None and not cluster.hub.paused
     return member.is_unavailable or (is_hub_asked and not member.is_at_fault)
-
-
-def fix_for(cluster: Cluster, failing: SourceStatus) -> str:
-    """Return the fix where a hub makes it another than the usual one, and otherwise ""."""
-    if cluster.is_discovered:
-        return _PROXIED_FIXES.get(failing.state, "")
-    return _HUB_FIXES.get((failing.name, failing.state), "")

@@ -7,6 +7,7 @@ from django.db.models import prefetch_related_objects
 
 from collectors.clusters.models import Cluster, SourceStatus, State
 from collectors.formats.formatting import listed
+from collectors.hubs import proxy
 from collectors.sources import discovered
 from collectors.subjects.judgement import Judgement, Problem, Severity
 from collectors.subjects.summary import Summary, Tone
@@ -49,6 +50,12 @@ CHECKS = {
         "{source} can't be read",
         "Mend the cause that the message names, then choose “Poll now” on the cluster's page.",
     ),
+}
+# For these sources in these states, the fix is another than the check's.
+_FIXES = {
+    ("pods", State.FORBIDDEN): "Apply deploy/rbac-pods.yaml, or switch “Watch Pods” off.",
+    (proxy.SOURCE.name, State.FORBIDDEN): f"Apply {proxy.ROLE} on the hub.",
+    (proxy.SOURCE.name, State.ERROR): "Check that the proxy runs, and its URL and CA certificate.",
 }
 
 
@@ -104,14 +111,14 @@ def _problems(cluster: Cluster) -> Iterator[Problem]:
 
 
 def _problem(cluster: Cluster, check: Check, failing: list[SourceStatus]) -> Problem:
-    first = failing[0]
+    first, usual_fixes = failing[0], discovered.FIXES if cluster.is_discovered else {}
     kind, name = ("Cluster", cluster.name) if check.is_cluster_wide else ("Source", first.name)
     return Problem(
         *(first.state.value, kind, "", name),
         severity=check.severity,
         title=check.title.format(source=first.kind.title),
         message=f"{listed([status.kind.title for status in failing])}: {first.explanation}",
-        fix=discovered.fix_for(cluster, first) or check.fix,
+        fix=_FIXES.get((first.name, first.state), usual_fixes.get(first.state, check.fix)),
         url=f"{cluster.get_absolute_url()}#sources",
         since=first.overdue_at if first.state == State.STALE else None,
     )

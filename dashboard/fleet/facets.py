@@ -68,7 +68,7 @@ HEALTH = ToneFacet(
         Tone.WARN: ("warning", "With warnings"),
         Tone.UNKNOWN: ("unknown", "Unknown"),
         Tone.OK: ("healthy", "Healthy"),
-        Tone.NONE: ("none", "Nothing to judge"),
+        Tone.NONE: ("none", "No nodes"),
     },
 )
 VERDICT = ToneFacet(
@@ -82,7 +82,7 @@ VERDICT = ToneFacet(
         Tone.NONE: ("none", "None to make"),
     },
 )
-TONE_FACETS = [facet for facet in (HEALTH, VERDICT) if facet.subject in subjects]
+TONE_FACETS = [HEALTH, VERDICT]
 TITLES = {**{facet.name: facet.title for facet in TONE_FACETS}, "version": "Version"}
 
 

@@ -37,6 +37,8 @@ def test_the_fleet_is_counted_by_each_facet_within_the_other_filters(admin_clien
     assert tiles(admin_client, "Version", version="4.9") == versions
     assert tiles(admin_client, "Next upgrade") == [("Blocked", 1), ("Unknown", 3), ("Ready", 1)]
     assert tiles(admin_client, "Next upgrade", version="4.16") == [("Blocked", 1), ("Unknown", 1)]
+    assert tiles(admin_client, "Health") == [("Unhealthy", 1), ("Unknown", 3), ("Healthy", 1)]
+    assert listed(admin_client, health="unhealthy") == ["west"]
     assert listed(admin_client, version="4.16", verdict="unknown") == ["hub"]
     assert listed(admin_client, hub="hub", sort="cluster") == ["east", "west"]
     assert listed(admin_client, version="4.1") == []
