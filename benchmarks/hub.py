@@ -19,9 +19,10 @@ from benchmarks.measure import RUNS, Yardstick, cost_of, report, seconds_of
 from benchmarks.pages import browsing
 from tests.hubs.objects import managed_cluster
 from tests.lab.kubernetes import Kubernetes
+from tests.lab.processes import wait_for
 from tests.lab.product import Product
 from tests.lab.programs import sample
-from tests.policies.objects import BAD, FIXED, GOOD, policy, stamp
+from tests.policies.objects import BAD, FIXED, GOOD, GROUP, policy, stamp
 
 CLUSTERS = int(os.environ.get("CLUSTERS", "3500"))
 POLICIES = 20
@@ -92,6 +93,9 @@ def full_hub(folder: Path) -> Iterator[Kubernetes]:
             kube.store.put(_entry(plural, item, now) for plural, item in stored)
         for name in "managedclusters", "policies":
             kube.apply(*filter(None, yaml.safe_load_all(sample(f"crds/{name}.yaml").read_text())))
+        # The server refuses this until it has filled its cache, which a real hub did long ago.
+        cached = f"/apis/{GROUP}/v1/namespaces/none/policies?resourceVersion=0"
+        wait_for(lambda: kube.request("GET", cached).status == 200, seconds=900)
         yield kube
 
 

@@ -11,7 +11,7 @@ from collectors.clusters.models import Cluster
 MAX_NAME_LENGTH = 100
 # A browser checks this pattern too, before it sends an upload.
 NAME_PATTERN = rf"[\-\w]{{1,{MAX_NAME_LENGTH}}}"
-NAME_RULE = f"A name has up to {MAX_NAME_LENGTH} letters, digits, - and _."
+NAME_RULE = f"A name has up to {MAX_NAME_LENGTH} letters (a to z), digits, - and _."
 
 
 def valid_name(text: str) -> str:

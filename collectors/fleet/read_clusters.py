@@ -1,6 +1,7 @@
 """This module reads one entry of the fleet file's `clusters`."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,7 +39,7 @@ class ClusterEntry(NamedTuple):
 
 def read_cluster(entry: Value) -> ClusterEntry:
     fields = entry.fields(required=["name"], optional=[*_CONNECTION_KEYS, *_OTHER_KEYS])
-    name = fields["name"].checked(_name)
+    name = _name(fields["name"])
     namespaces = (item.checked(namespace_from) for item in fields["namespaces"].each())
     columns = {
         **_NO_CONNECTION,
@@ -57,10 +58,16 @@ def read_cluster(entry: Value) -> ClusterEntry:
     return ClusterEntry(name, columns, groups, _discovery(fields))
 
 
-def _name(text: str) -> str:
-    if Cluster.objects.filter(access=Cluster.Access.SNAPSHOT, name__iexact=valid_name(text)):
-        raise ValueError(f"“{text}” is a snapshot, which can't be polled. Choose another name.")
-    return text
+def _name(value: Value) -> str:
+    name = value.checked(valid_name)
+    if name.lower() in value.document.once("snapshots", _snapshot_names):
+        raise value.mistake(f"“{name}” is a snapshot, which can't be polled. Choose another name.")
+    return name
+
+
+def _snapshot_names() -> set[str]:
+    snapshots = Cluster.objects.filter(access=Cluster.Access.SNAPSHOT)
+    return {name.lower() for name in snapshots.values_list("name", flat=True)}
 
 
 def _group(text: str) -> str:
@@ -86,11 +93,11 @@ def _connection(fields: Fields) -> dict[str, Any]:
             "token_file": _checked_file(fields["token_file"], token_in),
             "ca_file": _checked_file(fields["ca_file"], certificates_in),
         }
-    path, loaded = fields["kubeconfig"].file(), fields.mapping.document.loaded
-    if path not in loaded:
-        loaded[path] = fields["kubeconfig"].checked(lambda _: Kubeconfig.on_server(str(path)))
-    name = fields["context"].checked(loaded[path].choose)
-    context = fields["context"].checked(loaded[path].context)
+    path = fields["kubeconfig"].file()
+    load = partial(fields.mapping.document.once, path, partial(Kubeconfig.on_server, str(path)))
+    kubeconfig = fields["kubeconfig"].checked(lambda _: load())
+    name = fields["context"].checked(kubeconfig.choose)
+    context = fields["context"].checked(kubeconfig.context)
     return {
         "access": Cluster.Access.FILE,
         "kubeconfig_path": str(path),

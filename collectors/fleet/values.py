@@ -1,11 +1,11 @@
 """These classes read typed values from a fleet file, and give each mistake its line."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from collectors.clusters.typed_values import label_from
 from collectors.formats.safeyaml import (
@@ -31,8 +31,13 @@ class Document:
     """All the values of one file share this."""
 
     folder: Path
-    # Thousands of entries may name one kubeconfig. This holds each file's content by its path.
-    loaded: dict[Path, Any] = field(default_factory=dict)
+    _loaded: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, load: Callable[[], Result]) -> Result:
+        """Load a thing once for the file, such as a kubeconfig that thousands of entries name."""
+        if key not in self._loaded:
+            self._loaded[key] = load()
+        return cast(Result, self._loaded[key])
 
 
 @dataclass(frozen=True)

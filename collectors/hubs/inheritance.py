@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from collectors.clusters.models import Cluster
+from collectors.clusters.models import Cluster, ClusterQuerySet
 from collectors.findings.validity import mark_outdated
 from collectors.hubs.models import Member
 from collectors.storage.bulk import ids_in
@@ -17,6 +17,12 @@ COLUMNS = ("poll_interval", "retention_days")
 def inheritance_of(hub: Cluster) -> dict[str, Any]:
     """Return what the hub hands down, as it is stored now."""
     return _settings_of([hub.pk])[hub.pk]
+
+
+def hand_down_from(clusters: ClusterQuerySet) -> None:
+    """Pass on the changes of those of these clusters that are hubs."""
+    for hub in clusters.filter(name__in=Member.objects.values("hub_name")):
+        hand_down(hub)
 
 
 @transaction.atomic

@@ -14,7 +14,7 @@ from django.template.response import TemplateResponse
 from collectors.clusters.models import Cluster, ClusterQuerySet, Source
 from collectors.findings.validity import mark_changed_on_hub, mark_outdated
 from collectors.formats.formatting import counted
-from collectors.hubs.inheritance import hand_down
+from collectors.hubs.inheritance import hand_down_from
 from collectors.storage.bulk import ids_in
 from dashboard.clusters import fields
 
@@ -49,8 +49,7 @@ class LimitForm(forms.Form):
     def change(self, clusters: ClusterQuerySet) -> None:
         clusters.limit_to([group.pk for group in self.cleaned_data["groups"]])
         mark_outdated(clusters.only("pk"), "policies")  # Its rollups are kept by audience.
-        for hub in clusters.filter(pk__in=Cluster.objects.all().discovered().values("hub")):
-            hand_down(hub)
+        hand_down_from(clusters)
 
 
 @admin.action(description="Poll now", permissions=["change"])

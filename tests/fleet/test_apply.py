@@ -137,6 +137,7 @@ def test_pruning_pauses_only_what_a_file_managed_and_keeps_its_history(apply):
         ("{kubeconfig: fleet.kubeconfig}", "`name` is missing."),
         ("{name: east, kubeconfig: fleet.kubeconfig, context: x}", "has no context “x”"),
         ("east", "clusters: Give a mapping"),
+        ("{name: east, kubeconfig: east.token}", "isn't a mapping with clusters"),
         ("{name: east}}", "This isn't valid YAML"),
     ],
 )
@@ -155,6 +156,8 @@ def test_a_mistake_is_reported_with_its_line_and_nothing_is_applied(apply, entry
 def test_every_faulty_entry_is_reported_and_an_empty_file_prunes_nothing(apply):
     with pytest.raises(CommandError, match=r"yaml:6: interval.*\n.*yaml:16: pods"):
         apply(FLEET.replace("30", "1").replace("true", "maybe"))
+    with pytest.raises(CommandError, match=r"yaml:1: .* Markdown fence"):
+        apply(f"```yaml\n{FLEET}```\n")
     with pytest.raises(CommandError, match="yaml:1: The file is empty"):
         apply("# clusters:\n", "--prune")
 

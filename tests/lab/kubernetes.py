@@ -186,7 +186,7 @@ class Kubernetes:
 
     def _wait_until_listed(self, crd):
         version = next(it["name"] for it in crd["versions"] if it["served"])
-        path = f"/apis/{crd['group']}/{version}/{crd['names']['plural']}"
+        path = f"/apis/{crd['group']}/{version}/{crd['names']['plural']}?limit=1"
         wait_for(lambda: self.request("GET", path).status == 200)
         wait_for(lambda: crd["group"] in {it["name"] for it in self.call("GET", "/apis")["groups"]})
 

@@ -49,6 +49,8 @@ class Parser:
         lines = self._text.recent_lines()
         if re.match(rb" *\t", lines.get(line, b"")):
             return YAMLError("a tab indents this line; YAML takes only spaces", line)
+        if lines.get(line, b"").startswith(b"```"):
+            return YAMLError("a Markdown fence (```) was copied too; remove this line", line)
         for number in range(line, line - 4, -1):  # The parser may stumble a little later.
             if _NO_BREAK_SPACE.match(lines.get(number, b"")):
                 return YAMLError("a no-break space, as web pages have; type a plain one", number)
