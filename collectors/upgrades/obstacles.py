@@ -37,7 +37,7 @@ class Rule:
     title: str
     fix: str
     _: KW_ONLY
-    # This is the normal state between upgrades, so its finding has only the severity `info`.
+    # This is normal between upgrades or during one, so its finding has only the severity `info`.
     is_routine: bool = False
     # Another subject or check already reports this as a finding.
     is_reported_elsewhere: bool = False

@@ -1,6 +1,7 @@
 """This check reads what ClusterVersion says: its conditions, its overrides and its offers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from collectors.formats.decoding import Object, objects_at, text_at
 from collectors.formats.formatting import listed
@@ -34,6 +35,8 @@ INVALID = Rule("invalid", Result.BLOCK, "ClusterVersion is invalid", _MEND)
 UNFINISHED = Rule(
     "update-unfinished", Result.BLOCK, "An update has not finished", "Wait for it, or repair it."
 )
+# The health subject reports an update that stalls or fails.
+UNDER_WAY = replace(UNFINISHED, is_routine=True)
 OVERRIDE = Rule(
     "override",
     Result.BLOCK,
@@ -79,7 +82,7 @@ def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
 def _refusals(item: Object, route: Route) -> Iterator[Obstacle]:
     if (upgradeable := condition(item, "Upgradeable")).status == "False" and not route.is_patch:
         yield NOT_UPGRADEABLE.on(item, upgradeable.explanation)
-    for rule, name in ((FAILING, "Failing"), (INVALID, "Invalid"), (UNFINISHED, "Progressing")):
+    for rule, name in ((FAILING, "Failing"), (INVALID, "Invalid"), (UNDER_WAY, "Progressing")):
         if (found := condition(item, name)).status == "True":
             yield rule.on(item, found.explanation)
     for latest in objects_at(item, "status", "history")[:1]:

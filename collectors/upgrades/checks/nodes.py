@@ -1,13 +1,15 @@
 """This check finds nodes that are not ready, or are cordoned."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from collectors.formats.decoding import Object, dig
 from collectors.formats.formatting import counted
 from collectors.formats.labels import labels_of
 from collectors.objects.conditions import condition
-from collectors.objects.kinds import NODE
+from collectors.objects.kinds import NODE, POOL
 from collectors.upgrades.check import Check
+from collectors.upgrades.checks.pools import is_rolling_out
 from collectors.upgrades.facts import Facts
 from collectors.upgrades.obstacles import Obstacle, Result, Rule
 from collectors.upgrades.route import Route
@@ -36,6 +38,9 @@ def is_control_plane(node: Object) -> bool:
 
 def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
     """On OpenShift, the `pools` check says whether such nodes hold their pool up."""
+    # A rollout drains and reboots each node in turn. The health subject reports any that stay down.
+    is_routine = any(map(is_rolling_out, facts.items(POOL)))
+    not_ready, cordoned = (replace(it, is_routine=is_routine) for it in (NOT_READY, CORDONED))
     for node in facts.items(NODE):
         ready = condition(node, "Ready")
         message = f"Ready={ready.status}: {ready.explanation}"
@@ -44,9 +49,9 @@ def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
         elif ready.status != "True" and is_control_plane(node) and not facts.is_openshift:
             yield CONTROL_PLANE.on(node, f"kubeadm refuses to upgrade. {message}")
         elif ready.status != "True":
-            yield NOT_READY.on(node, f"It can take no pods from a drained node. {message}")
+            yield not_ready.on(node, f"It can take no pods from a drained node. {message}")
         if dig(node, "spec", "unschedulable") is True:
-            yield CORDONED.on(node, "It can take no pods from a drained node.")
+            yield cordoned.on(node, "It can take no pods from a drained node.")
 
 
 def evidence(facts: Facts, route: Route) -> str:

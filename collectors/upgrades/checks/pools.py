@@ -37,7 +37,10 @@ FULL = Rule(
     "Pool {object} may take no more nodes down",
     "Uncordon or repair its nodes, or raise its `maxUnavailable`.",
 )
-UPDATING = Rule("pool-updating", Result.WARN, "Pool {object} is updating", "Wait for it to finish.")
+UPDATING = Rule(
+    *("pool-updating", Result.WARN, "Pool {object} is updating", "Wait for it to finish."),
+    is_routine=True,
+)
 UNREPORTED = Rule(
     "pool-unreported",
     Result.UNKNOWN,
@@ -65,6 +68,14 @@ def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
             yield HEALTH_CHECK_ON.on(item, "It may replace a node that is only rebooting.")
 
 
+def is_rolling_out(pool: Object) -> bool:
+    """A rollout takes nodes down by itself. A pool with only an unready node says Updating too."""
+    machines, updated = (
+        number_at(pool, "status", it) for it in ("machineCount", "updatedMachineCount")
+    )
+    return condition(pool, "Updating").status == "True" and updated < machines
+
+
 def _of_pool(item: Object) -> Iterator[Obstacle]:
     pool = parse_pool(item)
     machines, updated, unavailable = (
@@ -81,10 +92,7 @@ def _of_pool(item: Object) -> Iterator[Obstacle]:
             yield REQUIRED_PAUSED.on(item, "An update waits for this pool, and would never finish.")
         elif pool.rollout.machines != 0:
             yield PAUSED.on(item, f"An update leaves its {counted(machines, 'node')} behind.")
-    # A rollout takes nodes down by itself, and a pool with an unready node says Updating too.
-    elif unavailable >= (most := pool.at_a_time(machines)) and not (
-        is_updating and updated < machines
-    ):
+    elif unavailable >= (most := pool.at_a_time(machines)) and not is_rolling_out(item):
         down = f"{unavailable:,} of its {counted(machines, 'node')} can't take pods"
         yield FULL.on(item, f"{down}, and it allows {most:,}, so it would update none.")
     elif is_updating and pool.rollout.state != "degraded":
