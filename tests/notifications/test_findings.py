@@ -18,7 +18,7 @@ from collectors.notifications.saving import save_rule
 from collectors.removals.models import Waiver
 from collectors.subjects.judgement import Severity
 from collectors.subjects.registry import subjects
-from tests.findings.conftest import polled, problem
+from tests.findings.conftest import Script, polled, problem
 from tests.notifications.conftest import ORIGIN, links_in
 from tests.removals.fleet import add_log
 from tests.removals.made import APP, audit_event
@@ -282,6 +282,18 @@ def test_a_rule_takes_what_a_hub_finds_on_the_clusters_that_it_chooses(worker, a
     assert "Clusters (2): east and west" in by_label["message"]
     assert "big-pods is wrong" in admin_client.get(links_in(by_label)[0]).text
     assert by_name["title"] == "New: big-pods is wrong, on east"
+
+
+def test_a_fault_that_two_subjects_find_is_told_once(worker, east, monkeypatch):
+    health = Script()
+    monkeypatch.setitem(subjects, "health", replace(subjects["health"], judge=health))
+    for problems, news in ([problem()], "New"), ([], "Resolved"):
+        health.report(east, *problems, sources=["version"])
+        worker.report(east, *[WARNING] * len(problems))
+        worker.assess()
+        [sent] = worker.work()
+        assert sent["title"] == f"{news}: big-pods is wrong, on east"
+        assert "Severity: error" in sent["message"]
 
 
 def test_the_hourly_cap_holds_news_back_says_so_and_loses_none(worker):

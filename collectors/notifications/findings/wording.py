@@ -52,6 +52,7 @@ class Problem:
 def draft_of(
     rule: Rule, items: Sequence[Item], *, is_summary: bool = False, is_replay: bool = False
 ) -> Draft:
+    items = list(_without_repeats(items))
     problems = problems_in(items)
     shown = problems[:IN_FULL]
     # The present state says nothing about a message of last week.
@@ -97,6 +98,15 @@ def findings_link(rule: Rule, findings: Iterable[Finding], **more: Any) -> str:
     if not any(it.managed_cluster for it in findings):
         filters |= {"cluster": rule.clusters, "label": rule.labels}
     return link("/findings/", **{**filters, **more})
+
+
+def _without_repeats(items: Iterable[Item]) -> Iterator[Item]:
+    """Two subjects may find one fault, such as a node that is down. Only the worse one is kept."""
+    subject_of: dict[tuple[object, ...], str] = {}
+    for news, it in sorted(items, key=lambda it: (it.finding.severity_rank, it.finding.subject)):
+        fault = news, it.cluster_id, it.kind, it.namespace, it.name, it.title
+        if subject_of.setdefault(fault, it.subject) == it.subject:
+            yield Item(news, it)
 
 
 def _title(items: Sequence[Item], is_summary: bool) -> str:
