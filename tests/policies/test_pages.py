@@ -43,8 +43,8 @@ def fleet(hub, read):
 def test_the_table_leads_with_the_answer_and_explains_each_episode(fleet, words):
     text = words()
     assert (
-        "2 of 3 policies are not compliant Report for an auditor CSV 72 compliance events in the last 24 hours"
-        in text
+        "2 of 3 policies are not compliant Report for an auditor CSV "
+        "72 compliance events in the last 24 hours" in text
     )
     assert "Flood: OLM keeps rewording one conflict ops.flood on east. 60 events in 59 s" in text
     assert "Flap: An enforcing policy is fighting a controller ops.fight on east. 5 falls" in text
