@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.utils.http import urlencode
 
-from collectors.formats.decoding import Object
+from collectors.formats.decoding import Object, dig, parse_time
 from collectors.formats.formatting import listed
 from collectors.health import nodes
 from collectors.health.parts import Parts, name_of
@@ -18,8 +18,10 @@ from collectors.subjects.judgement import Problem, Severity
 from collectors.upgrades.kinds import OPERATOR
 
 STALLED, NOT_READY = "update-stalled", "node-not-ready"
-# A node that is taking a new config may be down for this long before that is a fault.
-REBOOT_TAKES = timedelta(minutes=20)
+# A new node's kubelet says this until the network plugin's pod has started on it.
+_AWAITS_NETWORK = "NetworkPluginNotReady"
+# A node that is new, or is taking a new config, may be down for this long before that is a fault.
+START_TAKES = timedelta(minutes=20)
 
 
 class Check(NamedTuple):
@@ -78,7 +80,7 @@ def condition_problems(parts: Parts) -> Iterator[Problem]:
         for item in parts.items(check.kind):
             found = (condition(item, name) for name in check.conditions)
             if failed := next((it for it in found if it.status in check.statuses), None):
-                ends = reboot_ends(item) if check.name == NOT_READY else None
+                ends = due_ready_at(item) if check.name == NOT_READY else None
                 if not ends or ends <= parts.cluster.now():
                     yield _problem(parts, check, name_of(item), failed)
 
@@ -96,11 +98,15 @@ def is_decided(parts: Parts, problem: Problem) -> bool:
     return any(condition(item, name).status in over for name in names)
 
 
-def reboot_ends(node: Object) -> datetime | None:
-    """Return the time until which a node that is down counts as rebooting for a new config."""
+def due_ready_at(node: Object) -> datetime | None:
+    """Return the time until which a node that is down counts as starting, and not as failed."""
     ready = condition(node, "Ready")
-    is_rebooting = ready.status != "True" and nodes.is_updating(node)
-    return ready.since + REBOOT_TAKES if is_rebooting and ready.since else None
+    if ready.status == "True":
+        return None
+    if nodes.is_updating(node):
+        return ready.since and ready.since + START_TAKES
+    joined = parse_time(dig(node, "metadata", "creationTimestamp"))
+    return joined + START_TAKES if joined and _AWAITS_NETWORK in ready.message else None
 
 
 def stall_problem(parts: Parts, progress: Progress) -> Problem:

@@ -6,7 +6,7 @@ from functools import partial
 
 from collectors.clusters.models import Cluster
 from collectors.formats.formatting import counted, listed
-from collectors.health.checks import condition_problems, is_decided, reboot_ends, stall_problem
+from collectors.health.checks import condition_problems, due_ready_at, is_decided, stall_problem
 from collectors.health.parts import OPENSHIFT_KINDS, Parts, name_of, parts_of
 from collectors.health.progress import Progress, progress_of
 from collectors.health.sources import SOURCE_OF
@@ -35,7 +35,7 @@ def _judgement(parts: Parts) -> Judgement:
     problems, now = list(condition_problems(parts)), cluster.now()
     if progress and progress.is_stalled:
         problems.append(stall_problem(parts, progress))
-    deadlines = [*map(reboot_ends, parts.items(NODE)), progress.stalls_at if progress else None]
+    deadlines = [*map(due_ready_at, parts.items(NODE)), progress.stalls_at if progress else None]
     coming = [time for time in deadlines if time and time > now and not cluster.is_snapshot]
     summary, counts = _summary(parts, problems, progress), Counter(it.severity for it in problems)
     is_whole = not _unknowns(parts)
@@ -64,8 +64,8 @@ def _summary(parts: Parts, problems: list[Problem], progress: Progress | None) -
         return Summary(Tone.NONE, "No nodes", url)
     if progress:
         return Summary(Tone.OK, "Updating", url, progress.update.title)
-    if rebooting := sum(bool(reboot_ends(node)) for node in parts.items(NODE)):
-        return Summary(Tone.OK, "Updating", url, f"{counted(rebooting, 'node')} rebooting")
+    if starting := sum(bool(due_ready_at(node)) for node in parts.items(NODE)):
+        return Summary(Tone.OK, "Updating", url, f"{counted(starting, 'node')} starting")
     counts = [counted(nodes, "node"), *[counted(operators, "operator")] * bool(operators)]
     return Summary(Tone.OK, "Healthy", url, ", ".join(counts))
 
@@ -78,6 +78,6 @@ def _unknowns(parts: Parts) -> str:
         name_of(item)
         for kind, name in ((NODE, "Ready"), (OPERATOR, "Available"))
         for item in parts.items(kind)
-        if condition(item, name).status not in ("True", "False") and not reboot_ends(item)
+        if condition(item, name).status not in ("True", "False") and not due_ready_at(item)
     ]
     return f"No state is reported for {listed(silent, 2)}" if silent else ""

@@ -30,7 +30,10 @@ FIELDS: dict[Kind, Object] = {
     POOL: {"spec": {"configuration": {"name": True}}, "status": CONDITIONS},
     KUBELET_CONFIG: {"metadata": {"generation": True}},
     NODE: {
-        "metadata": {"annotations": {CURRENT_CONFIG: True, DESIRED_CONFIG: True}},
+        "metadata": {
+            "creationTimestamp": True,
+            "annotations": {CURRENT_CONFIG: True, DESIRED_CONFIG: True},
+        },
         "status": CONDITIONS,
     },
 }

@@ -7,7 +7,7 @@ from collectors.clusters.trust import with_sources
 from collectors.health.judge import judge
 from collectors.health.sources import SOURCE_OF
 from tests.answers import summaries
-from tests.health.objects import at, cluster_version, node, operator, pool
+from tests.health.objects import at, cluster_version, node, operator, pool, stamp
 
 UPDATING = "rendered-old", "rendered-new"
 
@@ -17,7 +17,16 @@ def open_checks(cluster):
     return sorted(found.values_list("check_name", flat=True))
 
 
+def joining(since):
+    item = node(since=since, Ready=False)
+    item["metadata"]["creationTimestamp"] = stamp(since)
+    item["status"]["conditions"][0]["message"] = "NetworkReady=false reason:NetworkPluginNotReady"
+    return item
+
+
 CASES = {
+    "joining": ([joining(at(58))], "Updating", []),
+    "never joined": ([joining(at(30))], "1 problem", ["node-not-ready"]),
     "well": ([node()], "Healthy", []),
     "not ready": ([node(Ready="Unknown")], "1 problem", ["node-not-ready"]),
     "pressure": ([node(DiskPressure=True, PIDPressure=True)], "2 problems", ["node-pressure"] * 2),
