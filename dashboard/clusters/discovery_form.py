@@ -33,12 +33,12 @@ class DiscoveryForm(forms.ModelForm[Cluster]):
     hub_proxy = fields.AddressField(
         "https",
         "http",
-        label="Cluster proxy URL",
+        label="Cluster proxy",
         help_text="Each cluster is polled at this URL and its name. Empty means none is polled.",
     )
     hub_proxy_ca = fields.CertificateField(
         required=False,
-        label="Proxy's CA certificate",
+        label="Cluster proxy's CA",
         help_text="On ACM, the hub's ingress CA. Empty means the system's CAs.",
     )
     service_account = forms.CharField(
