@@ -53,6 +53,19 @@ def program(package, name):
     return conda_package(package) / "bin" / name
 
 
+def npm_package(package):
+    """Return the folder of a package's own files from npm. Nothing in it is run."""
+
+    def install(folder):
+        if not shutil.which("npm"):
+            missing("needs npm on PATH: apt-get install npm")
+        folder.mkdir()
+        subprocess.run(["npm", "pack", "--silent", package], cwd=folder, check=True)
+        subprocess.run(["tar", "xzf", *folder.glob("*.tgz")], cwd=folder, check=True)
+
+    return installed(package.rpartition("/")[2], install) / "package"
+
+
 def sample(name):
     """Return a public sample file. These belong to other projects, so they lie beside the clone."""
     if not (SAMPLES / name).exists():

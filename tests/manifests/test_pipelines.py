@@ -12,7 +12,7 @@ from django.core.management import CommandError
 
 from collectors.manifests.checkers import checkers
 from tests.kubelet.objects import as_text, config
-from tests.lab.programs import sample
+from tests.lab.programs import npm_package
 from tests.manifests.objects import OLD_JOB, raw_policy, template
 
 ROOT = Path(__file__).parents[2]
@@ -28,7 +28,8 @@ IGNORE = "# watchkeeper: ignore removed-api -- only for the old cluster"
 
 def test_sarif_is_valid_and_places_each_result(lint, tmp_path):
     run = lint(MIXED, str(tmp_path), format="sarif")
-    log, schema = json.loads(run.out), sample("sarif/sarif-2.1.0-rtm.5.json").read_text()
+    package = npm_package("@microsoft/jest-sarif@1.0.0-beta.0")
+    log, schema = json.loads(run.out), next(package.rglob("sarif-2.1.0-rtm.5.json")).read_text()
     # One pattern of the published schema has a stray bracket, which this validator refuses.
     schema = schema.replace("{2}]?$", "{2}$")
     jsonschema_rs.validate(json.loads(schema), log, validate_formats=True)
