@@ -16,7 +16,7 @@ from collectors.api.outcome import Outcome, outcome_of
 from collectors.api.polling import Collector, Poll
 from collectors.clusters.models import Source, SourceStatus, State, Visit
 from collectors.clusters.models.quiet import QuietPoll
-from collectors.clusters.signals import source_state_changed
+from collectors.clusters.signals import source_state_changed, source_state_saved
 
 # Operators filter their logs by this name.
 log = logging.getLogger("collectors.api.polling")
@@ -68,7 +68,7 @@ def save_results(visit: Visit, results: Sequence[Result], save_visit: Callable[[
 
     If no poll found anything new, that row is the only one written.
     """
-    changed, unsaved = [it.poll.source for it in results if it.has_changed_state], []
+    changed, unsaved = [it.poll.source.name for it in results if it.has_changed_state], []
     for result in results:
         source, quiet = result.poll.source, result.as_quiet()
         visit.note_quiet(source.name, quiet)
@@ -81,8 +81,10 @@ def save_results(visit: Visit, results: Sequence[Result], save_visit: Callable[[
         save_visit()
         for source in unsaved:
             source.save_result()
-        for source in changed:
-            source_state_changed.send(source.cluster, source=source.name)
+        if changed:
+            source_state_changed.send(visit.cluster, sources=changed)
+    if changed:
+        source_state_saved.send(visit.cluster)
     if mended := {it.before.outcome for it in results if it.has_recovered}:
         # One repair usually mends them all, and any answer shows that the cluster lets us in.
         others = visit.cluster.sources.exclude(pk__in=[it.poll.source.pk for it in results])

@@ -2,7 +2,6 @@
 
 import random
 import time
-from collections import deque
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from datetime import timedelta
@@ -59,7 +58,7 @@ class _Visiting:
         # Stored assessments already allow for the sources that were stale before this time.
         self.known_until = min(filter(None, [visit.stale_at, timezone.now()]))
         self.jitter = random.uniform(0, backoff.MAX_JITTER)
-        self.to_start: deque[tuple[Source, Clients]] = deque()
+        self.to_start: list[tuple[Source, Clients]] = []
         self.results: list[Result] = []
         self.unsaved: set[str] = set()
         self.put_off: set[str] = set()
@@ -93,19 +92,12 @@ class _Visiting:
         return due_sources(self.visit, idle)
 
     def _add(self, sources: Iterable[Source]) -> None:
-        """The version goes first, as others depend on it. Sources that hung before go last."""
-        ordered = sorted(
-            sources,
-            key=lambda it: (
-                it.name != "version",
-                it.outcome == State.UNREACHABLE,
-                not it.kind.urgent,
-            ),
-        )
-        clients = Clients(self.visit.cluster, len(ordered))
+        added = list(sources)
+        clients = Clients(self.visit.cluster, len(added))
         self.exits.callback(clients.close, keeps_sockets=self.is_scheduled)
-        self.to_start += ((source, clients) for source in ordered)
-        self.unsaved |= {source.name for source in ordered}
+        self.unsaved |= {source.name for source in added}
+        self.to_start += ((source, clients) for source in added)
+        self.to_start.sort(key=lambda each: _place_in_line(each[0]))
 
     def _poll_for(self, seconds: float, group: TaskGroup) -> bool:
         """Start polls as places come free, and return whether all have ended in this time."""
@@ -124,7 +116,7 @@ class _Visiting:
         return not (self.to_start or group.running)
 
     def _start_next(self, group: TaskGroup) -> None:
-        source, clients = self.to_start.popleft()
+        source, clients = self.to_start.pop(0)
         is_routine = self.is_scheduled and source.is_in_routine
         poll = Poll(source, self.visit, clients, is_routine=is_routine)
         group.start(partial(self._poll, poll))
@@ -158,3 +150,8 @@ class _Visiting:
             "stale_at": min((it for it in times if it and it >= self.known_until), default=None),
             "is_unanswered": version is not None and version.outcome in UNANSWERED,
         }
+
+
+def _place_in_line(source: Source) -> tuple[bool, ...]:
+    """The version goes first, as others depend on it. Sources that hung before go last."""
+    return source.name != "version", source.outcome == State.UNREACHABLE, not source.kind.urgent

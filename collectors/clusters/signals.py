@@ -5,9 +5,12 @@ The sender of each is the cluster that it is about.
 
 from django.dispatch import Signal
 
-# These two are sent inside the transaction that made the change, with the `source`'s name.
+# This is sent inside the transaction that made the change, with the `source`'s name.
 source_data_changed = Signal()
+# This is sent inside the transaction that changed their states, with the names of the `sources`.
 source_state_changed = Signal()
+# That transaction has ended, so a receiver may now lock another cluster.
+source_state_saved = Signal()
 # A visit has changed something, or a poll in the foreground has ended. No transaction is open.
 poll_finished = Signal()
 # The cluster was deleted. Upkeep removes the bulk of its rows later.

@@ -15,8 +15,8 @@ from collectors.hubs.models import Member
 
 
 @receiver(signals.source_state_changed)
-def _tell_managed_clusters(sender: Cluster, source: str, **_: Any) -> None:
-    mark_changed_on_hub(Cluster.objects.filter(hub=sender), source)
+def _tell_managed_clusters(sender: Cluster, sources: list[str], **_: Any) -> None:
+    mark_changed_on_hub(Cluster.objects.filter(hub=sender), *sources)
 
 
 @receiver(post_save, sender=Cluster)
@@ -25,7 +25,7 @@ def _on_cluster_saved(instance: Cluster, **_: Any) -> None:
     mark_changed_on_hub(Cluster.objects.filter(hub=instance))
 
 
-@receiver(signals.source_state_changed)
+@receiver(signals.source_state_saved)
 def _tell_hub(sender: Cluster, **_: Any) -> None:
     """When a cluster behind a proxy fails or recovers, its hub reads the tokens again at once."""
     if sender.access != Cluster.Access.PROXY or sender.hub is None:

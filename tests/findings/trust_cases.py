@@ -68,7 +68,7 @@ def make_live(cluster):
 def _source(**fields):
     def cast(cluster, subject, folder):
         cluster.sources.filter(name=MAIN_SOURCE[subject]).update(**fields)
-        source_state_changed.send(cluster, source=MAIN_SOURCE[subject])  # as a poll does
+        source_state_changed.send(cluster, sources=[MAIN_SOURCE[subject]])  # as a poll does
 
     return cast
 
