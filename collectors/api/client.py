@@ -113,6 +113,10 @@ class Client:
             if not (token := text_at(page, "metadata", "continue")):
                 return
 
+    def shared_pages(self, resource: Resource) -> list[Object]:
+        """Return a short list that several sources need. A visit asks for it only once."""
+        return self.session.once.get(resource, lambda: list(self.pages(resource)))
+
     def objects(self, resource: Resource, namespace: str = "", **query: object) -> Iterator[Object]:
         for page in self.pages(resource, namespace, "", "", **query):
             yield from page["items"]

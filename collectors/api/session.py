@@ -25,11 +25,11 @@ class Session:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.watch_places = threading.Semaphore(MOST_WATCHES)
-        self._once = Once()
+        self.once = Once()
 
     @property
     def discovery(self) -> Discovery:
-        return self._once.get("discovery", self._discover)
+        return self.once.get("discovery", self._discover)
 
     @property
     def kube_system_uid(self) -> str:
@@ -80,13 +80,13 @@ class Session:
             except errors.Unauthorized:
                 if not connection.context.can_renew_credentials:
                     raise
-                self.connection = self._once.get(connection, connection.renewed)
+                self.connection = self.once.get(connection, connection.renewed)
                 response = send(self.connection)
             yield response
 
     def _get_once(self, path: str) -> Object:
         read = partial(self.read, path, {}, QUICK_SECONDS, MAX_REPLY_BYTES)
-        return self._once.get(path, lambda: decode_object(read(), path))
+        return self.once.get(path, lambda: decode_object(read(), path))
 
     def _discover(self) -> Discovery:
         """If nothing has changed since the last visit, the server answers with an empty 304."""

@@ -14,7 +14,7 @@ class SourceKind:
     max_interval: int = 86_400
     # The cluster soon forgets this data, so it is polled first when workers are behind.
     urgent: bool = False
-    # A followed source with this option is polled less often once it has long had no objects.
+    # It is polled less often once its polls have long left `has_found_objects` false.
     rests_when_empty: bool = False
     # A cluster that is limited to some namespaces gives only part of this data.
     namespaced: bool = False

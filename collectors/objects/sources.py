@@ -95,7 +95,7 @@ def _fetch(kind: Kind, poll: Poll, resource: Resource) -> Iterator[Object]:
 
 def _list_with_history(kind: Kind, poll: Poll, resource: Resource) -> list[Object]:
     """Nothing is written while every object has the same resourceVersion as before."""
-    pages, key = list(poll.client.pages(resource)), f"{resource}/listed"
+    pages, key = poll.client.shared_pages(resource), f"{resource}/listed"
     listed = [item for page in pages for item in page["items"]]
     needed = [cut_down(kind, item) for item in listed if is_needed(kind, item)]
     last_version, last_contents = poll.source.cursor.get(key, ("", None))

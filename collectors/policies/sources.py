@@ -113,6 +113,7 @@ def collect_managed_clusters(poll: Poll) -> None:
     """List every ManagedCluster, because one that has left the hub counts as unavailable too."""
     resource = poll.client.find(CLUSTERS, "managedclusters")
     present = list(map(parse_managed_cluster, poll.client.objects(resource)))
+    poll.has_found_objects = bool(present)
 
     def store() -> bool:
         left = availability.latest(poll.cluster).keys() - {each.name for each in present}
@@ -122,12 +123,14 @@ def collect_managed_clusters(poll: Poll) -> None:
     poll.store_if_changed("availability", present, store)
 
 
-_followed = partial(Collector, collect=collect, rests_when_empty=True)
+_resting = partial(Collector, collect=collect, rests_when_empty=True)
 # A busy resource's cursor may not last two minutes.
 SOURCES = [
-    _followed("policies", "OCM policies", max_interval=60, namespaced=True, urgent=True),
-    Collector("managedclusters", "Managed clusters", collect_managed_clusters, max_interval=60),
-    _followed("subscriptions", "OLM Subscriptions", max_interval=60, namespaced=True),
-    _followed("policyreports", "Policy reports", max_interval=60, namespaced=True),
-    _followed("constraints", "Gatekeeper constraints"),
+    _resting("policies", "OCM policies", max_interval=60, namespaced=True, urgent=True),
+    _resting(
+        "managedclusters", "Managed clusters", collect=collect_managed_clusters, max_interval=60
+    ),
+    _resting("subscriptions", "OLM Subscriptions", max_interval=60, namespaced=True),
+    _resting("policyreports", "Policy reports", max_interval=60, namespaced=True),
+    _resting("constraints", "Gatekeeper constraints"),
 ]

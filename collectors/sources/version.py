@@ -53,7 +53,8 @@ def _poll_openshift(poll: Poll) -> None:
     """A cluster with no ClusterVersion, such as MicroShift, counts as plain Kubernetes."""
     found: Object = {}
     with suppress(NotInstalled):
-        found = next(poll.client.objects(poll.client.find(OPENSHIFT, "clusterversions")), {})
+        pages = poll.client.shared_pages(poll.client.find(OPENSHIFT, "clusterversions"))
+        found = next((item for page in pages for item in page["items"]), {})
     if upgrades := _upgrades_in(poll.cluster, found):
         history = [(upgrade.at, upgrade.version) for upgrade in upgrades]
         poll.store_if_changed("upgrades", history, partial(_add_upgrades, upgrades))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from collectors.api.errors import Forbidden, NotInstalled, PollError
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
+from collectors.fields import digest
 from collectors.formats.decoding import Object, text_at
 from collectors.objects.kinds import CRD
 from collectors.objects.sources import poll_kind
@@ -40,8 +41,7 @@ def collect_objects(poll: Poll) -> None:
                     hints += object_hints(item, resource.kind)
         except Forbidden as error:
             denied = denied or error
-    with poll.commit():
-        replace_hints(poll.cluster, IN_OBJECTS, hints, poll.started)
+    _store_hints(poll, IN_OBJECTS, hints)
     if denied:
         raise denied
 
@@ -63,10 +63,17 @@ def collect_releases(poll: Poll) -> None:
         for revision in _revisions_to_upgrade(poll, namespace):
             hints += revision.hints
             unreadable = unreadable or revision.error
-    with poll.commit():
-        replace_hints(poll.cluster, [Trace.HELM], hints, poll.started)
+    _store_hints(poll, [Trace.HELM], hints)
     if unreadable:
         raise PollError(f"{unreadable}.")
+
+
+def _store_hints(poll: Poll, traces: Sequence[Trace], hints: list[Hint]) -> None:
+    """The same hints are stored again, as retention goes by when they were last seen."""
+    found = f"{digest(*hints):x}"
+    is_same = poll.is_routine and poll.source.cursor.get("hints") == found
+    with poll.commit(changes_data=not is_same, hints=found):
+        replace_hints(poll.cluster, traces, hints, poll.started)
 
 
 class _Revision(NamedTuple):

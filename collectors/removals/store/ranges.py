@@ -34,6 +34,9 @@ def in_ranges(
 
 
 def replace_rows(model: type[TargetRange], cluster: Cluster, rows: Iterable[Fields]) -> None:
-    table = model._default_manager
-    table.filter(cluster=cluster).delete()
-    table.bulk_create([model(cluster=cluster, **row) for row in rows], batch_size=500)
+    """Most judgements give the same rows as the last, and then nothing is written."""
+    table, rows = model._default_manager, list(rows)
+    stored = table.filter(cluster=cluster)
+    if list(stored.order_by("pk").values(*(rows[0] if rows else ["pk"]))) != rows:
+        stored.delete()
+        table.bulk_create([model(cluster=cluster, **row) for row in rows], batch_size=500)
