@@ -10,6 +10,8 @@ from collectors.fleet.values import Document, Mistake, Value
 from collectors.formats import safeyaml
 
 MAX_BYTES = 16 * 2**20
+# With --prune, a file that was emptied by accident would pause the whole fleet.
+_EMPTY = "The file is empty. For a fleet of no clusters, write `clusters: []`."
 
 
 class FleetFileError(Exception):
@@ -35,6 +37,8 @@ def _read(path: Path) -> dict[str, list[Any]]:
     try:
         root = Value(Document(path.absolute().parent), "", _only_document(path))
         fields = root.fields(optional=list(sections))
+        if not any(key in fields for key in sections):
+            raise Mistake(root.node.line, _EMPTY)
         entries = {key: _entries(it, fields[key], mistakes) for key, it in sections.items()}
     except Mistake as mistake:
         mistakes.append(mistake)
@@ -57,8 +61,7 @@ def _only_document(path: Path) -> safeyaml.Node:
     except safeyaml.YAMLError as error:
         raise Mistake(error.line, f"This isn't valid YAML: {error.problem}.") from None
     if not documents:
-        # With --prune, a file that was emptied by accident would pause the whole fleet.
-        raise Mistake(1, "The file is empty. For a fleet of no clusters, write `clusters: []`.")
+        raise Mistake(1, _EMPTY)
     if documents[1:]:
         raise Mistake(documents[1].line, "A second document starts here. A fleet file has one.")
     return documents[0]

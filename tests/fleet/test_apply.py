@@ -158,8 +158,9 @@ def test_every_faulty_entry_is_reported_and_an_empty_file_prunes_nothing(apply):
         apply(FLEET.replace("30", "1").replace("true", "maybe"))
     with pytest.raises(CommandError, match=r"yaml:1: .* Markdown fence"):
         apply(f"```yaml\n{FLEET}```\n")
-    with pytest.raises(CommandError, match="yaml:1: The file is empty"):
-        apply("# clusters:\n", "--prune")
+    for empty in "# clusters:\n", "clusters:\n", "{}":
+        with pytest.raises(CommandError, match="yaml:1: The file is empty"):
+            apply(empty, "--prune")
 
 
 def test_another_app_adds_a_section_and_its_failure_undoes_the_clusters(
