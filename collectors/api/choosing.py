@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from collectors.clusters.models import Source, Visit
+from collectors.clusters.models import Cluster, Source, Visit
 from collectors.clusters.models.visit import UNANSWERED
 
 # A healthy source joins a visit this much before it is due, or half an interval if that is less.
@@ -38,6 +38,8 @@ def to_put_off(visit: Visit, due: Collection[Source]) -> list[Source]:
         return []
     if random.random() < FULL_SHARE or Visit.due()[:BACKLOG].count() < BACKLOG:
         return []
+    if Cluster.objects.filter(hub=visit.cluster_id).exists():
+        return []  # Its clusters depend on it for their tokens and their availability.
     return [source for source in due if not source.kind.urgent]
 
 

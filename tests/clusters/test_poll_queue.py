@@ -90,3 +90,6 @@ def test_events_and_policies_go_first_when_workers_are_behind(cluster, monkeypat
     assert polled_by_a_visit(cluster) == {"version", "events", "policies"}
     monkeypatch.setattr(choosing, "FULL_SHARE", 1)
     assert polled_by_a_visit(cluster) == everything
+    monkeypatch.setattr(choosing, "FULL_SHARE", 0)
+    Cluster.objects.create(name="managed", hub=cluster)
+    assert polled_by_a_visit(cluster) == everything
