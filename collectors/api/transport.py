@@ -23,6 +23,8 @@ _ATTEMPTS = 3
 _ERRORS = {403: errors.Forbidden, 404: errors.NotFound, 410: errors.Expired}
 # A hub's proxy answers with these, in plain text, when it can't pass a request on.
 _NO_TUNNEL = (400, 502, 503, 504)
+# Every API server has these paths, and words a refusal of them as a Status.
+_ALWAYS_SERVED = ("/version", "/apis", "/api/v1/namespaces/kube-system")
 
 
 @contextmanager
@@ -42,7 +44,7 @@ def get(
     ends = time.monotonic() + seconds
     for attempt in range(1, _ATTEMPTS + 1):
         with _exchange(connection, url, headers, seconds, on_new_socket) as response:
-            if response.status in good:
+            if response.status in good and not _is_page_of_proxy(connection, response):
                 yield response
                 return
             error = _refusal(connection, path, response)
@@ -118,14 +120,25 @@ def _cause(error: BaseException) -> str:
     return str(getattr(cause, "strerror", None) or cause)
 
 
+def _is_page_of_proxy(connection: Connection, response: BaseHTTPResponse) -> bool:
+    """A web site that is taken for a hub's proxy, such as the console, answers every path."""
+    is_page = response.headers.get("Content-Type", "").startswith("text/html")
+    return connection.context.is_hub_proxy and is_page and response.status == 200
+
+
 def _refusal(connection: Connection, path: str, response: BaseHTTPResponse) -> errors.PollError:
     body = response.read(65_536)
     try:
         message = text_at(decode_json(body), "message")
     except ValueError:
         message = ""
-    if connection.context.is_hub_proxy and not message and response.status in _NO_TUNNEL:
-        return errors.Unreachable(f"The hub's proxy didn't reach it (HTTP {response.status}).")
+    if connection.context.is_hub_proxy and not message:
+        if response.status in _NO_TUNNEL:
+            return errors.Unreachable(f"The hub's proxy didn't reach it (HTTP {response.status}).")
+        if response.status == 200 or (path in _ALWAYS_SERVED and response.status not in (401, 429)):
+            return errors.Unreachable(
+                f"The answer (HTTP {response.status}) isn't a cluster's. Check the proxy's URL."
+            )
     try:
         retry_after = Retry().get_retry_after(response) or 0
     except (exceptions.InvalidHeader, ValueError, OverflowError):

@@ -80,6 +80,11 @@ def test_clusters_are_polled_through_the_proxy_and_each_fault_is_one_finding(
     proxy.route(east=old_kube, west=old_kube)
     assert (poll_fleet(), findings()) == (["ok"] * 3, [])
 
+    # The proxy's route is gone, or its URL leads to a sign-in page or another site.
+    for answer in "return 404", "return 302 /login", "default_type text/html; return 200 '<html>'":
+        proxy.route(answer)
+        assert poll_fleet() == ["unreachable", "unreachable", "error"]
+        assert findings() == [("hub", "error")]
     proxy.close()
     assert poll_fleet() == ["unreachable", "unreachable", "error"]
     assert findings() == [("hub", "error")]

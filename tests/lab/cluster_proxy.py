@@ -18,10 +18,11 @@ http {{
     listen 127.0.0.1:{port} ssl;
     ssl_certificate {certificate}; ssl_certificate_key {key};
     {locations}
-    location / {{ return 502 'proxy to anp-proxy-server failed because no agent is available'; }}
+    location / {{ {otherwise}; }}
   }}
 }}
 """
+_NO_AGENT = "return 502 'proxy to anp-proxy-server failed because no agent is available'"
 
 
 class ClusterProxy:
@@ -32,13 +33,14 @@ class ClusterProxy:
         self.folder, self.ca_file, self.port, self.process = folder, hub.ca_file, free_port(), None
         self.url = f"https://127.0.0.1:{self.port}"
 
-    def route(self, **servers):
+    def route(self, otherwise=_NO_AGENT, **servers):
         """Start afresh, with a route to each of these lab servers under its cluster's name."""
         self.close()
         routes = (f"location /{name}/ {{ proxy_pass {it.url}/; }}" for name, it in servers.items())
         (config := self.folder / "nginx.conf").write_text(
             _CONFIG.format(
                 port=self.port,
+                otherwise=otherwise,
                 certificate=self.ca_file,
                 key=self.ca_file.with_suffix(".key"),
                 locations="\n".join(routes),
