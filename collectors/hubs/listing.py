@@ -15,9 +15,9 @@ from collectors.hubs import members, proxy
 from collectors.hubs.configuring import DiscoverySettings, settings_of
 from collectors.hubs.inheritance import hand_down
 from collectors.hubs.members import Edit, differences
-from collectors.hubs.models import Member
+from collectors.hubs.models import Discovery, Member
 from collectors.hubs.parse import ManagedCluster, parse_managed_cluster
-from collectors.hubs.recognition import registered_by_hand
+from collectors.hubs.recognition import names_of_hub, registered_by_hand
 from collectors.storage.bulk import chunks
 from collectors.storage.database import Pause
 
@@ -35,14 +35,16 @@ def collect(poll: Poll) -> None:
     if (settings := settings_of(hub)) is None:
         raise NotInstalled("Discovery is off.")
     everything = _list(poll, settings.selector)
-    listed = {managed.name: managed for managed in everything if not managed.is_the_hub}
+    own_names = names_of_hub(hub, everything)
+    itself = next((managed for managed in everything if managed.name in own_names), None)
+    listed = {managed.name: managed for managed in everything if managed.name not in own_names}
     by_hand = list(registered_by_hand(hub, listed))
-    recognised = {managed.name for _, managed in by_hand if managed}
+    recognised = {managed.name for _, managed in by_hand if managed} | own_names
     wanted = {name: managed for name, managed in listed.items() if name not in recognised}
     known = {it.cluster.name_on_hub: it for it in Member.objects.of(hub).select_related("cluster")}
 
     write = partial(_in_batches, poll, settings)
-    write(members.save_edits, [*_own_edits(hub, everything), *_links(hub, by_hand)])
+    write(members.save_edits, [*_own_edits(hub, itself), *_links(hub, by_hand)])
     gone = [member for name, member in known.items() if name not in wanted and not member.has_left]
     write(partial(_remove, recognised), gone)
     write(members.save_edits, list(_member_edits(hub, known, wanted)))
@@ -77,11 +79,10 @@ def _in_batches(
         pause.if_due()
 
 
-def _own_edits(hub: Cluster, listed: Sequence[ManagedCluster]) -> Iterator[Edit]:
+def _own_edits(hub: Cluster, itself: ManagedCluster | None) -> Iterator[Edit]:
     """A hub that manages itself has an availability too, unless another hub speaks for it."""
     if hub.hub_id is None:
-        own = next((managed for managed in listed if managed.is_the_hub), None)
-        yield from differences(hub, available=own and own.available)
+        yield from differences(hub, available=itself and itself.available)
 
 
 def _links(
@@ -89,6 +90,8 @@ def _links(
 ) -> Iterator[Edit]:
     """These clusters keep their own labels and settings, and are still polled if they leave."""
     for cluster, managed in by_hand:
+        if cluster.hub_id not in (None, hub.pk) and not _has_moved_here(cluster, managed):
+            continue
         if managed:
             is_named = managed.name == (cluster.name_on_hub or cluster.name)
             name = cluster.name_on_hub if is_named else managed.name
@@ -96,6 +99,13 @@ def _links(
             yield from differences(cluster, available=managed.available, **link)
         elif cluster.hub_id:
             yield from differences(cluster, available=None)
+
+
+def _has_moved_here(cluster: Cluster, managed: ManagedCluster | None) -> bool:
+    """Say whether it reports to this hub, and the hub that it is linked to has lost it."""
+    if not (managed and managed.available) or cluster.available:
+        return False
+    return Discovery.objects.filter(hub=cluster.hub_id).exists()
 
 
 def _member_edits(

@@ -174,3 +174,20 @@ def test_a_cluster_that_is_registered_by_hand_is_not_doubled(kube, hub, poll, cl
     kube.call("DELETE", f"{MANAGED}/one")
     poll(hub, "hubclusters")
     assert (clusters()["by-id"]["paused"], clusters()["by-id"]["available"]) == (False, None)
+
+    hub.retire()
+    assert {it["available"] for it in clusters().values()} == {None}
+
+
+def test_neither_the_hub_nor_a_cluster_from_another_hub_is_doubled(kube, hub, poll, clusters):
+    def links():
+        poll(hub, "hubclusters")
+        return {name: (it["hub"], it["available"]) for name, it in clusters().items()}
+
+    configure(old := Cluster.objects.create(name="old"), DiscoverySettings())
+    Cluster.objects.create(name="moving", openshift_id="id-1", hub=old, available=False)
+    claims = {"id.openshift.io": "id-1"}
+    kube.apply(managed_cluster("cluster1", url=kube.url), managed_cluster("one", "", claims=claims))
+    assert links() == {"hub": (None, True), "old": (None, None), "moving": ("old", False)}
+    kube.apply(managed_cluster("one", claims=claims))
+    assert links()["moving"] == ("hub", True)

@@ -280,7 +280,7 @@ class Cluster(models.Model):
         Visit.objects.filter(cluster=self).delete()
         self.sources.all().delete()
         ConnectionTest.objects.filter(cluster=self).delete()
-        Cluster.objects.filter(hub=self).update(hub=None)
+        Cluster.objects.filter(hub=self).update(hub=None, available=None)
         Cluster.objects.filter(pk=self.pk).update(
             retired=True, name=f"~{self.pk}", sealed_secrets=""
         )
