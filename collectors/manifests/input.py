@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from collectors.formats.decoding import text_at
 from collectors.manifests.fields import search
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import PastLimit, Reader, Unreadable
@@ -12,6 +13,7 @@ from collectors.manifests.report import NotChecked, Report
 from collectors.manifests.roles import Role
 from collectors.manifests.silencing import Comments, Silenced
 from collectors.manifests.splitting import Document, documents_in
+from collectors.manifests.wrappers.table import with_implied_type
 from collectors.manifests.wrappers.templating import TEMPLATED
 from collectors.manifests.wrappers.unwrapping import unwrap
 
@@ -54,14 +56,19 @@ class Input:
                 return False
             try:
                 self._comments.read(document, file)
-                for manifest in reader.manifests(document):
+                for manifest in map(with_implied_type, reader.manifests(document)):
                     if manifest.kind and manifest.api_version:
                         is_manifest = True
                         self.add(manifest, reader, _role_of(manifest, document, role))
-                    elif role is not Role.PATCH and (lack := _what_object_lacks(manifest)):
+                    elif role is not Role.PATCH and _was_meant_as_object(manifest):
                         is_manifest |= any(key.search(document.data) for key in _KEYS)
-                        faults.append(Unreadable(file, manifest.line(()), lack))
+                        faults.append(Unreadable(file, manifest.line(()), _lack(manifest)))
+                    elif role.is_judged and _is_half_typed(manifest):
+                        faults.append(Unreadable(file, manifest.line(()), _lack(manifest)))
             except Unreadable as error:
+                if role is Role.IN_CHART and b"{{" in document.data:
+                    self.skip(NotChecked(file, "template", TEMPLATED, _TEMPLATE_REASON))
+                    return False
                 is_manifest |= _was_meant_as_manifest(document)
                 faults.append(error.with_traceback(None))
                 if isinstance(error, PastLimit):
@@ -79,9 +86,9 @@ class Input:
             self.skip(manifest.not_checked(PATCH, PATCH_REASON))
         if not role.is_judged:
             return
-        if role in (Role.PARTIAL, Role.WRAPPED):
+        if role.may_be_partial:
             manifest = replace(manifest, context=replace(manifest.context, may_be_partial=True))
-        found = unwrap(manifest, reader)
+        found = unwrap(manifest, reader, in_template=role is Role.IN_POLICY)
         self.outcome.objects += len(found.manifests)
         self.outcome.report.not_checked += found.not_checked
         self.outcome.unreadable += found.unreadable
@@ -118,10 +125,16 @@ def _was_meant_as_manifest(document: Document) -> bool:
     return bool(_TOP_KEY.search(document.data)) or all(key.search(document.data) for key in _KEYS)
 
 
-def _what_object_lacks(manifest: Manifest) -> str | None:
-    """Say what is missing from a mapping that was meant as an object, if it was."""
+def _was_meant_as_object(manifest: Manifest) -> bool:
+    has_parts = "spec" in manifest.body and "metadata" in manifest.body
+    return has_parts or manifest.kind.startswith("KubeletConfig")
+
+
+def _is_half_typed(manifest: Manifest) -> bool:
+    """Other files look like this too, so it is a fault only in one that is known as a manifest."""
+    return any(manifest.type) and bool(text_at(manifest.body, "metadata", "name"))
+
+
+def _lack(manifest: Manifest) -> str:
     lacks = " and no ".join(key for key in ("apiVersion", "kind") if not manifest.body.get(key))
-    meant = "spec" in manifest.body and "metadata" in manifest.body
-    if meant or manifest.kind.startswith("KubeletConfig"):
-        return f"this object has no {lacks or 'usable apiVersion and kind'}"
-    return None
+    return f"this object has no {lacks or 'usable apiVersion and kind'}"

@@ -13,14 +13,15 @@ from collectors.manifests.input import PATCH, PATCH_REASON, Input, Outcome
 from collectors.manifests.reading import Unreadable
 from collectors.manifests.report import NotChecked
 from collectors.manifests.repository.building import Build
-from collectors.manifests.repository.kustomization import absolute
+from collectors.manifests.repository.kustomization import SUFFIXES, Kustomization, absolute
 from collectors.manifests.repository.layout import Layout
-from collectors.manifests.repository.listing import SUFFIXES, Exclusions, Listing, list_files
+from collectors.manifests.repository.listing import Exclusions, Listing, list_files
 from collectors.manifests.roles import Role
 
 STDIN = "-"
 
 _EMPTY_FOLDER = f"no Kubernetes object in any {', '.join(SUFFIXES)} file of this folder"
+_OUT_OF_REACH = f"It is no folder and no {', '.join(SUFFIXES)} file here. Check the build's output."
 
 
 def lint_paths(
@@ -55,7 +56,9 @@ class _Run:
             build = Build(list(self._layout.reached_from([kustomization])), self._name_of)
             try:
                 for manifest in build.run(program):
-                    self.input.add(manifest, build.reader)
+                    self.input.add(
+                        manifest, build.reader, self._layout.role_of_output(kustomization)
+                    )
             except Unreadable as error:
                 self.outcome.unreadable.append(error)
                 continue
@@ -65,13 +68,22 @@ class _Run:
     def read(self, listing: Listing) -> None:
         self.outcome.excluded += listing.excluded
         self.outcome.unreadable += listing.unreadable
+        skipped_before = len(self.outcome.report.not_checked)
         for file in map(absolute, listing.files):
-            if file not in self._done and self._layout.has_inline_patches(file):
-                self.input.skip(NotChecked(self._name_of(file), "patches", PATCH, PATCH_REASON))
+            if file not in self._done and (kustomization := self._layout.kustomization_in(file)):
+                self._skip_unbuilt(kustomization)
             self._read_once(file, self._layout.role_of(file))
         found = any(self._done[absolute(file)] for file in listing.files)
+        found |= len(self.outcome.report.not_checked) > skipped_before
         if not (found or listing.excluded or listing.unreadable):
             self.outcome.unreadable.append(Unreadable(str(listing.path), None, _EMPTY_FOLDER))
+
+    def _skip_unbuilt(self, kustomization: Kustomization) -> None:
+        name = self._name_of(kustomization.file)
+        if kustomization.has_inline_patches:
+            self.input.skip(NotChecked(name, "patches", PATCH, PATCH_REASON))
+        for entry in kustomization.out_of_reach:
+            self.input.skip(NotChecked(name, entry, "kustomize-resource", _OUT_OF_REACH))
 
     def _read_once(self, file: Path, role: Role) -> None:
         if file not in self._done:
@@ -82,7 +94,7 @@ class _Run:
         if not named and self._layout.is_chart_values(file):
             return False
         name = self._name_of(file)
-        role = Role.WHOLE if named and role is Role.CHART_TEMPLATE else role
+        role = Role.WHOLE if named and role in (Role.CHART_TEMPLATE, Role.IN_CHART) else role
         try:
             with Path(name).open("rb") as stream:
                 return self.input.read(stream, name, role, named=named)

@@ -10,6 +10,7 @@ from collectors.formats.safeyaml import MappingNode, Node, SequenceNode, pairs_o
 from collectors.manifests.context import Context, Lines
 from collectors.manifests.fields import FieldPath, dotted
 from collectors.manifests.report import Effect, ManifestFinding, NotChecked
+from collectors.manifests.wrappers.templating import unmasked
 
 _Pairs = dict[str | int, tuple[Node, Node]]
 _SMALL_MAPPING = 20
@@ -119,13 +120,13 @@ class Manifest:
     def finding(
         self, path: FieldPath, rule: str, effect: Effect, message: str, fix: str
     ) -> ManifestFinding:
-        place = *self._file_and_line(path), self.name, self.field_name(path)
+        place = *self._file_and_line(path), unmasked(self.name), self.field_name(path)
         is_templated = self.context.is_templated(path)
         return ManifestFinding(*place, rule, effect, message, fix, self.owner, is_templated)
 
     def not_checked(self, rule: str, reason: str, path: FieldPath = ()) -> NotChecked:
         file, line = self._file_and_line(path)
-        return NotChecked(file, self.name, rule, reason, line)
+        return NotChecked(file, unmasked(self.name), rule, reason, line)
 
     def _file_and_line(self, path: FieldPath) -> tuple[str, int | None]:
         if self.trace:

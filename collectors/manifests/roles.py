@@ -10,11 +10,15 @@ class Role(Enum):
     RESOURCE = auto()
     # It is a resource too, but an overlay may complete its objects.
     PARTIAL = auto()
-    # A generator puts it into a Policy or a ConfigMap. It may be partial, or no manifest at all.
-    WRAPPED = auto()
+    # A generator puts it into a ConfigMap. It may be partial, or no manifest at all.
+    IN_CONFIG_MAP = auto()
+    # A generator puts it into a Policy. It may be partial, and the Policy fills in its templates.
+    IN_POLICY = auto()
     PATCH = auto()
     UNLISTED_PATCH = auto()
     CHART_TEMPLATE = auto()
+    # It is elsewhere in a chart, where it may be a plain manifest, or text that a template renders.
+    IN_CHART = auto()
     # It is read only for faults and comments: a kustomization, a source of one that was built, or
     # the objects that a policy forbids.
     NOT_APPLIED = auto()
@@ -22,6 +26,10 @@ class Role(Enum):
     @property
     def is_judged(self) -> bool:
         return self not in (Role.PATCH, Role.UNLISTED_PATCH, Role.NOT_APPLIED)
+
+    @property
+    def may_be_partial(self) -> bool:
+        return self in (Role.PARTIAL, Role.IN_CONFIG_MAP, Role.IN_POLICY)
 
     @property
     def is_listed(self) -> bool:

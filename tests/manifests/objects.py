@@ -70,6 +70,11 @@ WRAPPERS = {
     "spec.manifestWorkTemplate.workload.manifests[0]": lambda it: thing(
         WORK, "ManifestWorkReplicaSet", spec={"manifestWorkTemplate": work(it)["spec"]}
     ),
+    "spec.agentSpec.workload.manifests[0]": lambda it: thing(
+        "addon.open-cluster-management.io/v1alpha1",
+        "AddOnTemplate",
+        spec={"agentSpec": work(it)["spec"]},
+    ),
     "spec.resources[0]": lambda it: hive("SyncSet", resources=[it]),
     "spec.resources[1]": lambda it: hive("SelectorSyncSet", resources=[{**NAMESPACE}, it]),
     "objects[0]": template,

@@ -105,3 +105,9 @@ def test_a_selector_that_no_pool_can_meet_is_found_with_or_without_pools(check):
     labelled = pool("a")
     labelled["metadata"]["labels"] |= pool_label("worker")
     assert check(both, labelled).rules == []
+
+
+def test_a_node_config_that_a_script_writes_is_not_checked(check):
+    script = f"#!/bin/bash\ncat > node.yaml <<END\n{block(nodeadm('maxPods: 9'))}END\n"
+    run = check(thing("karpenter.k8s.aws/v1", "EC2NodeClass", spec={"userData": Block(script)}))
+    assert (run.code, "[script]" in run.err) == (0, True)

@@ -5,7 +5,7 @@ import pytest
 from tests.kubelet.objects import as_text, config, pool
 from tests.lab.kubernetes import CURRENT
 from tests.lab.programs import program
-from tests.manifests.objects import NAMESPACE, OLD_JOB, thing
+from tests.manifests.objects import NAMESPACE, OLD_JOB, block, templates, thing
 
 HEADER = {key: config()[key] for key in ("apiVersion", "kind")} | {"metadata": {"name": "tuning"}}
 CHART = {"chart/Chart.yaml": "apiVersion: v2\nname: a\n", "ok.yaml": NAMESPACE}
@@ -82,6 +82,56 @@ def test_what_a_generator_wraps_may_be_partial_or_forbidden(lint):
     }
     run = lint(files)
     assert (run.code, run.found) == (3, ["hosted.yaml:7 out-of-range"])
+
+
+def generated(*manifests):
+    generator = thing("policy.open-cluster-management.io/v1", "PolicyGenerator")
+    return {
+        "kustomization.yaml": {"generators": ["policies.yaml"]},
+        "policies.yaml": generator | {"policies": [{"manifests": list(manifests)}]},
+    }
+
+
+@pytest.mark.parametrize("path", ["in", "in/pods.yaml", "overlay"])
+def test_a_policy_generators_sources_may_have_templates_or_be_forbidden(lint, path):
+    files = {"in/pods.yaml": config("maxPods: '{{hub .Pods hub}}', podPidsLimit: many")}
+    if path == "overlay":
+        files["in/kustomization.yaml"] = {"resources": ["pods.yaml"]}
+        files["overlay/kustomization.yaml"] = {"resources": ["../in"]}
+    run = lint(files | generated({"path": path}))
+    assert (run.rules, "[templated]" in run.err) == (["wrong-type"], True)
+    assert lint(generated({"path": path, "complianceType": "mustnothave"})).rules == []
+
+
+def test_a_policy_generators_raw_templates_are_judged_and_its_patches_listed(lint):
+    files = generated({"path": "raw.yaml"}, {"path": "ok.yaml", "patches": [patch(maxPods=-1)]})
+    raw = {"object-templates-raw": block(templates(OLD_JOB))}
+    run = lint(files | {"raw.yaml": raw, "ok.yaml": NAMESPACE})
+    assert (run.found, "[generator-patch]" in run.err) == (["raw.yaml:4 removed-api"], True)
+
+
+def test_resources_that_are_not_read_are_listed(lint):
+    resources = ["ok.yaml", "https://example.invalid/a.yaml", "gone.yaml", "job.txt"]
+    kustomization = {"resources": resources, "helmCharts": [{"name": "a"}]}
+    run = lint({"kustomization.yaml": kustomization, "ok.yaml": NAMESPACE, "job.txt": OLD_JOB})
+    assert (run.code, run.err.count("[kustomize-resource]")) == (0, 4)
+
+
+def test_a_repository_of_one_chart_passes_with_its_templates_listed(lint):
+    text = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n"
+    files = {"Chart.yaml": "name: a\n", "templates/a.yaml": text, "files/b.yaml": text}
+    run = lint(files)
+    assert (run.code, run.err.count("[templated]")) == (0, 2)
+    assert lint({}, "files/b.yaml").code == 1
+    assert lint({"crds/broken.yaml": "apiVersion: v1\nkind: [\n"}).code == 1
+
+
+def test_an_object_with_half_a_type_is_unreadable_only_in_a_manifest(lint):
+    half = {"kind": "ConfigMap", "metadata": {"name": "a"}}
+    assert lint({"ok.yaml": NAMESPACE, "other.yaml": half}).code == 0
+    assert "has no apiVersion" in lint({"ok.yaml": [NAMESPACE, half]}).err
+    listed = {"ok.yaml": NAMESPACE, "kustomization.yaml": {"resources": ["other.yaml"]}}
+    assert "other.yaml:1: this object has no apiVersion" in lint(listed).err
 
 
 @pytest.mark.slow

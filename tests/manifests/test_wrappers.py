@@ -13,7 +13,15 @@ from collectors.manifests.reading import as_stream
 from collectors.manifests.wrappers.unwrapping import MAX_WRAPPERS
 from tests.kubelet.objects import as_text, config, pool
 from tests.manifests import objects as made
-from tests.manifests.objects import OLD_JOB, WRAPPERS, configuration_policy, raw_policy, thing
+from tests.manifests.objects import (
+    OLD_JOB,
+    WRAPPERS,
+    block,
+    configuration_policy,
+    raw_policy,
+    templates,
+    thing,
+)
 
 SOFT = "evictionSoft: {memory.available: 1Gi}"
 CONFIG = """\
@@ -227,3 +235,24 @@ def test_a_config_map_of_other_text_is_left_alone(check):
 )
 def test_a_config_in_an_unknown_wrapper_is_listed_as_not_checked(check, body):
     assert "[embedded-config]" in check(body).err
+
+
+def test_an_object_that_a_template_may_forbid_is_not_checked(check):
+    run = check(configuration_policy(OLD_JOB, compliance="{{hub .Wanted hub}}"))
+    assert (run.code, "object-templates[0].complianceType" in run.err) == (0, True)
+
+
+def test_a_name_shows_where_a_template_fills_it_in(check):
+    text = block(templates(OLD_JOB)).replace("nightly", "job-{{ .Name }}")
+    assert [it["object"] for it in check(raw_policy(text)).items] == ["job-{{...}}"]
+
+
+def test_an_entry_whose_keys_differ_by_branch_is_not_checked(check):
+    choice = "  {{ if .Old }}\n  complianceType: mustnothave\n  {{ else }}\n"
+    choice += "  complianceType: musthave\n  {{ end }}\n"
+    run = check(raw_policy(block([{"objectDefinition": OLD_JOB}]) + choice))
+    assert (run.code, "writes into spec.object-templates-raw[0]." in run.err) == (0, True)
+
+
+def test_a_mapping_in_place_of_a_list_of_objects_is_not_passed_in_silence(check):
+    assert "[not-a-list]" in check(raw_policy(block(templates(OLD_JOB)[0]))).err

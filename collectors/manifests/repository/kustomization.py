@@ -13,6 +13,7 @@ from collectors.manifests.splitting import documents_in
 from collectors.manifests.wrappers.table import Applied, compliance
 
 NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+SUFFIXES = (".yaml", ".yml", ".json")
 
 _PATCHES = "patches", "patchesJson6902", "patchesStrategicMerge"
 # Each of these can add a field that a resource lacks, such as a Deployment's selector.
@@ -29,8 +30,11 @@ class Kustomization:
     has_inline_patches: bool = False
     resources: list[Path] = field(default_factory=list)
     patches: list[Path] = field(default_factory=list)
-    # A generator puts these files, or the files of these folders, into a ConfigMap or a Policy.
-    wrapped: dict[Path, Applied] = field(default_factory=dict)
+    in_config_maps: list[Path] = field(default_factory=list)
+    # A generator puts these files, or what these folders hold or build, into a Policy.
+    in_policies: dict[Path, Applied] = field(default_factory=dict)
+    # These resources, as typed, aren't at hand as manifests: remote ones and charts, for example.
+    out_of_reach: list[str] = field(default_factory=list)
 
 
 def absolute(path: Path) -> Path:
@@ -48,6 +52,10 @@ def read_kustomization(folder: Path) -> Kustomization | None:
     for transformer in _configs(folder, body, "transformers"):
         patches += [text_at(transformer.body, "path"), *texts_at(transformer.body, "paths")]
     resources = [it for key in ("resources", "bases", "components") for it in texts_at(body, key)]
+    in_maps = [
+        it for each in objects_at(body, "configMapGenerator") for it in texts_at(each, "files")
+    ]
+    charts = [f"the chart {text_at(each, 'name')}" for each in objects_at(body, "helmCharts")]
     return Kustomization(
         file,
         is_component=body.get("kind") == "Component",
@@ -55,7 +63,9 @@ def read_kustomization(folder: Path) -> Kustomization | None:
         has_inline_patches=not all(map(_is_path, patches[: len(entries)])),
         resources=_paths(folder, resources),
         patches=_paths(folder, patches),
-        wrapped=dict(_wrapped(folder, body)),
+        in_config_maps=_paths(folder, [each.rpartition("=")[2] for each in in_maps]),
+        in_policies=dict(_in_policies(folder, body)),
+        out_of_reach=[*(it for it in resources if not _is_at_hand(folder / it)), *charts],
     )
 
 
@@ -71,10 +81,12 @@ def manifests_in(file: Path) -> Iterator[Manifest]:
         return
 
 
-def _wrapped(folder: Path, body: Object) -> Iterator[tuple[Path, Applied]]:
-    for generator in objects_at(body, "configMapGenerator"):
-        files = [each.rpartition("=")[2] for each in texts_at(generator, "files")]
-        yield from ((path, Applied.MERGED) for path in _paths(folder, files))
+def _is_at_hand(path: Path) -> bool:
+    is_read = path.name.lower().endswith(SUFFIXES)
+    return (os.path.isfile if is_read else os.path.isdir)(path)
+
+
+def _in_policies(folder: Path, body: Object) -> Iterator[tuple[Path, Applied]]:
     for config in _configs(folder, body, "generators"):
         for policy in objects_at(config.body, "policies") * (config.kind == "PolicyGenerator"):
             for entry in objects_at(policy, "manifests"):

@@ -34,14 +34,17 @@ class Layout:
             return role
         if any(it.name == "templates" and self._has_chart(it.parent) for it in file.parents):
             return Role.CHART_TEMPLATE
-        return self._roles.get(file.parent / "*", Role.WHOLE)
+        alone = Role.IN_CHART if any(map(self._has_chart, file.parents)) else Role.WHOLE
+        return self._roles.get(file.parent / "*", alone)
+
+    def role_of_output(self, kustomization: Kustomization) -> Role:
+        return self._roles.get(kustomization.file.parent / "*", Role.WHOLE)
 
     def is_chart_values(self, file: Path) -> bool:
         return file.name.startswith("values") and self._has_chart(absolute(file).parent)
 
-    def has_inline_patches(self, file: Path) -> bool:
-        found = self._in_folder(absolute(file).parent) if file.name in NAMES else None
-        return bool(found and found.has_inline_patches)
+    def kustomization_in(self, file: Path) -> Kustomization | None:
+        return self._in_folder(absolute(file).parent) if file.name in NAMES else None
 
     def outermost(self) -> list[Kustomization]:
         """Return the kustomizations to build: those of the files, unless another includes them."""
@@ -68,18 +71,30 @@ class Layout:
 
     def _roles_by_path(self) -> dict[Path, Role]:
         """If a file has several roles, the one in which it is judged counts."""
-        wrapped = [pair for each in self._all for pair in each.wrapped.items()]
+        wrapped = [pair for each in self._all for pair in each.in_policies.items()]
         forbidden = [path for path, applied in wrapped if applied is Applied.NEVER]
         merged = [path for path, applied in wrapped if applied is not Applied.NEVER]
-        completing = self.reached_from(each for each in self._all if each.completes_resources)
+        for_forbidden = self._building(forbidden)
+        applied = list(self.reached_from(it for it in self._all if it not in for_forbidden))
+        completing = self.reached_from(each for each in applied if each.completes_resources)
         paths_by_role = [
-            (Role.NOT_APPLIED, [*forbidden, *(path / "*" for path in forbidden)]),
+            (Role.NOT_APPLIED, self._files_under(forbidden)),
             (Role.PATCH, [path for each in self._all for path in each.patches]),
-            (Role.RESOURCE, [path for each in self._all for path in each.resources]),
+            (Role.RESOURCE, [path for each in applied for path in each.resources]),
             (Role.PARTIAL, [path for each in completing for path in each.resources]),
-            (Role.WRAPPED, [*merged, *(path / "*" for path in merged)]),
+            (Role.IN_CONFIG_MAP, [path for each in self._all for path in each.in_config_maps]),
+            (Role.IN_POLICY, self._files_under(merged)),
         ]
         return {path: role for role, paths in paths_by_role for path in paths}
+
+    def _building(self, paths: Sequence[Path]) -> set[Kustomization]:
+        """Return the kustomizations of those paths that are folders, and all that they include."""
+        return set(self.reached_from(filter(None, map(self._in_folder, paths))))
+
+    def _files_under(self, paths: Sequence[Path]) -> list[Path]:
+        """A generator's path is a file, a folder of files, or a folder to build."""
+        built = [path for each in self._building(paths) for path in each.resources]
+        return [*paths, *(path / "*" for path in paths), *built]
 
 
 def _with_those_above(folders: set[Path]) -> set[Path]:

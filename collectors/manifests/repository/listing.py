@@ -8,9 +8,7 @@ from fnmatch import translate
 from pathlib import Path
 
 from collectors.manifests.reading import Unreadable
-from collectors.manifests.repository.kustomization import NAMES
-
-SUFFIXES = (".yaml", ".yml", ".json")
+from collectors.manifests.repository.kustomization import NAMES, SUFFIXES
 
 
 class Exclusions:

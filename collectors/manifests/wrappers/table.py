@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum, auto
 
 from collectors.formats.decoding import Object, text_at
 from collectors.manifests.fields import FieldPath, find, value_at
 from collectors.manifests.manifest import Manifest
+from collectors.manifests.wrappers.templating import PLACEHOLDER
 
 POLICY, WORK = "policy.open-cluster-management.io", "work.open-cluster-management.io"
 HIVE = "hive.openshift.io"
+_RAW = "object-templates-raw"
 
 _OBJECT_KEYS = [re.compile(rf'(?m)(?:^|[{{,]\s*"|^ *"){key}"?:') for key in ("apiVersion", "kind")]
 _NODE_CONFIG = re.compile(r"(?m)^kind: [\"']?NodeConfig\b")
@@ -22,6 +24,10 @@ class Applied(Enum):
     MERGED = auto()
     # Only its apiVersion, kind and name are an object's.
     AS_REFERENCE = auto()
+    # A generator merges it into an object from another file.
+    AS_PATCH = auto()
+    # A template decides whether it is applied or forbidden.
+    PERHAPS = auto()
     NEVER = auto()
 
 
@@ -48,7 +54,8 @@ def compliance(compliance_type: str) -> Applied:
 
 
 def _by_compliance_type(holder: Object, path: FieldPath) -> Applied:
-    return compliance(text_at(value_at(holder, path[:-1]), "complianceType"))
+    chosen = text_at(value_at(holder, path[:-1]), "complianceType")
+    return Applied.PERHAPS if PLACEHOLDER.search(chosen) else compliance(chosen)
 
 
 def _by_update_strategy(work: Object, path: FieldPath) -> Applied:
@@ -73,6 +80,10 @@ def _node_config(path: str) -> list[Wrapper]:
     return [Wrapper(path, "", holds_objects=_NODE_CONFIG.search, sends_elsewhere=True)]
 
 
+def _patches(path: str) -> list[Wrapper]:
+    return [Wrapper(path, applied=lambda *_: Applied.AS_PATCH)]
+
+
 _SYNC_SET = [
     Wrapper("spec.resources[]", has_templates=True, sends_elsewhere=True),
     Wrapper("spec.patches[]", applied=lambda *_: Applied.AS_REFERENCE, sends_elsewhere=True),
@@ -92,8 +103,16 @@ WRAPPERS: dict[tuple[str, str], list[Wrapper]] = {
             ("spec.object-templates-raw", "[].objectDefinition"),
         ]
     ],
+    (POLICY, _RAW): [
+        Wrapper(_RAW, "[].objectDefinition", applied=_by_compliance_type, has_templates=True)
+    ],
+    (POLICY, "PolicyGenerator"): _patches("policies[].manifests[].patches[]"),
+    ("ran.openshift.io", "PolicyGenTemplate"): _patches("spec.sourceFiles[]"),
     (WORK, "ManifestWork"): _work("spec"),
     (WORK, "ManifestWorkReplicaSet"): _work("spec.manifestWorkTemplate"),
+    ("addon.open-cluster-management.io", "AddOnTemplate"): [
+        replace(each, has_templates=True) for each in _work("spec.agentSpec")
+    ],
     (HIVE, "SyncSet"): _SYNC_SET,
     (HIVE, "SelectorSyncSet"): _SYNC_SET,
     ("template.openshift.io", "Template"): _TEMPLATE,
@@ -109,6 +128,13 @@ WRAPPERS: dict[tuple[str, str], list[Wrapper]] = {
     ],
     ("karpenter.k8s.aws", "EC2NodeClass"): _node_config("spec.userData"),
 }
+
+
+def with_implied_type(manifest: Manifest) -> Manifest:
+    """A PolicyGenerator also takes a file that has only raw templates. This gives it a type."""
+    if manifest.kind or _RAW not in manifest.body:
+        return manifest
+    return replace(manifest, body=manifest.body | {"apiVersion": f"{POLICY}/v1", "kind": _RAW})
 
 
 def wrappers_of(manifest: Manifest) -> list[Wrapper]:

@@ -33,6 +33,11 @@ def filled_in(field_name: str) -> str:
     return f"What a template writes into {field_name}."
 
 
+def unmasked(text: str) -> str:
+    """Show where a template's actions stood."""
+    return text.replace(MASK, "{{...}}")
+
+
 def templated_fields(body: Any) -> list[FieldPath]:
     return [
         path

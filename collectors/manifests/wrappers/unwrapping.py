@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from collectors.formats.decoding import text_at
-from collectors.manifests.fields import FieldPath, find, steps_of
+from collectors.manifests.fields import EACH, FieldPath, find, steps_of
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import PastLimit, Reader, Unreadable, is_list
 from collectors.manifests.report import NotChecked
@@ -33,10 +33,10 @@ class Unwrapped:
     unreadable: list[Unreadable] = field(default_factory=list)
 
 
-def unwrap(manifest: Manifest, reader: Reader) -> Unwrapped:
+def unwrap(manifest: Manifest, reader: Reader, *, in_template: bool = False) -> Unwrapped:
     """Raise `PastLimit` if there are too many wrappers, or the text in one is past a limit."""
     unwrapper = _Unwrapper(reader)
-    unwrapper.visit(manifest, depth=0, in_template=False)
+    unwrapper.visit(manifest, depth=0, in_template=in_template)
     return unwrapper.found
 
 
@@ -85,6 +85,10 @@ class _Unwrapper:
                     yield from self.objects_at(document, wrapper.in_text, wrapper, masked)
 
     def documents(self, holder: Manifest, path: FieldPath, masked: Masked) -> list[Manifest]:
+        if masked.text.lstrip().startswith("#!"):
+            reason = f"What the script in {holder.field_name(path)} writes."
+            self.found.not_checked.append(holder.not_checked("script", reason, path))
+            return []
         if masked.writing:
             self.skip_template(holder, path)
         try:
@@ -107,12 +111,23 @@ class _Unwrapper:
             for path, value in find(holder.body, ".".join(steps[:length])):
                 if isinstance(value, str) and PLACEHOLDER.search(value):
                     self.skip_template(holder, path)
+                elif isinstance(value, dict) and steps[length : length + 1] == (EACH,):
+                    reason = f"{holder.field_name(path)} is a mapping, where a list belongs."
+                    self.found.not_checked.append(holder.not_checked("not-a-list", reason, path))
         for path, value in find(holder.body, pattern):
             applied = wrapper.applied(holder.body, path)
+            if masked.blanked and path and _repeats_a_key(holder.part(path[:-1], {})):
+                self.skip_template(holder, path[:-1])
+                continue
             if not isinstance(value, dict) or applied is Applied.NEVER:
                 continue
             inner = holder.part(path, value)
-            if masked.reads_release and masked.is_conditional(inner.node):
+            if applied is Applied.AS_PATCH:
+                reason = "Its patches mean nothing alone. Check the Policies that it generates."
+                self.found.not_checked.append(holder.not_checked("generator-patch", reason))
+            elif applied is Applied.PERHAPS:
+                self.skip_template(holder, (*path[:-1], "complianceType"))
+            elif masked.reads_release and masked.is_conditional(inner.node):
                 reason = f"A template may apply {inner.field_name(())} only to some releases."
                 self.found.not_checked.append(inner.not_checked(TEMPLATED, reason))
             else:
@@ -146,6 +161,11 @@ def _as_applied(inner: Manifest, applied: Applied, masked: Masked) -> Manifest:
         destination=context.within if masked.is_conditional(inner.node) else context.destination,
     )
     return replace(inner, body=body, context=context)
+
+
+def _repeats_a_key(entry: Manifest) -> bool:
+    """A template's branches may each give an entry its complianceType, or its object."""
+    return any(len(path) == 1 for path, _ in entry.duplicate_keys())
 
 
 def _with_templated_fields(manifest: Manifest) -> Manifest:
