@@ -103,11 +103,12 @@ def test_a_dump_and_a_poll_give_the_same_rows(kube, apply, connect, poll, snapsh
 
 
 def test_a_poll_that_changes_no_stored_field_causes_no_judgement(kube, apply, connect, poll):
-    apply(config(), pool(), node())
+    (beating := node())["metadata"]["annotations"] = {"heartbeat": "0"}
+    apply(config(), pool(), beating)
     poll(cluster := connect(kube), SOURCE)
     assert list(poll(cluster, "nodes").cursor) == ["nodes/"]  # Stored cursors depend on this key.
     assessed_at = Assessment.objects.filter(subject="kubelet").values_list("assessed_at").get
-    before, beating = assessed_at(), node()
+    before = assessed_at()
     beating["metadata"]["annotations"] = {"heartbeat": "1"}
     apply(beating)
     poll(cluster, SOURCE)
