@@ -7,7 +7,7 @@ from collectors.formats.decoding import Object
 from collectors.formats.releases import Minor
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import NotChecked, Report
-from collectors.manifests.wrappers.templating import TEMPLATED, filled_in
+from collectors.manifests.templating import TEMPLATED, filled_in
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,8 +13,8 @@ from collectors.manifests.report import NotChecked, Report
 from collectors.manifests.roles import Role
 from collectors.manifests.silencing import Comments, Silenced
 from collectors.manifests.splitting import Document, documents_in
+from collectors.manifests.templating import TEMPLATED
 from collectors.manifests.wrappers.table import with_implied_type
-from collectors.manifests.wrappers.templating import TEMPLATED
 from collectors.manifests.wrappers.unwrapping import unwrap
 
 PATCH = "kustomize-patch"

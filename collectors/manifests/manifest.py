@@ -10,7 +10,7 @@ from collectors.formats.safeyaml import MappingNode, Node, SequenceNode, pairs_o
 from collectors.manifests.context import Context, Lines
 from collectors.manifests.fields import FieldPath, dotted
 from collectors.manifests.report import Effect, ManifestFinding, NotChecked
-from collectors.manifests.wrappers.templating import unmasked
+from collectors.manifests.templating import unmasked
 
 _Pairs = dict[str | int, tuple[Node, Node]]
 _SMALL_MAPPING = 20

@@ -91,7 +91,9 @@ def _statuses(
     ]
     template = {"name": name.partition(".")[2]}
     kind = "OperatorPolicy" if name.endswith("operator") else "ConfigurationPolicy"
-    definition = {"kind": kind, "metadata": template, "spec": {"severity": severity}}
+    version = "v1beta1" if kind == "OperatorPolicy" else "v1"
+    definition: Object = {"apiVersion": f"{GROUP}/{version}", "kind": kind, "metadata": template}
+    definition["spec"] = {"severity": severity}
     classification = SECURITY if name.startswith("security.") else BASELINE
     for start in range(0, len(entries), 9):
         shown = entries[start : start + 9][::-1]

@@ -19,8 +19,8 @@ from collectors.kubelet.syntax.formatting import as_json
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import Reader
 from collectors.manifests.report import Effect, ManifestFinding, Report
+from collectors.manifests.templating import PLACEHOLDER
 from collectors.manifests.wrappers.embedded import documents_at
-from collectors.manifests.wrappers.templating import PLACEHOLDER
 
 PROFILE = "performance.openshift.io", "PerformanceProfile"
 

@@ -12,7 +12,7 @@ from collectors.kubelet.checker.profiles import PROFILE
 from collectors.kubelet.config.profile import ANNOTATION
 from collectors.manifests.checkers import Checker
 from collectors.manifests.manifest import Manifest
-from collectors.manifests.wrappers.templating import MASK, PLACEHOLDER
+from collectors.manifests.templating import MASK, PLACEHOLDER
 from collectors.objects.secrets import HIDDEN, hide_static_pod_credentials
 
 

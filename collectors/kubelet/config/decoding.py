@@ -12,7 +12,7 @@ from collectors.kubelet.syntax.formatting import as_json
 from collectors.manifests.fields import FieldPath, dotted
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import Effect, ManifestFinding
-from collectors.manifests.wrappers.templating import PLACEHOLDER
+from collectors.manifests.templating import PLACEHOLDER
 
 _UNSET = object()
 

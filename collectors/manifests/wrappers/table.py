@@ -8,7 +8,7 @@ from enum import Enum, auto
 from collectors.formats.decoding import Object, text_at
 from collectors.manifests.fields import FieldPath, find, value_at
 from collectors.manifests.manifest import Manifest
-from collectors.manifests.wrappers.templating import PLACEHOLDER
+from collectors.manifests.templating import PLACEHOLDER
 
 POLICY, WORK = "policy.open-cluster-management.io", "work.open-cluster-management.io"
 HIVE = "hive.openshift.io"

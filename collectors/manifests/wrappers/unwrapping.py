@@ -8,9 +8,7 @@ from collectors.manifests.fields import EACH, FieldPath, find, steps_of
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import PastLimit, Reader, Unreadable, is_list
 from collectors.manifests.report import NotChecked
-from collectors.manifests.wrappers.embedded import documents_at
-from collectors.manifests.wrappers.table import Applied, Wrapper, wrappers_of
-from collectors.manifests.wrappers.templating import (
+from collectors.manifests.templating import (
     PLACEHOLDER,
     TEMPLATED,
     Masked,
@@ -18,6 +16,8 @@ from collectors.manifests.wrappers.templating import (
     mask,
     templated_fields,
 )
+from collectors.manifests.wrappers.embedded import documents_at
+from collectors.manifests.wrappers.table import Applied, Wrapper, wrappers_of
 
 MAX_WRAPPERS = 10
 

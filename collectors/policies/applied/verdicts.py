@@ -6,7 +6,7 @@ from typing import NamedTuple
 from collectors.formats.releases import Minor
 from collectors.manifests.checkers import lint
 from collectors.manifests.report import Effect, ManifestFinding
-from collectors.manifests.wrappers.templating import TEMPLATED, filled_in
+from collectors.manifests.templating import TEMPLATED, filled_in
 from collectors.policies.contents import Contents
 from collectors.subjects.judgement import Severity
 
