@@ -93,15 +93,17 @@ class Storer:
     def _store_batch(self, route: Route, objects: list[Object], captured: datetime) -> None:
         cluster, title = self.target.lock(), objects[0]["kind"]
         kinds = [kind for kind in route if not _is_polled(cluster, kind)]
+        left_out = len(objects) if len(kinds) < len(route) else 0
         if tallies := [kind.store(cluster, objects, captured) for kind in kinds]:
             # Where two subjects take one object, it still counts once.
             tally = max(tallies, key=lambda each: (each.stored, each.known))
             repeats = len(objects) - len(set(map(identity_of, objects))) if tally.known else 0
             self.summary.count(title, tally, tally.known if self.target.created else repeats)
             mark_changed(cluster)
-        else:
+            left_out -= tally.stored + tally.known + tally.skipped.total()
+        if left_out > 0:
             reason = f"{title} is polled, and a poll outranks a file"
-            self.summary.skip_object(reason, len(objects), is_routine=False)
+            self.summary.skip_object(reason, left_out, is_routine=False)
         self.done += len(objects)
 
     def _store_logs(self) -> None:

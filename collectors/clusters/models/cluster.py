@@ -1,4 +1,4 @@
-"""These models hold a cluster, who may see it, and the gaps and upgrades in its history."""
+"""This model holds a cluster, how it is reached, and who may see it."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -13,6 +13,7 @@ from django.utils.functional import cached_property
 
 from collectors.clusters.labels import having_labels, is_from_a_controller
 from collectors.clusters.models.connection_test import ConnectionTest
+from collectors.clusters.models.history import Gap
 from collectors.clusters.models.incomplete_read import IncompleteRead
 from collectors.clusters.models.source import Source, in_order
 from collectors.clusters.models.status import SourceStatus
@@ -20,7 +21,7 @@ from collectors.clusters.models.upkeep import Upkeep
 from collectors.clusters.models.visit import Visit
 from collectors.clusters.signals import cluster_retired
 from collectors.clusters.source_kinds import SOURCE_KINDS
-from collectors.fields import MomentField, NameSlugField
+from collectors.fields import NameSlugField
 from collectors.formats.releases import Minor, kubernetes_in, minor_of
 from collectors.storage.bulk import ids_in
 
@@ -290,28 +291,3 @@ class Cluster(models.Model):
 
 UNPOLLED = (Cluster.Access.SNAPSHOT, Cluster.Access.HUB)
 DISCOVERED = (Cluster.Access.HUB, Cluster.Access.PROXY)
-
-
-class Gap(models.Model):
-    """A time for which a source's data is known to be missing."""
-
-    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="gaps")
-    source = models.CharField(max_length=40)
-    start = MomentField()
-    end = MomentField()
-    reason = models.TextField()
-
-    def __str__(self) -> str:
-        return f"{self.source}: {self.reason}"
-
-
-class Upgrade(models.Model):
-    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="upgrades")
-    at = MomentField()
-    version = models.CharField(max_length=120)
-
-    class Meta:
-        constraints = [models.UniqueConstraint("cluster", "at", "version", name="one_upgrade")]
-
-    def __str__(self) -> str:
-        return self.version
