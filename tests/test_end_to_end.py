@@ -1,6 +1,5 @@
 """The main job: a real control plane, `serve` polling on its own, and a person with a browser."""
 
-import re
 from datetime import datetime, timedelta
 
 import pytest
@@ -82,7 +81,7 @@ def test_a_new_cluster_fills_all_three_tables(kube, tmp_path, database_url):
         page.goto("/policies/")
         expect(page.locator("tr", has_text="ops.settings").first).to_contain_text("NonCompliant")
         page.goto("/")
-        page.get_by_role("link", name=re.compile("blocked", re.IGNORECASE)).click()
+        page.get_by_role("link", name="Blocked for").click()
         expect(page.locator("main")).to_contain_text("widgets.v1beta1.example.k8s.io")
         expect(page.locator("main")).to_contain_text("reporter")
 

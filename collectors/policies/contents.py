@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 import msgspec
 
-from collectors.formats.decoding import Object, text_at
+from collectors.formats.decoding import Object, dig, text_at
 from collectors.manifests.checkers import checkers
 from collectors.manifests.context import Context
 from collectors.manifests.manifest import Manifest
@@ -36,7 +36,7 @@ _remembered: dict[bytes, str] = {}
 
 def stored_contents(template: Object | None) -> str:
     """Return the template's contents as JSON, or "" if nothing in it can be wrong."""
-    body = {key: (template or {}).get(key) for key in ("apiVersion", "kind", "spec")}
+    body = {key: dig(template, key) for key in ("apiVersion", "kind", "spec")}
     key = blake2b(msgspec.json.encode(body), digest_size=16).digest()
     if (stored := _remembered.get(key)) is None:
         if len(_remembered) >= _MOST_REMEMBERED:

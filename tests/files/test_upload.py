@@ -63,7 +63,7 @@ def test_a_refused_upload_says_why_and_leaves_nothing(operator, work, upload_dir
     ("fields", "message"),
     [
         ({"files": []}, "Choose at least one file"),
-        ({"cluster": "../etc"}, "letters, digits"),
+        ({"cluster": "../etc"}, "letters (a to z), digits"),
         ({"cluster": "hidden"}, "Choose another"),
         ({"cluster": "HIDDEN"}, "Choose another"),
         ({"cluster": "polled", "version": "1.30"}, "tells its own version"),

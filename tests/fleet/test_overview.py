@@ -152,6 +152,6 @@ def test_the_api_docs_load_nothing_from_elsewhere(transactional_db, page, live_s
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto("/api/v1/docs")
-    page.get_by_text("/api/v1/events").click()
+    page.get_by_role("link", name="/api/v1/events", exact=True).click()
     page.get_by_text("Part of the message or the object's name.").wait_for()
     assert all(url.startswith((live_server.url, "data:")) for url in requests)
