@@ -14,6 +14,8 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/installed
 	@exec $(BIN)/watchkeeper serve $(ARGS)
 
+# The lab's servers are Go programs. This lets them trade memory for CPU time, which CI is short of.
+test: export GOGC = 400
 test: check
 	$(BIN)/pytest $(IN_PARALLEL)
 	WATCHKEEPER_TEST_DATABASE=postgresql $(BIN)/pytest $(IN_PARALLEL) -m database

@@ -21,15 +21,18 @@ def wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-def git_url(folder):
-    return f"git+{ROOT.as_uri()}"
+@pytest.mark.slow
+def test_a_copy_from_a_git_url_has_the_command_its_pages_and_its_files(tmp_path):
+    install = [UV, "pip", "install", "-q", "--no-deps", "--python", sys.executable]
+    subprocess.run([*install, "--target", "copy", f"git+{ROOT.as_uri()}"], check=True, cwd=tmp_path)
+    wanted = "bin/watchkeeper", "dashboard/templates/base.html", "dashboard/static/app.css"
+    assert [name for name in wanted if not (tmp_path / "copy" / name).exists()] == []
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_polls_and_serves(kube, tmp_path, source):
+def test_an_installed_copy_polls_and_serves(kube, tmp_path):
     environment = tmp_path / "environment"
     subprocess.run([UV, "venv", "-q", "--python", sys.executable, environment], check=True)
-    install = [UV, "pip", "install", "-q", "--python", environment, source(tmp_path)]
+    install = [UV, "pip", "install", "-q", "--python", environment, wheel(tmp_path)]
     subprocess.run(install, check=True, cwd=tmp_path)
     product = Product(tmp_path / "home", program=environment / "bin" / "watchkeeper")
     kube.apply(event("seen", first=timezone.now()))

@@ -5,11 +5,11 @@ import re
 
 import pytest
 from django.core.management import call_command
+from django.db import transaction
 
 from tests.findings import trust_cases as cases
 from tests.findings.trust_cases import DOUBTS, HARMLESS, MAIN_SOURCE, NAME, ON_LIVE
 
-TABLE = [(doubt, subject) for doubt in DOUBTS for subject in MAIN_SOURCE]
 # The removals subject has no column, as the checklist includes its verdict.
 COLUMNS = {"health": 0, "events": 1, "upgrades": 2, "removals": 2, "policies": 3, "kubelet": 4}
 
@@ -98,10 +98,22 @@ def test_complete_evidence_gives_good_news_everywhere(admin_client, tmp_path, do
     assert [finding["check"] for finding in findings] == ["support"]
 
 
-@pytest.mark.parametrize(("doubt", "subject"), TABLE)
-def test_a_doubt_leaves_good_news_nowhere(admin_client, tmp_path, doubt, subject):
-    cast, words = DOUBTS[doubt]
-    cast(prepared(tmp_path, doubt, is_well=True), subject, tmp_path)
+@pytest.mark.parametrize("doubt", DOUBTS)
+def test_a_doubt_leaves_good_news_nowhere(admin_client, tmp_path, doubt):
+    """A doubt about one source is undone after each subject. Any other is cast only once."""
+    cluster, (cast, _) = prepared(tmp_path, doubt, is_well=True), DOUBTS[doubt]
+    if doubt not in cases.ON_ONE_SOURCE:
+        cast(cluster, None, tmp_path)
+    for subject in MAIN_SOURCE:
+        with transaction.atomic():
+            if doubt in cases.ON_ONE_SOURCE:
+                cast(cluster, subject, tmp_path)
+            assert_doubt_is_told(admin_client, doubt, subject)
+            transaction.set_rollback(doubt in cases.ON_ONE_SOURCE)
+
+
+def assert_doubt_is_told(admin_client, doubt, subject):
+    _, words = DOUBTS[doubt]
     places = good_news(admin_client, subject, doubt in ON_LIVE)
     expected = dict.fromkeys(places, (doubt, subject) in HARMLESS)
     if (doubt, subject) == ("some namespaces", "policies"):
@@ -109,7 +121,7 @@ def test_a_doubt_leaves_good_news_nowhere(admin_client, tmp_path, doubt, subject
         expected |= dict.fromkeys(["page", "api", "csv"], True)
     if (doubt, subject) == ("some namespaces", "removals"):
         expected |= dict.fromkeys(["fleet", "cluster"], False)  # Their budgets are in doubt.
-    assert places == expected
+    assert places == expected, subject
     if (doubt, subject) not in HARMLESS:
         page = "timeline" if subject == "health" else subject
         assert words in text_of(admin_client.get(f"/{page}/?cluster={NAME}"))
@@ -123,7 +135,7 @@ def test_bad_news_stands_on_any_evidence(admin_client, tmp_path, listed, doubt):
     cluster = prepared(tmp_path, doubt, is_well=False)
     before = {item["subject"]: item["id"] for item in listed() if item["check"] != "support"}
     assert set(before) == {"health", "upgrades", "removals", "policies", "kubelet"}
-    for subject in MAIN_SOURCE:
+    for subject in MAIN_SOURCE if doubt in cases.ON_ONE_SOURCE else [None]:
         DOUBTS[doubt][0](cluster, subject, tmp_path)
     (row,) = admin_client.get("/").context["rows"]
     assert [str(summary.tone) for _, summary in row.cells] == ["warn", "warn", "bad", "warn", "bad"]

@@ -108,13 +108,15 @@ def _unfinished_read(cluster, subject, folder):
 
 
 # Each doubt has the way to cast it, and the words that must tell the reader of it.
-ON_LIVE = {
+ON_ONE_SOURCE = {
     "not polled yet": (_source(outcome="pending", last_success=None), "Not polled yet"),
     "denied": (_source(outcome="forbidden", error="It may not list them."), "Not permitted"),
     "token revoked": (_source(outcome="unauthorized", error="Expired."), "Credentials refused"),
     "unreachable": (_source(outcome="unreachable", error="No route."), "Unreachable"),
     "failing": (_source(outcome="error", error="HTTP 500."), "Error"),
     "behind": (_source(behind=True), "Stale"),
+}
+ON_LIVE = ON_ONE_SOURCE | {
     "no worker": (_no_worker, "Stale"),
     "paused": (_setting(paused=True), "paused"),
     "some namespaces": (_setting(namespaces=["default", "east"]), "namespaces"),
