@@ -21,12 +21,13 @@ from tests.lab.sharing import SharedKubernetes
 DATABASES = {"db", "transactional_db"}
 SERVERS = {"kube", "own_kube", "shared_servers", "rig", "redis"}
 # Of the slow tests, PostgreSQL repeats only these, whose SQL no quick test runs.
-SLOW_SQL = {
-    *("api/test_following.py", "events/test_retention.py", "events/test_table.py"),
-    *("policies/test_polling.py", "team/test_jobs.py", "upgrades/test_polling.py"),
+SLOW_SQL = {"events/test_retention.py", "events/test_table.py", "team/test_jobs.py"}
+# Other tests run most of the SQL of these folders and files, so PostgreSQL repeats only those of
+# their tests that are marked `database`.
+MARKED_BY_HAND = {
+    *("notifications", "findings/test_trust.py", "policies/test_navigation.py"),
+    *("files/test_any_order.py", "files/test_reads_in_part.py", "removals/test_files.py"),
 }
-# The tests in these folders share most of their SQL, so only those marked `database` are repeated.
-MARKED_BY_HAND = {"notifications"}
 
 settings.register_profile(
     "seeded",
@@ -67,10 +68,10 @@ def pytest_configure(config):
 
 
 def _is_worth_repeating(item):
-    if item.path.parent.name in MARKED_BY_HAND:
-        return False
-    is_slow = item.get_closest_marker("slow")
-    return not is_slow or f"{item.path.parent.name}/{item.path.name}" in SLOW_SQL
+    folder = item.path.parent.name
+    file = f"{folder}/{item.path.name}"
+    is_quick = not item.get_closest_marker("slow")
+    return MARKED_BY_HAND.isdisjoint([folder, file]) and (is_quick or file in SLOW_SQL)
 
 
 def _starts_a_browser(test):

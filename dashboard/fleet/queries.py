@@ -108,7 +108,11 @@ class Ranking:
             # Each tone outweighs any number of the next, so the worst decides, then the second.
             scores = Value(1).bitleftshift(tone * 4)
             shown = Q(assessments__subject__in=SHOWN)
-            return [Sum(scores, filter=shown), Sum("assessments__weight", filter=shown, default=0)]
+            unassessed = len(SHOWN) << (Tone.UNKNOWN.value * 4)
+            return [
+                Sum(scores, filter=shown, default=unassessed),
+                Sum("assessments__weight", filter=shown, default=0),
+            ]
         own = Q(assessments__subject=_SORTED_BY[sort].name)
         return [
             Max(tone, filter=own, default=Tone.UNKNOWN.value),

@@ -127,7 +127,8 @@ def test_1001_snapshots_open_on_every_list(admin_client):
         for n in range(1001)
     )
     for url in (
-        *("/upgrades/", "/api/v1/findings", "/api/v1/preflight"),
+        "/upgrades/",
+        "/timeline/",
         "/findings/",
         "/removals/",
         "/policies/",
