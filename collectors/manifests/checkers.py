@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from collectors.formats.decoding import Object
 from collectors.formats.releases import Minor
 from collectors.manifests.manifest import Manifest
-from collectors.manifests.report import NotChecked, Report
+from collectors.manifests.report import Report
 from collectors.manifests.templating import TEMPLATED, filled_in
 
 
@@ -54,8 +54,7 @@ class Linter:
         self._report.not_checked += report.not_checked
         for found in report.findings:
             if found.is_templated:
-                reason = filled_in(found.field)
-                skipped = NotChecked(found.file, found.object, TEMPLATED, reason, found.line)
+                skipped = found.as_not_checked(TEMPLATED, filled_in(found.field))
                 self._report.not_checked.append(skipped)
             else:
                 self._report.findings.append(found)

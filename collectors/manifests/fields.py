@@ -1,7 +1,6 @@
 """These functions write the path of a field, and find the values that a pattern of paths names."""
 
-import re
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -46,22 +45,38 @@ def value_at(value: Any, path: FieldPath) -> Any:
 
 
 def search(
-    value: Any, words: re.Pattern[bytes], path: FieldPath = (), skip: Container[FieldPath] = ()
+    value: Any, words: Collection[bytes], path: FieldPath = (), skip: Container[FieldPath] = ()
 ) -> Iterator[tuple[FieldPath, Any]]:
-    """Yield the path and the value of each field, at any depth, that has the words as JSON.
+    """Yield the path and the value of each field, at any depth, whose JSON has one of the words.
 
     Most objects have them nowhere, and one search of their JSON is far quicker than a walk.
     """
-    if isinstance(value, dict | list) and words.search(msgspec.json.encode(value)):
+    if isinstance(value, dict | list) and _mentions(value, words):
         for step, child in value.items() if isinstance(value, dict) else enumerate(value):
-            if (*path, step) not in skip and words.search(msgspec.json.encode((step, child))):
+            if (*path, step) not in skip and _mentions((step, child), words):
                 yield (*path, step), child
                 yield from search(child, words, (*path, step), skip)
+
+
+def from_fields(values: Mapping[FieldPath, Any]) -> Any:
+    """Build a value that has only these fields. A list's other items are null."""
+    children: dict[str | int, dict[FieldPath, Any]] = {}
+    for path, value in values.items():
+        if path:
+            children.setdefault(path[0], {})[path[1:]] = value
+    built = {step: from_fields(fields) for step, fields in children.items()}
+    if positions := [step for step in built if isinstance(step, int)]:
+        return [built.get(position) for position in range(max(positions) + 1)]
+    return built or values.get((), {})
 
 
 def overlap(one: FieldPath, other: FieldPath) -> bool:
     """Say whether two fields are the same, or one lies inside the other."""
     return one[: len(other)] == other[: len(one)]
+
+
+def _mentions(value: Any, words: Collection[bytes]) -> bool:
+    return any(map(msgspec.json.encode(value).__contains__, words))
 
 
 def _children(value: Any, step: str) -> list[tuple[str | int, Any]]:

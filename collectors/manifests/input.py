@@ -1,14 +1,13 @@
 """This reads files one document at a time, and hands each object on with those inside it."""
 
 import io
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from collectors.formats.decoding import text_at
 from collectors.manifests.fields import search
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import PastLimit, Reader, Unreadable
+from collectors.manifests.recognizing import is_broken_object, is_broken_text, resembles_object
 from collectors.manifests.report import NotChecked, Report
 from collectors.manifests.roles import Role
 from collectors.manifests.silencing import Comments, Silenced
@@ -22,15 +21,12 @@ PATCH_REASON = "A patch means nothing alone. --kustomize checks it merged with i
 
 _NO_OBJECT = "no Kubernetes object here: a manifest has an apiVersion and a kind"
 _TEMPLATE_REASON = "A chart's template. Check its output: helm template CHART | watchkeeper lint -"
-_DIRECTIVE = re.compile(rb"\$(?:patch|retainKeys|setElementOrder|deleteFromPrimitiveList)\b")
-# Text that doesn't parse was meant as a manifest if it has either key at its top, or has both.
-_TOP_KEY = re.compile(rb"(?m)^(?:apiVersion|kind):")
-_KEYS = [re.compile(rb"\b%s[\"']?\s*:" % key) for key in (b"apiVersion", b"kind")]
+_DIRECTIVES = b"$patch", b"$retainKeys", b"$setElementOrder", b"$deleteFromPrimitiveList"
 
 
 @dataclass
 class Outcome:
-    """An outcome is all that there is to say about some input."""
+    """An outcome has the findings on some input, and what was unreadable or left out."""
 
     report: Report = field(default_factory=Report)
     unreadable: list[Unreadable] = field(default_factory=list)
@@ -60,16 +56,16 @@ class Input:
                     if manifest.kind and manifest.api_version:
                         is_manifest = True
                         self.add(manifest, reader, _role_of(manifest, document, role))
-                    elif role is not Role.PATCH and _was_meant_as_object(manifest):
-                        is_manifest |= any(key.search(document.data) for key in _KEYS)
-                        faults.append(Unreadable(file, manifest.line(()), _lack(manifest)))
-                    elif role.is_judged and _is_half_typed(manifest):
-                        faults.append(Unreadable(file, manifest.line(()), _lack(manifest)))
+                    elif role is not Role.PATCH and is_broken_object(manifest):
+                        is_manifest = True
+                        faults.append(_without_type(manifest))
+                    elif role.is_judged and resembles_object(manifest):
+                        faults.append(_without_type(manifest))
             except Unreadable as error:
                 if role is Role.IN_CHART and b"{{" in document.data:
                     self.skip(NotChecked(file, "template", TEMPLATED, _TEMPLATE_REASON))
                     return False
-                is_manifest |= _was_meant_as_manifest(document)
+                is_manifest |= is_broken_text(document.data)
                 faults.append(error.with_traceback(None))
                 if isinstance(error, PastLimit):
                     break
@@ -113,28 +109,15 @@ class Input:
 
 
 def _role_of(manifest: Manifest, document: Document, of_file: Role) -> Role:
-    """A patch may give itself away by a directive, even if nothing at hand lists it."""
-    if of_file.is_judged and _DIRECTIVE.search(document.data):
-        keys = (str(path[-1]).encode() for path, _ in search(manifest.body, _DIRECTIVE))
-        if any(map(_DIRECTIVE.match, keys)):
+    """An object with a directive such as $patch is a patch, even if no kustomization lists it."""
+    if of_file.is_judged and b"$" in document.data:
+        keys = (str(path[-1]).encode() for path, _ in search(manifest.body, _DIRECTIVES))
+        if any(key.partition(b"/")[0] in _DIRECTIVES for key in keys):
             return Role.UNLISTED_PATCH
     return of_file
 
 
-def _was_meant_as_manifest(document: Document) -> bool:
-    return bool(_TOP_KEY.search(document.data)) or all(key.search(document.data) for key in _KEYS)
-
-
-def _was_meant_as_object(manifest: Manifest) -> bool:
-    has_parts = "spec" in manifest.body and "metadata" in manifest.body
-    return has_parts or manifest.kind.startswith("KubeletConfig")
-
-
-def _is_half_typed(manifest: Manifest) -> bool:
-    """Other files look like this too, so it is a fault only in one that is known as a manifest."""
-    return any(manifest.type) and bool(text_at(manifest.body, "metadata", "name"))
-
-
-def _lack(manifest: Manifest) -> str:
+def _without_type(manifest: Manifest) -> Unreadable:
     lacks = " and no ".join(key for key in ("apiVersion", "kind") if not manifest.body.get(key))
-    return f"this object has no {lacks or 'usable apiVersion and kind'}"
+    problem = f"this object has no {lacks or 'usable apiVersion and kind'}"
+    return Unreadable(manifest.file, manifest.line(()), problem)

@@ -11,17 +11,18 @@ from collectors.formats.releases import Minor
 from collectors.manifests.checkers import Linter
 from collectors.manifests.input import PATCH, PATCH_REASON, Input, Outcome
 from collectors.manifests.reading import Unreadable
-from collectors.manifests.report import NotChecked
+from collectors.manifests.report import NotChecked, Report
 from collectors.manifests.repository.building import Build
 from collectors.manifests.repository.kustomization import SUFFIXES, Kustomization, absolute
 from collectors.manifests.repository.layout import Layout
 from collectors.manifests.repository.listing import Exclusions, Listing, list_files
+from collectors.manifests.repository.overlays import Overlays
 from collectors.manifests.roles import Role
 
 STDIN = "-"
 
 _EMPTY_FOLDER = f"no Kubernetes object in any {', '.join(SUFFIXES)} file of this folder"
-_OUT_OF_REACH = f"It is no folder and no {', '.join(SUFFIXES)} file here. Check the build's output."
+_UNREAD = f"It is no folder and no {', '.join(SUFFIXES)} file here. Check the build's output."
 
 
 def lint_paths(
@@ -38,7 +39,7 @@ def lint_paths(
             run.input.read(io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer)), STDIN)
         else:
             run.read(listings[path])
-    return run.input.finish(linter.finish())
+    return run.input.finish(run.without_overwritten(linter.finish()))
 
 
 class _Run:
@@ -49,6 +50,8 @@ class _Run:
         self._layout = Layout(list(self._shown))
         # This says of each file that has been read whether it is a manifest.
         self._done: dict[Path, bool] = {}
+        # These files were judged alone although an overlay may change them. The key is the name.
+        self._bases: dict[str, Path] = {}
 
     def build(self, program: str) -> None:
         """Check what each kustomization builds. The sources of one that fails are checked alone."""
@@ -78,12 +81,23 @@ class _Run:
         if not (found or listing.excluded or listing.unreadable):
             self.outcome.unreadable.append(Unreadable(str(listing.path), None, _EMPTY_FOLDER))
 
+    def without_overwritten(self, report: Report) -> Report:
+        """List a finding on a base as not checked if every overlay overwrites its field."""
+        kept, overlays = Report([], report.not_checked), Overlays(self._layout.kustomizations)
+        for found in report.findings:
+            if found.file in self._bases and overlays.all_overwrite(self._bases[found.file], found):
+                reason = f"An overlay overwrites {found.field}. --kustomize checks the result."
+                kept.not_checked.append(found.as_not_checked(PATCH, reason))
+            else:
+                kept.findings.append(found)
+        return kept
+
     def _skip_unbuilt(self, kustomization: Kustomization) -> None:
         name = self._name_of(kustomization.file)
         if kustomization.has_inline_patches:
             self.input.skip(NotChecked(name, "patches", PATCH, PATCH_REASON))
-        for entry in kustomization.out_of_reach:
-            self.input.skip(NotChecked(name, entry, "kustomize-resource", _OUT_OF_REACH))
+        for entry in kustomization.unread_resources:
+            self.input.skip(NotChecked(name, entry, "kustomize-resource", _UNREAD))
 
     def _read_once(self, file: Path, role: Role) -> None:
         if file not in self._done:
@@ -94,6 +108,8 @@ class _Run:
         if not named and self._layout.is_chart_values(file):
             return False
         name = self._name_of(file)
+        if role is Role.PARTIAL:
+            self._bases[name] = file
         role = Role.WHOLE if named and role in (Role.CHART_TEMPLATE, Role.IN_CHART) else role
         try:
             with Path(name).open("rb") as stream:

@@ -1,6 +1,6 @@
 """A manifest is one object, with the line on which each of its fields was typed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from django.utils.functional import cached_property
@@ -83,6 +83,12 @@ class Manifest:
         templated = tuple(filter(None, inside))
         context = replace(self.context, within=within, wrapper_name=self.name, templated=templated)
         return replace(self, body=body, node=self.node_at(path), context=context)
+
+    def with_templated(self, fields: Sequence[FieldPath]) -> "Manifest":
+        """Return the same object, in which a template fills in these fields and no others."""
+        if not (fields or self.context.templated):
+            return self
+        return replace(self, context=replace(self.context, templated=tuple(fields)))
 
     def _nodes_along(self, path: FieldPath) -> list[tuple[Node, Node]]:
         """Return the key and the value of the root, and of each step as far as it was typed."""

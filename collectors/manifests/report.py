@@ -56,6 +56,9 @@ class ManifestFinding:
     def advice(self) -> str:
         return f"{self.fix} It is generated, so edit {self.owner}." if self.owner else self.fix
 
+    def as_not_checked(self, rule: str, reason: str) -> "NotChecked":
+        return NotChecked(self.file, self.object, rule, reason, self.line)
+
     def as_item(self) -> dict[str, Any]:
         """Return the public item. Its message ends with the advice, as it has no key for that."""
         item = {key: getattr(self, key) for key in ITEM_KEYS}

@@ -9,8 +9,11 @@ from collectors.manifests.fields import FieldPath, search
 
 TEMPLATED = "templated"
 MASK = "__template__"
-PLACEHOLDER = re.compile(rf"\{{\{{|\$\{{\w+\}}|{MASK}")
-_PLACEHOLDER_IN_JSON = re.compile(PLACEHOLDER.pattern.encode())
+# Flux, envsubst and OpenShift's Templates fill in ${NAME}. It may have a default: ${NAME:=1}.
+VARIABLE = re.compile(r"\$\{(?:\w[^{}\n]*+|\{\w+\})\}")
+PLACEHOLDER = re.compile(rf"{VARIABLE.pattern}|\{{\{{|{MASK}")
+_PLACEHOLDER_STARTS = b"{{", b"${", MASK.encode()
+_JSON_STRING_OR_WORD = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\w.+-]++')
 
 # The hub's actions come first, as they may lie inside the managed cluster's.
 _ACTIONS = [
@@ -38,11 +41,11 @@ def unmasked(text: str) -> str:
     return text.replace(MASK, "{{...}}")
 
 
-def templated_fields(body: Any) -> list[FieldPath]:
+def templated_fields(body: Any, placeholder: re.Pattern[str] = PLACEHOLDER) -> list[FieldPath]:
     return [
         path
-        for path, value in search(body, _PLACEHOLDER_IN_JSON)
-        if any(isinstance(text, str) and PLACEHOLDER.search(text) for text in (path[-1], value))
+        for path, value in search(body, _PLACEHOLDER_STARTS)
+        if any(isinstance(text, str) and placeholder.search(text) for text in (path[-1], value))
     ]
 
 
@@ -103,6 +106,21 @@ def mask(text: str) -> Masked:
         lines += [_MARKS.sub(MASK, line), *[""] * breaks]
     masked.text = "\n".join(lines)
     return masked
+
+
+def mask_json(text: str) -> str:
+    """Put a string in place of each value that a template fills in, so that the JSON parses.
+
+    The result is no JSON if the template writes more than values, or leaves lines out.
+    """
+    masked = mask(VARIABLE.sub(MASK, text))
+    if masked.blanked:
+        return MASK
+
+    def quoted(token: re.Match[str]) -> str:
+        return f'"{token[0]}"' if MASK in token[0] and token[0][0] != '"' else token[0]
+
+    return _JSON_STRING_OR_WORD.sub(quoted, masked.text)
 
 
 def _last_line(node: Node) -> int:

@@ -63,8 +63,7 @@ def _cut_down(manifest: Manifest) -> tuple[Object, Context] | None:
         return None
     body: Object = {key: value for part in parts for key, value in part.items()}
     body |= {"apiVersion": manifest.api_version, "kind": manifest.kind}
-    body["metadata"] = body.get("metadata", {}) | {
-        "name": text_at(manifest.body, "metadata", "name")
-    }
+    metadata = {key: value for part in parts for key, value in part.get("metadata", {}).items()}
+    body["metadata"] = metadata | {"name": text_at(manifest.body, "metadata", "name")}
     templated = tuple(path for path in manifest.context.templated if path[0] in body)
     return body, replace(manifest.context, templated=templated)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from collectors.formats.decoding import dig
 from collectors.formats.releases import Minor
-from collectors.kubelet.checker.clusters import POOL, has_own_place
+from collectors.kubelet.checker.clusters import MACHINES, POOL, has_own_place
 from collectors.kubelet.checker.registration import hold
 from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.config.template import openshift_of
@@ -119,12 +119,12 @@ def check_paste(text: str, release: Minor | None, inventory: Inventory | None) -
 
 
 def _is_previewed(manifest: Manifest) -> bool:
-    """A wrapped object is held against the cluster only if all of it is known."""
+    """A config is checked against the cluster only if all of it is known."""
     context = manifest.context
-    if not context.within:
-        return hold(manifest) is not None
-    is_whole_pool = manifest.type == POOL and dig(manifest.body, "spec", "machineConfigSelector")
     is_literal = not (context.templated or context.has_gaps)
+    if not context.within:
+        return hold(manifest) is not None and (is_literal or manifest.type in MACHINES)
+    is_whole_pool = manifest.type == POOL and dig(manifest.body, "spec", "machineConfigSelector")
     return is_literal and bool(has_own_place(manifest) or is_whole_pool)
 
 

@@ -35,7 +35,9 @@ def test_an_edit_keeps_its_place_so_editing_a_hidden_config_changes_nothing(admi
     assert "It changes no pool's settings." in text
 
 
-def test_a_refused_edit_rolls_nothing(admin_client, fleet):
+def test_a_refused_edit_rolls_nothing_and_a_variable_is_no_refusal(admin_client, fleet):
+    text = paste(admin_client, config("maxPods: '${PODS}'", "dense"), cluster="west")
+    assert "No findings in what could be checked" in text
     text = paste(admin_client, config("maxPods: many", "dense"), cluster="west")
     assert "It would be refused, so no node would change." in text
 

@@ -1,5 +1,7 @@
 """Small objects, and a function for each way to wrap them."""
 
+import json
+
 import yaml
 
 POLICY = "policy.open-cluster-management.io/v1"
@@ -55,6 +57,25 @@ def template(*objects):
 
 def config_map(*objects, key="config"):
     return thing("v1", "ConfigMap", data={key: block(*objects)})
+
+
+def profile(annotation=None, reserved="0-3", policy="best-effort"):
+    spec = {"cpu": {"reserved": reserved}, "numa": {"topologyPolicy": policy}}
+    spec["nodeSelector"] = {"node-role.kubernetes.io/worker": ""}
+    body = thing("performance.openshift.io/v2", "PerformanceProfile", spec=spec)
+    if annotation is not None:
+        text = annotation if isinstance(annotation, str) else json.dumps(annotation)
+        body["metadata"]["annotations"] = {"kubeletconfig.experimental": text}
+    return body
+
+
+def helm_release(**values):
+    return thing("helm.toolkit.fluxcd.io/v2", "HelmRelease", spec={"values": values})
+
+
+def autoscaler(target_version):
+    target = {"apiVersion": target_version, "kind": "Deployment", "name": "web"}
+    return thing("autoscaling/v2", "HorizontalPodAutoscaler", spec={"scaleTargetRef": target})
 
 
 def hive(kind, **spec):

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.kubelet.objects import as_text, config, node, plain, pool, pool_label
-from tests.manifests.objects import Block, block, config_map, configuration_policy, thing
+from tests.manifests.objects import Block, block, config_map, configuration_policy, profile, thing
 
 MIME = """\
 MIME-Version: 1.0
@@ -24,16 +24,6 @@ Content-Type: application/node.eks.aws
 """
 
 
-def profile(annotation=None, reserved="0-3", policy="best-effort"):
-    spec = {"cpu": {"reserved": reserved}, "numa": {"topologyPolicy": policy}}
-    spec["nodeSelector"] = {"node-role.kubernetes.io/worker": ""}
-    body = thing("performance.openshift.io/v2", "PerformanceProfile", spec=spec)
-    if annotation is not None:
-        text = annotation if isinstance(annotation, str) else json.dumps(annotation)
-        body["metadata"]["annotations"] = {"kubeletconfig.experimental": text}
-    return body
-
-
 def eksctl(settings):
     group = {"name": "a", "kubeletExtraConfig": yaml.safe_load(settings)}
     return thing("eksctl.io/v1alpha5", "ClusterConfig", nodeGroups=[group])
@@ -42,6 +32,11 @@ def eksctl(settings):
 def nodeadm(settings):
     spec = {"kubelet": {"config": yaml.safe_load(settings)}}
     return {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": spec}
+
+
+def karpenter(settings="{}", **spec):
+    spec["kubelet"] = yaml.safe_load(settings)
+    return thing("karpenter.k8s.aws/v1", "EC2NodeClass", spec=spec)
 
 
 NUMA = {"policy": "single-numa-node"}
@@ -75,6 +70,9 @@ MEMORY = [{"numaNode": 0, "limits": {"memory": "1100Mi"}}]
         (eksctl("[maxPods]"), ["wrong-type"]),
         (nodeadm("{clusterDomain: a, enforceNodeAllocatable: [pods, kube-reserved]}"), []),
         (nodeadm("kubeReserved: {memory: 1GB}"), ["reserved-quantity"]),
+        (karpenter("{maxPods: 110, clusterDNS: [10.0.1.100], kubeReserved: {cpu: 200m}}"), []),
+        (karpenter("systemReserved: {memory: 1GB}"), ["reserved-quantity"]),
+        (karpenter("imageGCHighThresholdPercent: 70"), ["image-gc-thresholds"]),
         (config_map(plain("maxPods: -1"), key="kubelet"), ["out-of-range"]),
     ],
 )
@@ -107,7 +105,60 @@ def test_a_selector_that_no_pool_can_meet_is_found_with_or_without_pools(check):
     assert check(both, labelled).rules == []
 
 
-def test_a_node_config_that_a_script_writes_is_not_checked(check):
-    script = f"#!/bin/bash\ncat > node.yaml <<END\n{block(nodeadm('maxPods: 9'))}END\n"
-    run = check(thing("karpenter.k8s.aws/v1", "EC2NodeClass", spec={"userData": Block(script)}))
-    assert (run.code, "[script]" in run.err) == (0, True)
+def test_what_karpenters_crd_refuses_never_reaches_a_node(check):
+    (item,) = check(karpenter("evictionSoft: {memory.available: 1Gi}")).items
+    assert (item["rule"], item["effect"]) == ("soft-without-grace", "refused")
+
+
+HEREDOC = f"cat > node.yaml <<END\n{block(nodeadm('maxPods: 9'))}END\n"
+FLAGS = "/etc/eks/bootstrap.sh a --kubelet-extra-args '--max-pods=20'"
+
+
+@pytest.mark.parametrize(
+    ("text", "rules", "is_listed"),
+    [
+        (f"#!/bin/bash\n{HEREDOC}", [], True),
+        (HEREDOC, [], True),
+        (FLAGS, [], True),
+        ("sed -i s/85/70/ /etc/kubernetes/kubelet/kubelet-config.json", [], True),
+        ("[settings.kubernetes]\nimage-gc-high-threshold-percent = 70", [], True),
+        ("yum install -y htop && systemctl restart kubelet", [], False),
+        (block(nodeadm("maxPods: -1")), ["out-of-range"], False),
+        (json.dumps(nodeadm("maxPods: -1")), ["out-of-range"], False),
+        (MIME.replace("echo", FLAGS).format(block(nodeadm("port: -1"))), ["out-of-range"], True),
+    ],
+)
+def test_user_data_that_sets_the_kubelet_is_judged_or_listed(check, text, rules, is_listed):
+    groups = {
+        "nodeGroups": [{"overrideBootstrapCommand": Block(text)}],
+        "managedNodeGroups": [{"preBootstrapCommands": ["date", Block(text)]}],
+    }
+    cluster = thing("eksctl.io/v1alpha5", "ClusterConfig", **groups)
+    run = check(cluster, karpenter(userData=Block(text)))
+    assert (run.code, run.rules) == (3 * bool(rules), rules * 3)
+    assert run.err.count("[script]") == 3 * is_listed
+
+
+@pytest.mark.parametrize("pods", ['{{hub fromConfigMap "" "a" "b" hub}}', '"{{ .N }}"', "${N:=9}"])
+def test_a_template_in_a_profiles_annotation_hides_only_its_own_field(check, pods):
+    annotation = f'{{"maxPods": {pods}, "systemReserved": {{"memory": "9GB"}}}}'
+    run = check(configuration_policy(profile(annotation)))
+    assert (run.rules, "experimental.maxPods." in run.err) == (["reserved-quantity"], True)
+
+
+def test_an_annotation_whose_keys_a_template_chooses_is_not_checked(check):
+    annotation = '{ {{ if .Big }}"maxPods": -1{{ end }} }'
+    run = check(configuration_policy(profile(annotation)))
+    assert (run.rules, "kubeletconfig.experimental.\n" in run.err) == ([], True)
+
+
+@pytest.mark.parametrize("variable", ["${PODS}", "${PODS:=250}"])
+def test_a_variable_that_flux_fills_in_is_not_checked(check, variable):
+    body = config(f"maxPods: '{variable}', podPidsLimit: many", name="pods-${SITE}", on="${POOL}")
+    for each in body, config_map(body), profile(f'{{"maxPods": {variable}, "podPidsLimit": "a"}}'):
+        run = check(each)
+        assert (run.rules, ".maxPods.\n" in run.err) == (["wrong-type"], True)
+    literal = config(f"maxPods: '{variable}'")
+    literal["metadata"]["labels"] = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
+    assert check(literal).rules == ["unrendered-template"]
+    assert check(config("maxPods: '{{ .Pods }}'")).rules == ["unrendered-template"]

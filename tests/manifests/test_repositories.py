@@ -57,6 +57,41 @@ def test_an_inline_patch_and_one_with_a_directive_are_listed_too(lint):
     assert (run.code, run.err.count("[kustomize-patch]")) == (0, 2)
 
 
+NEW_API = [{"op": "replace", "path": "/apiVersion", "value": "batch/v1"}]
+JOBS = {"kind": "CronJob", "name": "night.*"}
+OLD_BASE = {"base/kustomization.yaml": {"resources": ["job.yaml"]}, "base/job.yaml": OLD_JOB}
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_overwritten"),
+    [
+        ({"patches": [{"target": JOBS, "patch": block(NEW_API)}]}, True),
+        ({"patchesJson6902": [{"target": JOBS, "path": "api.yaml"}]}, True),
+        ({"components": ["../part"]}, True),
+        ({"replacements": [{"targets": [{"select": JOBS, "fieldPaths": ["apiVersion"]}]}]}, True),
+        ({"patches": [{"patch": block(OLD_JOB | {"$patch": "delete"})}]}, True),
+        ({"patches": [{"patch": block(OLD_JOB | {"spec": {"suspend": True}})}]}, False),
+        ({"patches": [{"target": JOBS | {"name": "other("}, "path": "api.yaml"}]}, False),
+        ({"patches": [{"target": {"kind": "Ingress"}, "path": "api.yaml"}]}, False),
+    ],
+)
+def test_a_field_that_every_overlay_overwrites_is_not_checked(lint, changes, is_overwritten):
+    part = {"kind": "Component", "patches": [{"target": JOBS, "patch": block(NEW_API)}]}
+    files = {"prod/api.yaml": str(block(NEW_API)), "part/kustomization.yaml": part}
+    run = lint(
+        OLD_BASE | files | {"prod/kustomization.yaml": {"resources": ["../base"], **changes}}
+    )
+    assert run.rules == ["removed-api"] * (not is_overwritten)
+    assert ("An overlay overwrites apiVersion" in run.err) == is_overwritten
+    assert lint({"lab/kustomization.yaml": {"resources": ["../base"]}}).rules == ["removed-api"]
+
+
+def test_a_bases_stand_in_value_is_not_checked_but_its_other_fields_are(lint):
+    base = {"base/config.yaml": config("maxPods: SET_ME, podPidsLimit: many")}
+    (item,) = lint(overlay(maxPods=300) | base).items
+    assert item["field"] == "spec.kubeletConfig.podPidsLimit"
+
+
 def test_a_base_may_lack_only_what_an_overlay_can_add(lint):
     template = {"template": {"metadata": {"labels": {"app": "a"}}}}
     files = {
@@ -177,6 +212,16 @@ def test_a_charts_templates_are_listed_unless_they_are_plain_or_named(lint):
         ("deep.json", "[" * 200 + "]" * 200, 0),
         ("settings.yaml", "metadata: {}\nspec: {}\n", 0),
         ("empty.yaml", "", 0),
+        ("board.json", '{"kind": "Dashboard", "metadata": {"name": "a"}, "spec": {}}', 0),
+        ("role.yaml", "kind: Role\nmetadata: {name: a, project: b}\nspec: {}\n", 0),
+        ("drone.yml", "kind: pipeline\nsteps: {{ steps }}\n", 0),
+        ("grafana.yaml", "apiVersion: 1\ndatasources: {{ all }}\n", 0),
+        ("arm.json", '{ // a disk\n"apiVersion": "2023-01-01", "kind": "Storage",', 0),
+        ("pod.yaml", "kind: Pod\nmetadata: {name: a}\nspec: {}\n", 1),
+        ("map.yaml", "kind: ConfigMap\nmetadata: {name: a}\ndata: {}\n", 1),
+        ("own.yaml", "kind: Widget\nmetadata: {name: a, namespace: b}\nspec: {}\n", 1),
+        ("own.yaml", "apiversion: a.io/v1\nkind: Widget\nmetadata: {name: a}\n", 1),
+        ("pod.yaml", "kind: Pod\nspec: [\n", 1),
         ("pod.yaml", "apiVersion: v1\nkind: Pod\nspec: [\n", 1),
         ("pod.yaml", "apiVersion: v1\nmetadata: {}\nspec: {}\n", 1),
         ("pod.yaml", "apiVersion: v1\nkind: Pod\nspec: {{ spec }}\n", 1),

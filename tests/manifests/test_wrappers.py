@@ -174,6 +174,7 @@ def test_a_pool_that_a_policy_waits_for_is_not_a_whole_cluster(check):
         (made.template(config("maxPods: '${{PODS}}'")), "kubeletConfig.maxPods"),
         (made.template(config(f"{SOFT}, evictionSoftGracePeriod: '${{GRACE}}'")), "GracePeriod"),
         (thing("${API}", "CronJob"), "apiVersion"),
+        (made.autoscaler("${API}"), "scaleTargetRef.apiVersion"),
         (raw_policy("{{ lookup `v1` `A` `` `` | toYaml }}\n"), "object-templates-raw"),
         (raw_policy(f"{{{{ if .On }}}}{JOB}{{{{ end }}}}: [\n"), "object-templates-raw"),
         (
@@ -231,10 +232,40 @@ def test_a_config_map_of_other_text_is_left_alone(check):
     [
         made.config_map(config(), key="other"),
         thing("kubernetes.crossplane.io/v1", "Object", spec={"manifest": config()}),
+        thing("v1", "ConfigMap", data={"config": made.block({"nodes": [config()]})}),
+        thing("kops.k8s.io/v1alpha2", "Cluster", spec={"kubelet": {"maxPods": 200}}),
+        made.helm_release(nodeClass={"kubelet": {"maxPods": 200}}),
     ],
 )
 def test_a_config_in_an_unknown_wrapper_is_listed_as_not_checked(check, body):
-    assert "[embedded-config]" in check(body).err
+    assert check(body).err.count("[embedded-config]") == 1
+
+
+@pytest.mark.parametrize("header", ["|2", "|2-", "|+2"])
+def test_text_that_is_indented_further_than_its_block_is_read(check, header):
+    job = "".join(f"      {line}\n" for line in block(OLD_JOB).splitlines())
+    text = f"apiVersion: v1\nkind: ConfigMap\ndata:\n  config: {header}\n    # a job\n{job}"
+    assert check(text).found == ["in.yaml:6 removed-api"]
+
+
+def test_objects_are_found_at_any_depth_of_a_charts_values(check):
+    text = block(OLD_JOB).replace("nightly", "{{ .Release.Name }}")
+    values = {"extraObjects": [OLD_JOB, made.Block(text)], "a": {"b": config("maxPods: -1")}}
+    argo = thing("argoproj.io/v1alpha1", "Application")
+    argo["spec"] = {"sources": [{"helm": {"valuesObject": values}}]}
+    for body in made.helm_release(**values), argo:
+        run = check(body)
+        assert run.rules == ["removed-api", "removed-api", "out-of-range"]
+        assert "embedded-config" not in run.err
+
+
+def test_a_charts_ordinary_values_raise_nothing(check):
+    release = made.helm_release(
+        kubelet={"enabled": True, "port": 10250, "serviceMonitor": {"https": True}},
+        target={"apiVersion": "batch/v1beta1", "kind": "CronJob", "name": "a"},
+        alerts="summary: {{ $labels.pod }} is down in ${CLUSTER}",
+    )
+    assert check(release).err == "0 errors and 0 warnings in 1 object.\n"
 
 
 def test_an_object_that_a_template_may_forbid_is_not_checked(check):

@@ -10,11 +10,21 @@ from collectors.hubs.configuring import DiscoverySettings, configure
 from collectors.policies.models import Template
 from tests.hubs.objects import managed_cluster
 from tests.kubelet.objects import config
-from tests.manifests.objects import OLD_JOB, block, configuration_policy, templates, thing
+from tests.manifests.objects import (
+    OLD_JOB,
+    autoscaler,
+    block,
+    configuration_policy,
+    profile,
+    templates,
+    thing,
+)
 from tests.policies.objects import GOOD, at, policy
 from tests.policies.test_polling import install
 
 FLOWS = thing("flowcontrol.apiserver.k8s.io/v1beta3", "FlowSchema", "batch")
+ROLLED_BACK = thing("apps/v1", "Deployment", spec={"rollbackTo": {"token": "hunter2"}})
+PART_TEMPLATED = '{"maxPods": {{hub .Pods hub}}, "systemReserved": {"memory": "9GB"}}'
 
 
 def replica(*objects, on="east", action="enforce", generation=1, spec=None, **options):
@@ -82,6 +92,10 @@ def test_openshifts_own_removals_count_only_on_openshift(hub, read):
             ["removed-api error"],
         ),
         (replica(OLD_JOB, compliance="mustnothave"), []),
+        (
+            replica(ROLLED_BACK, autoscaler("extensions/v1beta1"), profile(PART_TEMPLATED)),
+            ["old-field error", "removed-reference error", "reserved-quantity error"],
+        ),
         (replica(config("maxPods: '{{ .Pods }}'"), thing("v1", "Endpoints")), []),
         (replica(config() | {"spec": {"kubeletConfig": {"maxPods": 300}}}), []),
     ],
@@ -133,7 +147,8 @@ def test_a_cluster_that_is_no_hub_is_judged_for_the_policies_that_it_holds(polle
 def test_nothing_that_can_hold_a_secret_is_stored(hub, read):
     env = {"spec": {"env": [{"name": "TOKEN", "value": "hunter2"}]}}
     headers = config("staticPodURLHeader: {Authorization: [hunter2]}")
-    read(hub, replica(thing("v1", "Secret", stringData={"a": "hunter2"}), OLD_JOB | env, headers))
+    secret = thing("v1", "Secret", stringData={"a": "hunter2"})
+    read(hub, replica(secret, OLD_JOB | env, headers, ROLLED_BACK))
     contents = Template.objects.get().contents
     assert ("hunter2" in contents, "nightly" in contents, "Secret" in contents) == (
         False,

@@ -10,7 +10,7 @@ import yaml
 from collectors.formats.releases import parse_release
 from collectors.manifests.fields import find, value_at
 from collectors.manifests.manifest import Manifest
-from collectors.removals.lint import check_apis
+from collectors.removals.lint import check_apis, cut_down
 from collectors.removals.lint.migration_guide import CHANGES, Fault
 from tests.manifests.objects import thing
 
@@ -77,6 +77,14 @@ def half_migrated(sound):
             else:
                 parent[key] = value
             yield key, body
+
+
+def test_what_is_stored_of_a_faulty_object_has_the_same_findings():
+    for sound in SOUND:
+        assert not cut_down(Manifest(sound))
+        for _, body in half_migrated(sound):
+            header = {key: body[key] for key in ("apiVersion", "kind", "metadata")}
+            assert findings(header | cut_down(Manifest(body))) == findings(body)
 
 
 def test_the_sound_objects_cover_the_table_and_have_no_finding():

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from collectors.formats.decoding import dig
+from collectors.kubelet.config.fields import KUBELET
 from collectors.kubelet.config.openshift import INSIDE
 from collectors.kubelet.syntax.formatting import as_json
 from collectors.kubelet.syntax.suggestions import closest
-from collectors.manifests.fields import FieldPath, find, search
+from collectors.manifests.fields import FieldPath, search
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import Effect, ManifestFinding, Report
 from collectors.manifests.wrappers.table import wrappers_of
@@ -16,8 +18,13 @@ from collectors.objects.kinds import MACHINE_CONFIGURATION
 WRAPPED = f"{MACHINE_CONFIGURATION}/v1", "KubeletConfig"
 PLAIN = "kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"
 
-_NAMES_A_KIND = re.compile(rb"KubeletConfig|NodeConfig")
-_KIND_LINE = re.compile(r"""(?m)^ *kind: ["']?(?:KubeletConfig(?:uration)?|NodeConfig)\b""")
+_SIGNS = b"KubeletConfig", b"NodeConfig", b'"kubelet'
+_KIND_LINE = re.compile(
+    r"""(?m)(?:^[ -]*|[{,]\s*)"?kind"?: *["']?(?:KubeletConfig(?:uration)?|NodeConfig)\b"""
+)
+_SETTINGS_KEYS = "kubelet", "kubeletConfig", "kubeletConfiguration", "kubeletExtraConfig"
+# A name of one word, such as port, is just as likely to belong to something that calls a kubelet.
+_TELLING_NAMES = {name for name in KUBELET if not name.islower()}
 
 
 def check_look_alike(manifest: Manifest) -> Report:
@@ -50,8 +57,27 @@ def _mistyped(manifest: Manifest) -> Iterator[ManifestFinding]:
 
 def _embedded_configs(manifest: Manifest) -> Iterator[FieldPath]:
     """Yield the paths of the kubelet configs that lie where no known wrapper keeps its objects."""
-    opened = {path for it in wrappers_of(manifest) for path, _ in find(manifest.body, it.path)}
-    for path, value in search(manifest.body, _NAMES_A_KIND, skip=opened):
-        is_object = isinstance(value, dict) and value.get("kind") == WRAPPED[1] and "spec" in value
-        if is_object or (isinstance(value, str) and _KIND_LINE.search(value)):
+    known: set[FieldPath] = set(_unwrapped_fields(manifest))
+    # kubectl keeps a copy of the whole object in this annotation.
+    known.add(("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"))
+    for path, value in search(manifest.body, _SIGNS, skip=known):
+        if _is_config(path[-1], value) and not any(path[:end] in known for end in range(len(path))):
+            known.add(path)
             yield path
+
+
+def _unwrapped_fields(manifest: Manifest) -> Iterator[FieldPath]:
+    for wrapper in wrappers_of(manifest):
+        if wrapper.in_text is None:
+            yield from (path for path, _ in wrapper.find(manifest.body, wrapper.path))
+        else:
+            yield from (path for path, _ in wrapper.texts_in(manifest.body))
+
+
+def _is_config(key: str | int, value: Any) -> bool:
+    if not isinstance(value, dict):
+        return isinstance(value, str) and bool(_KIND_LINE.search(value))
+    has_settings = not _TELLING_NAMES.isdisjoint(value)
+    if value.get("kind") == WRAPPED[1]:
+        return "spec" in value
+    return has_settings and (key in _SETTINGS_KEYS or value.get("kind") == PLAIN[1])

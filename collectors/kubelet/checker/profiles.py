@@ -19,7 +19,7 @@ from collectors.kubelet.syntax.formatting import as_json
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import Reader
 from collectors.manifests.report import Effect, ManifestFinding, Report
-from collectors.manifests.templating import PLACEHOLDER
+from collectors.manifests.templating import PLACEHOLDER, mask_json, templated_fields
 from collectors.manifests.wrappers.embedded import documents_at
 
 PROFILE = "performance.openshift.io", "PerformanceProfile"
@@ -61,11 +61,14 @@ def _parsed_annotation(profile: Manifest) -> Manifest | None:
     text = text_at(profile.body, *ANNOTATION)
     if dig(profile.body, *ANNOTATION) is None:
         return None
-    if placeholder := PLACEHOLDER.search(text):
+    if profile.context.is_templated(ANNOTATION):
+        text = mask_json(text)
+    elif placeholder := PLACEHOLDER.search(text):
         raise ValueError(f"{placeholder[0]} starts a template that wasn't rendered")
     if not isinstance(json.loads(text), dict):
         raise ValueError("it is not an object")
-    return documents_at(profile, ANNOTATION, text, Reader(profile.file))[0]
+    annotation = documents_at(profile, ANNOTATION, text, Reader(profile.file))[0]
+    return annotation.with_templated(templated_fields(annotation.body))
 
 
 def _overridden(config: ProfileConfig) -> Iterator[ManifestFinding]:

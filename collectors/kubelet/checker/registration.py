@@ -12,7 +12,7 @@ from collectors.kubelet.checker.profiles import PROFILE
 from collectors.kubelet.config.profile import ANNOTATION
 from collectors.manifests.checkers import Checker
 from collectors.manifests.manifest import Manifest
-from collectors.manifests.templating import MASK, PLACEHOLDER
+from collectors.manifests.templating import MASK, PLACEHOLDER, mask_json
 from collectors.objects.secrets import HIDDEN, hide_static_pod_credentials
 
 
@@ -48,7 +48,8 @@ def cut_down(manifest: Manifest) -> Object | None:
 
 def _without_credentials(annotation: str) -> str:
     try:
-        return json.dumps(hide_static_pod_credentials(decode_json(annotation.encode())))
+        settings = decode_json(mask_json(annotation).encode())
+        return json.dumps(hide_static_pod_credentials(settings))
     except ValueError:
         return MASK if PLACEHOLDER.search(annotation) else HIDDEN
 

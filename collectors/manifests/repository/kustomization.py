@@ -15,9 +15,9 @@ from collectors.manifests.wrappers.table import Applied, compliance
 NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 SUFFIXES = (".yaml", ".yml", ".json")
 
-_PATCHES = "patches", "patchesJson6902", "patchesStrategicMerge"
+PATCH_KEYS = "patches", "patchesJson6902", "patchesStrategicMerge"
 # Each of these can add a field that a resource lacks, such as a Deployment's selector.
-_COMPLETING = (*_PATCHES, "components", "commonLabels", "labels", "replacements", "transformers")
+_COMPLETING = (*PATCH_KEYS, "components", "commonLabels", "labels", "replacements", "transformers")
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class Kustomization:
     # A generator puts these files, or what these folders hold or build, into a Policy.
     in_policies: dict[Path, Applied] = field(default_factory=dict)
     # These resources, as typed, aren't at hand as manifests: remote ones and charts, for example.
-    out_of_reach: list[str] = field(default_factory=list)
+    unread_resources: list[str] = field(default_factory=list)
 
 
 def absolute(path: Path) -> Path:
@@ -47,9 +47,9 @@ def read_kustomization(folder: Path) -> Kustomization | None:
     if file is None:
         return None
     body = next((manifest.body for manifest in manifests_in(file)), {})
-    entries = [entry for key in _PATCHES for _, entry in find(body, f"{key}[]")]
+    entries = [entry for key in PATCH_KEYS for _, entry in find(body, f"{key}[]")]
     patches = [it if isinstance(it, str) else text_at(it, "path") for it in entries]
-    for transformer in _configs(folder, body, "transformers"):
+    for transformer in configs_of(folder, body, "transformers"):
         patches += [text_at(transformer.body, "path"), *texts_at(transformer.body, "paths")]
     resources = [it for key in ("resources", "bases", "components") for it in texts_at(body, key)]
     in_maps = [
@@ -60,12 +60,12 @@ def read_kustomization(folder: Path) -> Kustomization | None:
         file,
         is_component=body.get("kind") == "Component",
         completes_resources=any(body.get(key) for key in _COMPLETING),
-        has_inline_patches=not all(map(_is_path, patches[: len(entries)])),
+        has_inline_patches=not all(map(is_path, patches[: len(entries)])),
         resources=_paths(folder, resources),
         patches=_paths(folder, patches),
         in_config_maps=_paths(folder, [each.rpartition("=")[2] for each in in_maps]),
         in_policies=dict(_in_policies(folder, body)),
-        out_of_reach=[*(it for it in resources if not _is_at_hand(folder / it)), *charts],
+        unread_resources=[*(it for it in resources if not _is_read_by_lint(folder / it)), *charts],
     )
 
 
@@ -81,13 +81,13 @@ def manifests_in(file: Path) -> Iterator[Manifest]:
         return
 
 
-def _is_at_hand(path: Path) -> bool:
+def _is_read_by_lint(path: Path) -> bool:
     is_read = path.name.lower().endswith(SUFFIXES)
     return (os.path.isfile if is_read else os.path.isdir)(path)
 
 
 def _in_policies(folder: Path, body: Object) -> Iterator[tuple[Path, Applied]]:
-    for config in _configs(folder, body, "generators"):
+    for config in configs_of(folder, body, "generators"):
         for policy in objects_at(config.body, "policies") * (config.kind == "PolicyGenerator"):
             for entry in objects_at(policy, "manifests"):
                 levels = entry, policy, config.body.get("policyDefaults")
@@ -96,14 +96,15 @@ def _in_policies(folder: Path, body: Object) -> Iterator[tuple[Path, Applied]]:
                     yield path, compliance(chosen)
 
 
-def _configs(folder: Path, body: Object, key: str) -> list[Manifest]:
+def configs_of(folder: Path, body: Object, key: str) -> list[Manifest]:
+    """Return the objects in the files that are listed under `generators` or `transformers`."""
     return [each for file in _paths(folder, texts_at(body, key)) for each in manifests_in(file)]
 
 
 def _paths(folder: Path, entries: list[str]) -> list[Path]:
-    return [absolute(folder / entry) for entry in entries if _is_path(entry)]
+    return [absolute(folder / entry) for entry in entries if is_path(entry)]
 
 
-def _is_path(entry: str) -> bool:
+def is_path(entry: str) -> bool:
     """An entry may also be a URL, or the text of a patch."""
     return bool(entry) and "\n" not in entry and "://" not in entry and entry[0] not in "{["

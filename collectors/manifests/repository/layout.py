@@ -23,7 +23,9 @@ class Layout:
         self._in_folder = cache(read_kustomization)
         self._has_chart = cache(lambda folder: os.path.isfile(folder / "Chart.yaml"))  # noqa: PTH113
         folders = _with_those_above({file.parent for file in self._files})
-        self._all = list(self.reached_from(filter(None, map(self._in_folder, sorted(folders)))))
+        self.kustomizations = list(
+            self.reached_from(filter(None, map(self._in_folder, sorted(folders))))
+        )
         self._roles = self._roles_by_path()
 
     def role_of(self, file: Path) -> Role:
@@ -50,7 +52,7 @@ class Layout:
         """Return the kustomizations to build: those of the files, unless another includes them."""
         ours = [
             each
-            for each in self._all
+            for each in self.kustomizations
             if not self._files.isdisjoint([each.file, *each.resources, *each.patches])
         ]
         included = set(self.reached_from(it for each in ours for it in self._included_by(each)))
@@ -71,18 +73,23 @@ class Layout:
 
     def _roles_by_path(self) -> dict[Path, Role]:
         """If a file has several roles, the one in which it is judged counts."""
-        wrapped = [pair for each in self._all for pair in each.in_policies.items()]
+        wrapped = [pair for each in self.kustomizations for pair in each.in_policies.items()]
         forbidden = [path for path, applied in wrapped if applied is Applied.NEVER]
         merged = [path for path, applied in wrapped if applied is not Applied.NEVER]
         for_forbidden = self._building(forbidden)
-        applied = list(self.reached_from(it for it in self._all if it not in for_forbidden))
+        applied = list(
+            self.reached_from(it for it in self.kustomizations if it not in for_forbidden)
+        )
         completing = self.reached_from(each for each in applied if each.completes_resources)
         paths_by_role = [
             (Role.NOT_APPLIED, self._files_under(forbidden)),
-            (Role.PATCH, [path for each in self._all for path in each.patches]),
+            (Role.PATCH, [path for each in self.kustomizations for path in each.patches]),
             (Role.RESOURCE, [path for each in applied for path in each.resources]),
             (Role.PARTIAL, [path for each in completing for path in each.resources]),
-            (Role.IN_CONFIG_MAP, [path for each in self._all for path in each.in_config_maps]),
+            (
+                Role.IN_CONFIG_MAP,
+                [path for each in self.kustomizations for path in each.in_config_maps],
+            ),
             (Role.IN_POLICY, self._files_under(merged)),
         ]
         return {path: role for role, paths in paths_by_role for path in paths}

@@ -1,21 +1,30 @@
 """This table says where each kind of wrapper keeps its objects, and how it applies them."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum, auto
+from typing import Any
 
 from collectors.formats.decoding import Object, text_at
 from collectors.manifests.fields import FieldPath, find, value_at
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.templating import PLACEHOLDER
+from collectors.manifests.wrappers.shapes import is_object_text, objects_under
+from collectors.manifests.wrappers.user_data import has_node_config
 
 POLICY, WORK = "policy.open-cluster-management.io", "work.open-cluster-management.io"
 HIVE = "hive.openshift.io"
 _RAW = "object-templates-raw"
 
-_OBJECT_KEYS = [re.compile(rf'(?m)(?:^|[{{,]\s*"|^ *"){key}"?:') for key in ("apiVersion", "kind")]
-_NODE_CONFIG = re.compile(r"(?m)^kind: [\"']?NodeConfig\b")
+# These fields hold what an EKS node runs or reads as it starts.
+USER_DATA = {
+    ("eksctl.io", "ClusterConfig"): [
+        f"{groups}[].{field}"
+        for groups in ("nodeGroups", "managedNodeGroups")
+        for field in ("overrideBootstrapCommand", "preBootstrapCommands[]")
+    ],
+    ("karpenter.k8s.aws", "EC2NodeClass"): ["spec.userData"],
+}
 
 
 class Applied(Enum):
@@ -46,6 +55,20 @@ class Wrapper:
     has_templates: bool = False
     # Its objects go to other clusters or nodes than its own.
     sends_elsewhere: bool = False
+    # The path leads to a chart's values, which may have objects at any depth, or none.
+    is_chart_values: bool = False
+
+    def texts_in(self, body: Object) -> Iterator[tuple[FieldPath, str]]:
+        """Yield the strings that are to be parsed for objects."""
+        for path, value in self.find(body, self.path):
+            if isinstance(value, str) and self.holds_objects(value):
+                yield path, value
+
+    def find(self, holder: Any, pattern: str) -> list[tuple[FieldPath, Any]]:
+        found = find(holder, pattern)
+        if self.is_chart_values:
+            return [pair for path, value in found for pair in objects_under(value, path)]
+        return found
 
 
 def compliance(compliance_type: str) -> Applied:
@@ -67,17 +90,21 @@ def _by_update_strategy(work: Object, path: FieldPath) -> Applied:
     return Applied.WHOLE
 
 
-def _has_object_keys(text: str) -> bool:
-    return all(key.search(text) for key in _OBJECT_KEYS)
-
-
 def _work(spec: str) -> list[Wrapper]:
     path = f"{spec}.workload.manifests[]"
     return [Wrapper(path, applied=_by_update_strategy, sends_elsewhere=True)]
 
 
-def _node_config(path: str) -> list[Wrapper]:
-    return [Wrapper(path, "", holds_objects=_NODE_CONFIG.search, sends_elsewhere=True)]
+def _node_config(path: str) -> Wrapper:
+    return Wrapper(path, "", holds_objects=has_node_config, sends_elsewhere=True)
+
+
+def _chart_values(path: str) -> list[Wrapper]:
+    """A chart may add fields to the objects in its values, and may render templates in them."""
+    merged = Wrapper(
+        path, applied=lambda *_: Applied.MERGED, has_templates=True, is_chart_values=True
+    )
+    return [merged, replace(merged, in_text="")]
 
 
 def _patches(path: str) -> list[Wrapper]:
@@ -119,14 +146,15 @@ WRAPPERS: dict[tuple[str, str], list[Wrapper]] = {
     ("", "Template"): _TEMPLATE,
     # A HyperShift NodePool reads the first two keys, and kubeadm the third.
     ("", "ConfigMap"): [
-        Wrapper(f"data.{key}", "", holds_objects=_has_object_keys, sends_elsewhere=True)
+        Wrapper(f"data.{key}", "", holds_objects=is_object_text, sends_elsewhere=True)
         for key in ("config", "tuning", "kubelet")
     ],
-    ("eksctl.io", "ClusterConfig"): [
-        *_node_config("nodeGroups[].overrideBootstrapCommand"),
-        *_node_config("managedNodeGroups[].overrideBootstrapCommand"),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"): _chart_values("spec.values"),
+    ("argoproj.io", "Application"): [
+        *_chart_values("spec.source.helm.valuesObject"),
+        *_chart_values("spec.sources[].helm.valuesObject"),
     ],
-    ("karpenter.k8s.aws", "EC2NodeClass"): _node_config("spec.userData"),
+    **{kind: list(map(_node_config, paths)) for kind, paths in USER_DATA.items()},
 }
 
 

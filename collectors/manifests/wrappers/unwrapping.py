@@ -11,6 +11,7 @@ from collectors.manifests.report import NotChecked
 from collectors.manifests.templating import (
     PLACEHOLDER,
     TEMPLATED,
+    VARIABLE,
     Masked,
     filled_in,
     mask,
@@ -21,6 +22,7 @@ from collectors.manifests.wrappers.table import Applied, Wrapper, wrappers_of
 
 MAX_WRAPPERS = 10
 
+_SUBSTITUTE = "kustomize.toolkit.fluxcd.io/substitute"
 _LIST = Wrapper("items[]", applied=lambda *_: Applied.MERGED)
 
 
@@ -49,8 +51,7 @@ class _Unwrapper:
         if depth > MAX_WRAPPERS:
             problem = f"objects are wrapped in one another over {MAX_WRAPPERS} deep"
             raise PastLimit(self.reader.file, manifest.line(()), problem)
-        if in_template:
-            manifest = _with_templated_fields(manifest)
+        manifest = _with_templated_fields(manifest) if in_template else _with_variables(manifest)
         if not self.has_type(manifest):
             return
         if is_list(manifest.body):
@@ -78,13 +79,14 @@ class _Unwrapper:
         if wrapper.in_text is None:
             yield from self.objects_at(holder, wrapper.path, wrapper, Masked(""))
             return
-        for path, text in find(holder.body, wrapper.path):
-            if isinstance(text, str) and wrapper.holds_objects(text):
-                masked = mask(text) if templated and "{{" in text else Masked(text)
-                for document in self.documents(holder, path, masked):
-                    yield from self.objects_at(document, wrapper.in_text, wrapper, masked)
+        for path, text in wrapper.texts_in(holder.body):
+            masked = mask(text) if templated and "{{" in text else Masked(text)
+            for document in self.documents(holder, path, masked, wrapper):
+                yield from self.objects_at(document, wrapper.in_text, wrapper, masked)
 
-    def documents(self, holder: Manifest, path: FieldPath, masked: Masked) -> list[Manifest]:
+    def documents(
+        self, holder: Manifest, path: FieldPath, masked: Masked, wrapper: Wrapper
+    ) -> list[Manifest]:
         if masked.text.lstrip().startswith("#!"):
             reason = f"What the script in {holder.field_name(path)} writes."
             self.found.not_checked.append(holder.not_checked("script", reason, path))
@@ -96,7 +98,7 @@ class _Unwrapper:
         except PastLimit:
             raise
         except Unreadable as error:
-            if masked.blanked or PLACEHOLDER.search(masked.text):
+            if masked.blanked or PLACEHOLDER.search(masked.text) or wrapper.is_chart_values:
                 self.skip_template(holder, path)
             else:
                 problem = f"in {holder.field_name(path)}: {error.problem}"
@@ -106,15 +108,8 @@ class _Unwrapper:
     def objects_at(
         self, holder: Manifest, pattern: str, wrapper: Wrapper, masked: Masked
     ) -> Iterator[Manifest]:
-        steps = steps_of(pattern)
-        for length in range(len(steps) + 1):
-            for path, value in find(holder.body, ".".join(steps[:length])):
-                if isinstance(value, str) and PLACEHOLDER.search(value):
-                    self.skip_template(holder, path)
-                elif isinstance(value, dict) and steps[length : length + 1] == (EACH,):
-                    reason = f"{holder.field_name(path)} is a mapping, where a list belongs."
-                    self.found.not_checked.append(holder.not_checked("not-a-list", reason, path))
-        for path, value in find(holder.body, pattern):
+        self.skip_dead_ends(holder, pattern)
+        for path, value in wrapper.find(holder.body, pattern):
             applied = wrapper.applied(holder.body, path)
             if masked.blanked and path and _repeats_a_key(holder.part(path[:-1], {})):
                 self.skip_template(holder, path[:-1])
@@ -132,6 +127,17 @@ class _Unwrapper:
                 self.found.not_checked.append(inner.not_checked(TEMPLATED, reason))
             else:
                 yield _as_applied(inner, applied, masked)
+
+    def skip_dead_ends(self, holder: Manifest, pattern: str) -> None:
+        """List the fields on the way to the objects that hold a template, or the wrong type."""
+        steps = steps_of(pattern)
+        for length in range(len(steps) + 1):
+            for path, value in find(holder.body, ".".join(steps[:length])):
+                if isinstance(value, str) and PLACEHOLDER.search(value):
+                    self.skip_template(holder, path)
+                elif isinstance(value, dict) and steps[length : length + 1] == (EACH,):
+                    reason = f"{holder.field_name(path)} is a mapping, where a list belongs."
+                    self.found.not_checked.append(holder.not_checked("not-a-list", reason, path))
 
     def skip_template(self, manifest: Manifest, path: FieldPath) -> None:
         reason = filled_in(manifest.field_name(path))
@@ -173,4 +179,12 @@ def _with_templated_fields(manifest: Manifest) -> Manifest:
     fields = templated_fields(manifest.body)
     if manifest.context.has_gaps:
         fields += [path for path, _ in manifest.duplicate_keys()]
-    return replace(manifest, context=replace(manifest.context, templated=tuple(fields)))
+    return manifest.with_templated(fields)
+
+
+def _with_variables(manifest: Manifest) -> Manifest:
+    """Flux may fill in the variables of any object that doesn't opt out."""
+    metadata = manifest.body.get("metadata")
+    if any(text_at(metadata, key, _SUBSTITUTE) == "disabled" for key in ("labels", "annotations")):
+        return manifest
+    return manifest.with_templated(templated_fields(manifest.body, VARIABLE))

@@ -1,5 +1,6 @@
 """A verdict says what is wrong with one template's contents on one release, or on the next."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -32,7 +33,9 @@ class Verdict(NamedTuple):
         return not (self.is_blind or self.not_checked)
 
     def has_checked(self, field: str) -> bool:
-        return not self.is_blind and filled_in(field) not in self.not_checked
+        """Say whether this field was judged: no template fills in it, or a field above it."""
+        above = [field[: step.start()] for step in re.finditer(r"[.\[]|$", field)]
+        return not self.is_blind and self.not_checked.isdisjoint(map(filled_in, above))
 
 
 # A fleet has thousands of replicas, but few templates and few releases. A release of OpenShift

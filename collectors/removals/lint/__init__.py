@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from collectors.formats.decoding import Object
 from collectors.formats.releases import Minor
 from collectors.manifests.checkers import Checker
+from collectors.manifests.fields import from_fields
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.report import NotChecked, Report
 from collectors.removals import addons
 from collectors.removals.apis import Api
 from collectors.removals.lint.api_versions import check_api_version
-from collectors.removals.lint.changed_fields import check_fields
-from collectors.removals.lint.references import check_references
+from collectors.removals.lint.changed_fields import check_fields, fields_to_store
+from collectors.removals.lint.references import check_references, references_to_store
 from collectors.removals.table import GROUPS, KNOWN_UNTIL
 
 RULES = {
@@ -30,7 +31,7 @@ def check_apis(manifests: Sequence[Manifest], release: Minor | None) -> Report:
     release, report = release or KNOWN_UNTIL, Report()
     for manifest in manifests:
         report.findings += check_api_version(manifest, release)
-        report.findings += check_references(manifest, release)
+        report.extend(check_references(manifest, release))
         report.extend(check_fields(manifest))
     if manifests and release > KNOWN_UNTIL:
         reason = f"removals after Kubernetes {KNOWN_UNTIL} are only plans; more may come"
@@ -39,7 +40,10 @@ def check_apis(manifests: Sequence[Manifest], release: Minor | None) -> Report:
 
 
 def cut_down(manifest: Manifest) -> Object | None:
-    """Only the type is kept. A later table may list any alpha or beta version of a known group."""
+    """Keep the fields that show a fault, or else only the type if a release may remove it."""
+    if fields := fields_to_store(manifest) | references_to_store(manifest):
+        return dict(from_fields(fields))
+    # A later table may list any alpha or beta version of a known group.
     may_go = manifest.group in _GROUPS and not Api.of("", manifest.api_version).is_stable
     return {} if may_go or any(check_api_version(manifest, KNOWN_UNTIL)) else None
 

@@ -28,6 +28,26 @@ def check_fields(manifest: Manifest) -> Report:
     return report
 
 
+def fields_to_store(manifest: Manifest) -> dict[FieldPath, object]:
+    """Return the fields that the rules read, if the object has a fault.
+
+    Where a rule asks only whether a field is set, "set" stands for its value, which may be secret.
+    """
+    changes, fields = CHANGES.get(manifest.type, ()), dict[FieldPath, object]()
+    if not any(any(_faults(manifest, change)) for change in changes):
+        return {}
+    for change in changes:
+        for above, parent in find(manifest.body, change.under):
+            for pattern in filter(None, (change.field, change.beside)):
+                for path, value in find(parent, pattern):
+                    is_name = change.fault is Fault.REPEATED and isinstance(value, str)
+                    if is_name or value in (*change.values, "", []):
+                        fields[*above, *path] = value
+                    else:
+                        fields.setdefault((*above, *path), "set")
+    return fields
+
+
 def _faults(manifest: Manifest, change: Change) -> Iterator[tuple[FieldPath, str]]:
     version, keys, seen = manifest.api_version, change.field.split("."), set()
     for above, parent in find(manifest.body, change.under):
