@@ -29,7 +29,7 @@ def has_room(rule: Rule, now: datetime) -> bool:
 
 
 def write(rule: Rule, draft: Draft, now: datetime) -> None:
-    """Add a message. Call it in the transaction that marks its news as told."""
+    """Add a message. Call it in the transaction that marks its news as reported."""
     draft = with_cap_notes(rule, draft, rule.held_since, [*_last_hour(rule, now), now])
     rule.save_held(held_since=None)
     rule.messages.create(**draft._asdict(), written_at=now, send_at=now)
@@ -38,7 +38,7 @@ def write(rule: Rule, draft: Draft, now: datetime) -> None:
 def with_cap_notes(
     rule: Rule, draft: Draft, held_since: datetime | None, written: Sequence[datetime]
 ) -> Draft:
-    """Say so at the top, if the cap held this message back or will hold back the next."""
+    """Add a note at the top if the cap held this message back, or will hold back the next."""
     cap, notes = f"cap of {counted(rule.hourly_cap, 'message')} an hour", []
     if held_since:
         notes.append(f"The rule's {cap} has held back what follows since {moment(held_since)}.")

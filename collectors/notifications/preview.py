@@ -8,14 +8,14 @@ from collectors.notifications.digest.schedule import replay_digests
 from collectors.notifications.events.replay import replay_events
 from collectors.notifications.findings.replay import replay_findings
 from collectors.notifications.models import Rule
-from collectors.notifications.pretending import PretendOutbox
+from collectors.notifications.preview_outbox import PreviewOutbox
 
 WEEK = timedelta(days=7)
 _REPLAYS = {Rule.Kind.FINDINGS.value: replay_findings, Rule.Kind.EVENTS.value: replay_events}
 
 
-def preview(rule: Rule) -> PretendOutbox:
+def preview(rule: Rule) -> PreviewOutbox:
     """The rule needn't be saved."""
-    outbox, now = PretendOutbox(rule), timezone.now()
+    outbox, now = PreviewOutbox(rule), timezone.now()
     _REPLAYS.get(rule.kind, replay_digests)(rule, now - WEEK, now, outbox)
     return outbox

@@ -10,8 +10,8 @@ from django.utils import timezone
 from collectors.jobs.job import LeaseLost
 from collectors.notifications.delivery.retrying import deliver
 from collectors.notifications.digest.schedule import write_digest
-from collectors.notifications.events.telling import write_events
-from collectors.notifications.findings.telling import write_findings
+from collectors.notifications.events.writing import write_events
+from collectors.notifications.findings.writing import write_findings
 from collectors.notifications.models import Rule
 
 log = logging.getLogger(__name__)

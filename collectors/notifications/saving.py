@@ -19,7 +19,7 @@ def save_rule(rule: Rule) -> None:
     fields = {name: getattr(rule, name) for name in (*SETTINGS, *_DESTINATION, "fleet_file")}
     starts_afresh = before.paused != rule.paused or before.kind != rule.kind
     if starts_afresh or any(getattr(before, name) != getattr(rule, name) for name in SCOPE):
-        fields |= {"started_at": now, "gathering_since": None, "held_since": None}
+        fields |= {"started_at": now, "grouping_since": None, "held_since": None}
         if starts_afresh or not rule.is_digest:
             fields |= {"swept_at": None, "last_finding": None}
     Rule.objects.filter(pk=rule.pk).update(**fields, due_at=now)

@@ -10,7 +10,7 @@ from dashboard.web.metrics import gauge
 
 
 def series(*, with_names: bool) -> Iterator[Metric]:
-    """Only admins get a series for each rule, as a rule's name may tell of a hidden cluster."""
+    """Only admins get a series for each rule, as a rule's name may reveal a hidden cluster."""
     failing = set(Rule.failing().values_list("name", flat=True))
     total = gauge("notification_rules_failing", "How many notification rules keep failing.")
     total.add_metric([], len(failing))

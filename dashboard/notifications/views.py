@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
+from collectors.notifications.findings.faults import count_faults
 from collectors.notifications.models import Rule
 from collectors.notifications.outbox import send_test
 from collectors.notifications.preview import preview as preview_of
@@ -47,5 +48,5 @@ def preview(request: HttpRequest) -> HttpResponse:
     rule, outbox = form.instance, preview_of(form.instance)
     context = {"rule": rule, "outbox": outbox, "count": len(outbox.times), "latest": outbox.latest}
     if rule.kind == Rule.Kind.FINDINGS:
-        context["still_open"] = rule.chosen_findings().filter(until=None).count()
+        context["still_open"] = count_faults(rule.chosen_findings().filter(until=None))
     return render(request, template, {**context, "clusters": rule.chosen_clusters().count()})

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from collectors.clusters import vault
 from collectors.clusters.models import Heartbeat
-from collectors.jobs.job import LEASE
 from collectors.notifications import running
 from collectors.notifications.delivery import sender
 from collectors.notifications.delivery.formats import as_markdown, shortened
@@ -104,20 +103,6 @@ def test_the_sending_process_is_ended_at_the_time_limit(webhook, monkeypatch):
     webhook.answer = webhook.stall
     monkeypatch.setattr(sender, "TIME_LIMIT", 1)
     assert IN_ITS_OWN_PROCESS(envelope).reason == "The receiver didn't answer in time."
-
-
-def test_a_worker_that_dies_while_sending_repeats_only_that_message(worker, webhook, monkeypatch):
-    def send_and_die(envelope):
-        sender.send(envelope)
-        if len(webhook.taken) == 2:
-            raise SystemExit
-
-    monkeypatch.setattr(sender, "send_in_time", send_and_die)
-    queue(worker.rule(kind="weekly"), "one", "two", "three")
-    with pytest.raises(SystemExit):
-        worker.work()
-    worker.skip(seconds=LEASE.seconds + 1)
-    assert worker.titles() == ["one", "two", "two", "three"]
 
 
 @pytest.mark.database

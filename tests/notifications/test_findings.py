@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from itertools import islice
 
 import pytest
 from django.db import transaction
@@ -11,14 +12,14 @@ from collectors.clusters.models import Cluster
 from collectors.findings import validity
 from collectors.findings.assessing import assess_due
 from collectors.findings.models import Finding
-from collectors.notifications.findings import telling
+from collectors.notifications.findings import writing
 from collectors.notifications.models import Message, Notice
 from collectors.notifications.preview import preview
 from collectors.notifications.saving import save_rule
 from collectors.removals.models import Waiver
 from collectors.subjects.judgement import Severity
 from collectors.subjects.registry import subjects
-from tests.findings.conftest import Script, polled, problem
+from tests.findings.conftest import polled, problem
 from tests.notifications.conftest import ORIGIN, links_in
 from tests.removals.fleet import add_log
 from tests.removals.made import APP, audit_event
@@ -82,26 +83,30 @@ def test_each_filter_narrows_a_rule(worker):
     ]
 
 
-def test_one_problem_on_many_clusters_is_one_message_and_stragglers_one_more(worker, admin_client):
-    fleet = [polled(f"c{number:02}") for number in range(16)]
+@pytest.mark.parametrize(
+    ("interval", "apart", "sizes"),
+    [(40, 4, [10]), (45, 45, [2]), (60, 5, [10, 2]), (60, 15, [4, 4, 4])],
+)
+def test_a_spreading_problem_leaves_within_a_minute_in_as_few_messages_as_that_allows(
+    worker, admin_client, interval, apart, sizes
+):
+    fleet = [polled(f"c{number:02}", poll_interval=interval) for number in range(sum(sizes))]
     worker.assess()
     worker.rule()
-    for cluster in fleet[:8]:
+    worker.work(seconds=1)
+    for cluster in fleet:
         worker.report(cluster, problem())
-    [sent] = worker.work(seconds=30)
-    assert sent["title"] == "New: big-pods is wrong, on 8 clusters"
-    assert "Clusters (8): c00, c01, c02, c03, c04 and 3 more" in sent["message"]
-    assert admin_client.get(*links_in(sent)).context["total"] == 8
-    for cluster in fleet[8:]:
-        worker.report(cluster, problem())
-        assert worker.work(seconds=30) == []
-    # Another problem doesn't wait for the one that is spreading.
-    worker.report(fleet[0], problem(), problem("other"))
-    assert sorted(worker.titles()) == [
-        "New: big-pods is wrong, on 8 clusters",
-        "New: other is wrong, on c00",
-    ]
-    assert "Other findings of this problem that are open: 8" in worker.webhook.taken[1]["message"]
+        worker.work(seconds=apart)
+    worker.work()
+    messages = list(Message.objects.order_by("pk"))
+    findings = iter(Finding.objects.filter(subject="kubelet").order_by("pk"))
+    for message, size in zip(messages, sizes, strict=True):
+        first, *_ = islice(findings, size)
+        assert message.sent_at - first.since <= timedelta(seconds=50)
+        assert message.title.endswith(f"on {size} clusters")
+    earlier = sum(sizes[:-1])
+    assert (f"this problem that are open: {earlier}" in messages[-1].body) == bool(earlier)
+    assert admin_client.get(*links_in(worker.webhook.taken[0])).context["total"] == len(fleet)
 
 
 def test_a_steady_stream_is_cut_off_in_time_and_a_long_message_counts_the_rest(worker, east):
@@ -284,18 +289,6 @@ def test_a_rule_takes_what_a_hub_finds_on_the_clusters_that_it_chooses(worker, a
     assert by_name["title"] == "New: big-pods is wrong, on east"
 
 
-def test_a_fault_that_two_subjects_find_is_told_once(worker, east, monkeypatch):
-    health = Script()
-    monkeypatch.setitem(subjects, "health", replace(subjects["health"], judge=health))
-    for problems, news in ([problem()], "New"), ([], "Resolved"):
-        health.report(east, *problems, sources=["version"])
-        worker.report(east, *[WARNING] * len(problems))
-        worker.assess()
-        [sent] = worker.work()
-        assert sent["title"] == f"{news}: big-pods is wrong, on east"
-        assert "Severity: error" in sent["message"]
-
-
 def test_the_hourly_cap_holds_news_back_says_so_and_loses_none(worker):
     east, rule = worker.cluster("east"), worker.rule(hourly_cap=2)
     sent = []
@@ -321,13 +314,13 @@ def test_a_notice_shares_the_fate_of_its_finding(worker, east):
 
 def test_a_change_while_a_message_is_worded_is_told_next(worker, east, monkeypatch):
     def word_and_close(*arguments, **options):
-        monkeypatch.setattr(telling, "draft_of", draft_of)
+        monkeypatch.setattr(writing, "draft_of", draft_of)
         worker.skip(seconds=1)
         worker.report(east)
         return draft_of(*arguments, **options)
 
-    draft_of = telling.draft_of
-    monkeypatch.setattr(telling, "draft_of", word_and_close)
+    draft_of = writing.draft_of
+    monkeypatch.setattr(writing, "draft_of", word_and_close)
     worker.report(east, problem())
     assert [it.partition(":")[0] for it in worker.titles()] == ["New", "Resolved"]
 

@@ -22,12 +22,12 @@ SET_ASIDE_AFTER = 3
 GIVE_UP_AFTER = timedelta(days=7)
 LATE_AFTER = timedelta(minutes=5)
 # After this many seconds of sending, the job starts again, so that it also writes what is new.
-TURN_SECONDS = 10
+SECONDS_PER_RUN = 10
 
 
 def deliver(rule: Rule) -> datetime | None:
     """Send what is due, and return the time of the next attempt, if any message still waits."""
-    deadline = time.monotonic() + TURN_SECONDS
+    deadline = time.monotonic() + SECONDS_PER_RUN
     while message := _next(rule):
         assert message.send_at
         if message.send_at > timezone.now() or time.monotonic() > deadline:
@@ -38,7 +38,7 @@ def deliver(rule: Rule) -> datetime | None:
 
 
 def _next(rule: Rule) -> Message | None:
-    """Return a test, or else whichever is due sooner: the oldest in line, or one set aside."""
+    """Return a test if one waits, or else the oldest message or one that was set aside."""
     waiting: QuerySet[Message] = rule.messages.waiting()
     if not waiting.exists():
         return None

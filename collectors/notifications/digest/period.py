@@ -1,4 +1,4 @@
-"""A period holds the queries behind a digest."""
+"""These queries give a digest its figures, for one rule and one period."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from collectors.events.occurrences import Span
 from collectors.fields import to_micros
 from collectors.findings.answers import Answer, answers_for
 from collectors.findings.models import Finding
+from collectors.notifications.findings.faults import MAY_SHARE_FAULT, without_repeats
 from collectors.notifications.findings.waivers import waived_among
 from collectors.notifications.models import Rule
 from collectors.policies.models import ComplianceEvent
@@ -42,12 +43,16 @@ class Period:
 
     @cached_property
     def opened(self) -> list[Finding]:
-        known = self.last_finding
-        return self._unwaived(Q(since__gte=self.start) if known is None else Q(pk__gt=known))
+        last = self.last_finding
+        is_new = Q(since__gte=self.start) if last is None else Q(pk__gt=last)
+        return without_repeats(self._unwaived(is_new))
 
     @cached_property
     def closed(self) -> list[Finding]:
-        return self._unwaived(Q(until__gte=self.start, until__lt=self.end))
+        """A fault hasn't closed while another subject still reports it."""
+        still_open = self.rule.chosen_findings().filter(MAY_SHARE_FAULT, until=None)
+        closed = self._unwaived(Q(until__gte=self.start, until__lt=self.end))
+        return without_repeats(closed, known=still_open.defer("details"))
 
     def blocked(self) -> list[tuple[Cluster, Summary]]:
         summaries = ((it, self.answers[it.pk]["upgrades"].summary) for it in self.clusters)
@@ -100,7 +105,9 @@ class Period:
         with_gaps = set(gaps.values_list("cluster", flat=True).distinct())
         spots: dict[str, list[str]] = {}
         for cluster in self.clusters:
-            reasons = _in_brief(Trust.of_all(it.trust for it in self.answers[cluster.pk].values()))
+            reasons = _brief_doubts(
+                Trust.of_all(it.trust for it in self.answers[cluster.pk].values())
+            )
             reasons += ["Gaps in collection"] * (cluster.pk in with_gaps)
             reasons += ["Added during the period"] * (cluster.created_at > self.start)
             is_cut = cluster.retention_days < (self.end - self.start).days
@@ -117,7 +124,7 @@ class Period:
         return [it for it in findings if it.pk not in waived]
 
 
-def _in_brief(trust: Trust) -> list[str]:
+def _brief_doubts(trust: Trust) -> list[str]:
     """Return a few words for each doubt. A failure that strikes several sources is given once."""
     alike = defaultdict(list)
     for doubt in trust.doubts:

@@ -9,10 +9,10 @@ from django.db.models import Max
 from collectors.findings.answers import bring_up_to_date
 from collectors.findings.models import Finding
 from collectors.notifications import outbox
+from collectors.notifications.digest.formatting import draft_of
 from collectors.notifications.digest.period import Period
-from collectors.notifications.digest.wording import draft_of
 from collectors.notifications.models import Rule
-from collectors.notifications.pretending import PretendOutbox
+from collectors.notifications.preview_outbox import PreviewOutbox
 
 DAY = timedelta(days=1)
 PREVIEW_SECONDS = 3
@@ -39,10 +39,10 @@ def next_digest(rule: Rule) -> datetime:
     return time if time > after else time + _length(rule)
 
 
-def replay_digests(rule: Rule, _: datetime, end: datetime, pretend: PretendOutbox) -> None:
+def replay_digests(rule: Rule, _: datetime, end: datetime, preview: PreviewOutbox) -> None:
     """Much of a digest is the present state, so the preview is the one that would be sent now."""
     bring_up_to_date(rule.chosen_clusters(), seconds=PREVIEW_SECONDS)
-    pretend.write(partial(draft_of, Period(rule, end - _length(rule), end)), end, end)
+    preview.write(partial(draft_of, Period(rule, end - _length(rule), end)), end, end)
 
 
 def _length(rule: Rule) -> timedelta:

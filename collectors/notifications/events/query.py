@@ -13,7 +13,7 @@ from collectors.fields import digest
 from collectors.notifications.models import Rule
 from collectors.storage.bulk import ids_in
 
-# These may word one fault in thousands of ways, so each object counts as one pattern.
+# A policy may describe one fault in thousands of ways, so each policy counts as one pattern.
 POLICY_KINDS = ("Policy", "ConfigurationPolicy", "OperatorPolicy", "CertificatePolicy")
 POLICY_NAME = Case(
     When(kind__in=POLICY_KINDS, then="object"), default=Value(""), output_field=TextField()
@@ -35,7 +35,7 @@ def explorer() -> Explorer:
 
 
 def events_for(rule: Rule, since: datetime) -> QuerySet[Event]:
-    """Return the rule's events. Those from before their cluster was added are no news."""
+    """Return the rule's events. Those from before their cluster was added are left out."""
     clusters, added = rule.chosen_clusters().order_by(), defaultdict(list)
     for pk, time in clusters.filter(created_at__gt=since).values_list("pk", "created_at"):
         # Whole minutes keep the conditions few, if a fleet is added at once.
@@ -47,5 +47,5 @@ def events_for(rule: Rule, since: datetime) -> QuerySet[Event]:
 
 
 def key_of(pattern: int, type: str, policy: str) -> int:
-    """Return what a mute names, given a pattern's digest and the event's `POLICY_NAME`."""
+    """Return the key of a mute, given a pattern's digest and the event's `POLICY_NAME`."""
     return digest(policy, type) if policy else pattern

@@ -1,1 +1,1 @@
-"""A rule on findings notes each change as a notice, and soon tells all that waits at once."""
+"""A rule on findings records each change as a notice, and sends those that wait as one message."""

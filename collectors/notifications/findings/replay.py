@@ -12,53 +12,55 @@ from functools import partial
 from django.db.models import Q
 
 from collectors.findings.models import Finding
-from collectors.notifications.findings.gathering import FOR_NEWS
-from collectors.notifications.findings.telling import take_items
+from collectors.notifications.findings.faults import fault_of, without_repeats
+from collectors.notifications.findings.formatting import draft_of
+from collectors.notifications.findings.grouping import LONGEST_WAIT
 from collectors.notifications.findings.waivers import waived_among
-from collectors.notifications.findings.wording import draft_of
+from collectors.notifications.findings.writing import take_items
 from collectors.notifications.models import Notice, Rule
-from collectors.notifications.pretending import PretendOutbox
+from collectors.notifications.preview_outbox import PreviewOutbox
 
 MOST_FINDINGS = 20_000
 # What began before its cluster was this old is taken to have been open when it was added.
 FIRST_POLLS = timedelta(seconds=30)
 
 
-def replay_findings(rule: Rule, start: datetime, end: datetime, outbox: PretendOutbox) -> None:
+def replay_findings(rule: Rule, start: datetime, end: datetime, outbox: PreviewOutbox) -> None:
     changed = rule.chosen_findings().filter(Q(since__gte=start) | Q(until__gte=start))
     findings = list(changed.order_by("-pk").prefetch_related("cluster")[:MOST_FINDINGS])
     outbox.is_cut_short = len(findings) == MOST_FINDINGS
+    findings = without_repeats(findings)
     waived = waived_among([it for it in findings if it.until], end)
-    notices = {Notice.key_of(it): _told(it) for it in findings if _opened_at(it) < start}
-    turns = deque(sorted(_turns(findings, start), key=lambda turn: (turn[0], turn[1].pk)))
+    notices = {fault_of(it): _already_reported(it) for it in findings if _opened_at(it) < start}
+    transitions = deque(sorted(_transitions(findings, start), key=lambda it: (it[0], it[1].pk)))
     waiting: dict[int, Notice] = {}
-    while turns or waiting:
-        tell_at = _tell_at(waiting, outbox)
-        if turns and (tell_at is None or turns[0][0] <= tell_at):
-            _take_turns(turns, tell_at, notices, waiting, waived)
-        elif tell_at and tell_at <= end:
-            ready = [it for it in waiting.values() if (it.waiting_since or end) <= tell_at]
+    while transitions or waiting:
+        send_at = _send_at(waiting, outbox)
+        if transitions and (send_at is None or transitions[0][0] <= send_at):
+            _record_transitions(transitions, send_at, notices, waiting, waived)
+        elif send_at and send_at <= end:
+            ready = [it for it in waiting.values() if (it.waiting_since or end) <= send_at]
             first = min(it.waiting_since or end for it in ready)
-            if items := take_items(rule, ready, tell_at):
-                word = partial(draft_of, rule, items, is_replay=True)
-                outbox.write(word, first + FOR_NEWS.longest, tell_at)
+            if items := take_items(rule, ready, send_at):
+                make_draft = partial(draft_of, rule, items, is_replay=True)
+                outbox.write(make_draft, first + LONGEST_WAIT, send_at)
             waiting = {key: it for key, it in waiting.items() if it.waiting_since}
         else:
             return
 
 
-def _take_turns(
-    turns: deque[tuple[datetime, Finding]],
+def _record_transitions(
+    transitions: deque[tuple[datetime, Finding]],
     until: datetime | None,
     notices: dict[int, Notice],
     waiting: dict[int, Notice],
     waived: set[int],
 ) -> None:
-    """Record the next turn, and those that follow it before any message could leave."""
-    soonest = turns[0][0] + FOR_NEWS.longest
-    while turns and turns[0][0] <= min(until or soonest, soonest):
-        time, finding = turns.popleft()
-        key = Notice.key_of(finding)
+    """Record the next opening or closing, and those that follow before a message could leave."""
+    soonest = transitions[0][0] + LONGEST_WAIT
+    while transitions and transitions[0][0] <= min(until or soonest, soonest):
+        time, finding = transitions.popleft()
+        key = fault_of(finding)
         if finding.until and finding.pk in waived:
             notices.pop(key, None)
             waiting.pop(key, None)
@@ -66,15 +68,15 @@ def _take_turns(
         is_backlog = not finding.until and time > finding.since
         cause = Notice.Cause.BACKLOG if is_backlog else Notice.Cause.EVIDENCE
         waiting[key] = notices.setdefault(key, Notice(key=key))
-        waiting[key].record(finding, cause, time, turns=True)
+        waiting[key].record(finding, cause, time, is_transition=True)
 
 
-def _tell_at(waiting: dict[int, Notice], outbox: PretendOutbox) -> datetime | None:
+def _send_at(waiting: dict[int, Notice], outbox: PreviewOutbox) -> datetime | None:
     first = min(filter(None, (it.waiting_since for it in waiting.values())), default=None)
-    return first and outbox.first_room(first + FOR_NEWS.longest)
+    return first and outbox.first_room(first + LONGEST_WAIT)
 
 
-def _turns(findings: list[Finding], start: datetime) -> Iterator[tuple[datetime, Finding]]:
+def _transitions(findings: list[Finding], start: datetime) -> Iterator[tuple[datetime, Finding]]:
     """Yield each opening and closing, with the finding as it was then."""
     for finding in findings:
         if (opened_at := _opened_at(finding)) >= start:
@@ -90,5 +92,5 @@ def _opened_at(finding: Finding) -> datetime:
     return max(finding.since, min(first_read, finding.until or first_read))
 
 
-def _told(finding: Finding) -> Notice:
-    return Notice(told=Notice.Told.OPEN, told_rank=finding.severity_rank, told_at=finding.since)
+def _already_reported(finding: Finding) -> Notice:
+    return Notice(reported=Notice.Reported.OPEN, reported_rank=finding.severity_rank)

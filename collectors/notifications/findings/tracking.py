@@ -1,17 +1,23 @@
-"""This writes the notices: as findings change, and for those that a rule doesn't know of yet."""
+"""This writes a notice when a finding changes, or when a rule first learns of an open one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, State
 from collectors.findings.models import Assessment, Finding
 from collectors.findings.signals import Turnover
 from collectors.findings.validity import rules_of
+from collectors.notifications.findings.faults import (
+    FAULT_FIELDS,
+    MAY_SHARE_FAULT,
+    fault_of,
+    worst_by_fault,
+)
 from collectors.notifications.findings.waivers import waived_among
 from collectors.notifications.models import Notice, Rule
 from collectors.sources.discovered import UNAVAILABLE
@@ -32,20 +38,11 @@ def note_turnover(sender: Turnover, **_: Any) -> None:
     if not (rules := list(Rule.objects.filter(kind=Rule.Kind.FINDINGS, paused=False))):
         return
     causes, now = _causes(sender), timezone.now()
-    waived, worsened = waived_among(sender.closed, now), {it.pk for it in sender.worsened}
-    Notice.objects.filter(finding__in=ids_in(waived)).delete()
-    closed = [it for it in sender.closed if it.pk not in waived]
-    still_open = [*sender.opened, *sender.worsened]
+    waived = waived_among(sender.closed, now)
     for rule in rules:
-        chosen = rule.chosen_findings().filter(pk__in=ids_in([it.pk for it in still_open]))
-        wanted = set(chosen.values_list("pk", flat=True)) if still_open else set()
-        starting = [it for it in still_open if it.pk in wanted]
-        notices = _notices(rule, [*starting, *closed])
-        # A rule speaks of a closing only if it knew of the finding.
-        ending = [it for it in closed if notices[it.pk].finding_id == it.pk]
-        for it in (*starting, *ending):
-            notices[it.pk].record(it, causes[it.pk], now, turns=it.pk not in worsened)
-        bulk.save(Notice, [notices[it.pk] for it in (*starting, *ending)], ("rule", "key"))
+        notices = {it.key: it for it in _changed_notices(rule, sender, causes, waived, now)}
+        bulk.save(Notice, notices.values(), ("rule", "key"))
+    Notice.objects.filter(finding__in=ids_in(waived)).delete()
 
 
 def note_backlog(rule: Rule, now: datetime) -> None:
@@ -56,22 +53,45 @@ def note_backlog(rule: Rule, now: datetime) -> None:
     for batch in chunks(clusters, CLUSTERS_AT_ONCE):
         with transaction.atomic():
             locked = Cluster.objects.filter(pk__in=batch).lock()
-            findings = list(
-                unknown.filter(cluster__in=locked).only("cluster", "subject", "identity")
-            )
-            notices = _notices(rule, findings)
-            for finding in findings:
-                notices[finding.pk].record(finding, Cause.BACKLOG, now, turns=True)
+            found = unknown.filter(cluster__in=locked).only(*FAULT_FIELDS)
+            worst = worst_by_fault(found)
+            # A notice may already follow the same fault through another subject's finding.
+            followed = rule.notices.filter(key__in=ids_in(worst), finding__until=None)
+            notices = _notices(rule, worst.keys() - set(followed.values_list("key", flat=True)))
+            for fault, notice in notices.items():
+                notice.record(worst[fault], Cause.BACKLOG, now, is_transition=True)
             bulk.save(Notice, notices.values(), ("rule", "key"))
         pause.if_due()
 
 
-def _notices(rule: Rule, findings: Iterable[Finding]) -> dict[int, Notice]:
-    """Return the stored notice, or else a new one, for each finding's id."""
-    if not (keys := {finding.pk: Notice.key_of(finding) for finding in findings}):
-        return {}
-    stored = {it.key: it for it in rule.notices.filter(key__in=ids_in(keys.values()))}
-    return {pk: stored.get(key) or Notice(rule=rule, key=key) for pk, key in keys.items()}
+def _changed_notices(
+    rule: Rule, turnover: Turnover, causes: dict[int, Cause], waived: set[int], now: datetime
+) -> Iterator[Notice]:
+    """A notice follows the worst open finding of its fault, so it closes with the last of them."""
+    opened, closed = {it.pk for it in turnover.opened}, {it.pk for it in turnover.closed}
+    of_cluster = rule.chosen_findings().filter(cluster=turnover.assessment.cluster_id, until=None)
+    relevant = of_cluster.filter(Q(pk__in=ids_in(causes)) | MAY_SHARE_FAULT).only(*FAULT_FIELDS)
+    worst, chosen = worst_by_fault(relevant), {it.pk for it in relevant}
+    were_open = (chosen | closed) - opened
+    changed = [*turnover.opened, *turnover.worsened, *turnover.closed]
+    notices = _notices(rule, {fault_of(it) for it in changed})
+    for finding in changed:
+        notice = notices[fault_of(finding)]
+        # A rule reports a closing only if it knew of the finding.
+        has_closed = finding.pk in closed and notice.finding_id == finding.pk
+        if notice.key in worst and (has_closed or finding.pk in chosen):
+            is_new = finding.pk in opened and notice.finding_id not in were_open
+            notice.record(worst[notice.key], causes[finding.pk], now, is_transition=is_new)
+            yield notice
+        elif has_closed and finding.pk not in waived:
+            notice.record(finding, causes[finding.pk], now, is_transition=True)
+            yield notice
+
+
+def _notices(rule: Rule, faults: set[int]) -> dict[int, Notice]:
+    """Return the stored notice, or else a new one, for each fault."""
+    stored = {it.key: it for it in rule.notices.filter(key__in=ids_in(faults))}
+    return {fault: stored.get(fault) or Notice(rule=rule, key=fault) for fault in faults}
 
 
 def _causes(turnover: Turnover) -> dict[int, Cause]:
@@ -93,7 +113,7 @@ def _is_first_reading(before: Assessment, finding: Finding) -> bool:
 
 
 def _failed_source(finding: Finding) -> str:
-    """The version stands for the whole cluster, as every visit reads it first."""
+    """Return the source that failed. For a whole cluster, that is the first one read: `version`."""
     return finding.name if finding.kind == "Source" else "version"
 
 

@@ -1,4 +1,4 @@
-"""A finding also closes when it is waived. That mends nothing, so no message calls it resolved."""
+"""A finding also closes when it is waived. That fixes nothing, so no message calls it resolved."""
 
 from collections import defaultdict
 from collections.abc import Collection

@@ -102,7 +102,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("swept_at", collectors.fields.MomentField(editable=False, null=True)),
-                ("gathering_since", collectors.fields.MomentField(editable=False, null=True)),
+                ("grouping_since", collectors.fields.MomentField(editable=False, null=True)),
                 ("last_finding", models.BigIntegerField(editable=False, null=True)),
                 ("held_since", collectors.fields.MomentField(editable=False, null=True)),
                 ("is_broken", models.BooleanField(default=False, editable=False)),
@@ -135,19 +135,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("changed_at", collectors.fields.MomentField()),
-                ("turned_at", collectors.fields.MomentField()),
-                ("turns", models.PositiveIntegerField(default=0)),
+                ("last_transition", collectors.fields.MomentField()),
+                ("transitions", models.PositiveIntegerField(default=0)),
                 ("waiting_since", collectors.fields.MomentField(null=True)),
                 (
-                    "told",
+                    "reported",
                     models.CharField(
                         choices=[("", "Nothing"), ("open", "Open"), ("flapping", "Flapping")],
                         default="",
                         max_length=8,
                     ),
                 ),
-                ("told_rank", models.SmallIntegerField(default=0)),
-                ("told_at", collectors.fields.MomentField(null=True)),
+                ("reported_rank", models.SmallIntegerField(default=0)),
                 (
                     "finding",
                     models.ForeignKey(
@@ -174,7 +173,6 @@ class Migration(migrations.Migration):
                         fields=["rule", "waiting_since"],
                         name="notice_waiting",
                     ),
-                    models.Index(fields=["rule", "told_at"], name="notice_told"),
                 ],
                 "constraints": [
                     models.UniqueConstraint(models.F("rule"), models.F("key"), name="one_notice")

@@ -1,4 +1,4 @@
-"""These models hold the rules, what each has said already, and the outbox."""
+"""These models hold the rules, what each has already reported, and the outbox."""
 
 from collectors.notifications.models.message import Message
 from collectors.notifications.models.mute import Mute

@@ -1,4 +1,4 @@
-"""A notice is what one rule has said of one problem, and whether it has more to say."""
+"""A notice records what one rule has reported about one fault, and what it has yet to report."""
 
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -6,17 +6,17 @@ from enum import StrEnum
 from django.db import models
 from django.db.models import Q
 
-from collectors.fields import MomentField, digest
+from collectors.fields import MomentField
 from collectors.findings.models import Finding
 
-# A problem flaps once it has opened or closed this many times, and until it stays as it is a while.
-FLAPS_AT, CALM_AFTER = 5, timedelta(hours=1)
-# A source that fails for less than this, and recovers before anything was said, is no news.
-BLIP = timedelta(minutes=2)
+# A fault is flapping from its fifth opening or closing, until it has not changed for an hour.
+FLAPS_AT, STEADY_AFTER = 5, timedelta(hours=1)
+# A source that fails for less than this, and recovers before a message is written, isn't sent.
+SHORTEST_OUTAGE = timedelta(minutes=2)
 
 
 class News(StrEnum):
-    """This is what a message can say of a problem, in the order in which it says them."""
+    """These are the things that a message can say of a fault, in the order of its title."""
 
     OPENED = "New"
     WORSE = "Worse"
@@ -33,12 +33,12 @@ class News(StrEnum):
 
 
 class Notice(models.Model):
-    """A problem that comes back is a new finding, but it keeps its notice.
+    """A fault that comes back is a new finding, but it keeps its notice.
 
     Notices are written only while their cluster is locked.
     """
 
-    class Told(models.TextChoices):
+    class Reported(models.TextChoices):
         NOTHING = ""
         OPEN = "open"
         FLAPPING = "flapping"
@@ -55,21 +55,22 @@ class Notice(models.Model):
     rule = models.ForeignKey(
         "Rule", models.CASCADE, related_name="notices", db_index=False, db_constraint=False
     )
+    # This identifies the fault. `faults.fault_of` gives it.
     key = models.BigIntegerField()
     finding = models.ForeignKey(Finding, models.CASCADE, related_name="notices")
 
-    # These describe the latest change. `turns` counts the openings and closings since a calm.
+    # These describe the latest change.
     cause = models.CharField(max_length=8, choices=Cause, default=Cause.EVIDENCE)
     changed_at = MomentField()
-    turned_at = MomentField()
-    turns = models.PositiveIntegerField(default=0)
-    # From this time on, there may be something to say.
+    # A transition is an opening or a closing. The count starts again after a steady hour.
+    last_transition = MomentField()
+    transitions = models.PositiveIntegerField(default=0)
+    # The notice has waited to be sent since this time. It is in the future while the fault flaps.
     waiting_since = MomentField(null=True)
 
-    told = models.CharField(max_length=8, choices=Told, default=Told.NOTHING)
-    # This is the worst severity that was told, so that one which wavers is told only once.
-    told_rank = models.SmallIntegerField(default=0)
-    told_at = MomentField(null=True)
+    reported = models.CharField(max_length=8, choices=Reported, default=Reported.NOTHING)
+    # This is the worst severity that was sent, so one that goes up and down is sent only once.
+    reported_rank = models.SmallIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint("rule", "key", name="one_notice")]
@@ -79,48 +80,46 @@ class Notice(models.Model):
                 condition=Q(waiting_since__isnull=False),
                 name="notice_waiting",
             ),
-            models.Index(fields=["rule", "told_at"], name="notice_told"),
         ]
 
     def __str__(self) -> str:
-        return f"{self.key}: {self.told or 'not told'}"
+        return f"{self.key}: {self.reported or 'not reported'}"
 
-    @staticmethod
-    def key_of(finding: Finding) -> int:
-        return digest(finding.cluster_id, finding.subject, finding.identity)
-
-    def record(self, finding: Finding, cause: Cause, now: datetime, *, turns: bool) -> None:
-        """Note a change of the finding. It `turns` if it opened or closed."""
-        is_untold_backlog = self.cause == self.Cause.BACKLOG and not self.told
-        self.cause = self.cause if is_untold_backlog and self.waiting_since else cause
+    def record(self, finding: Finding, cause: Cause, now: datetime, *, is_transition: bool) -> None:
+        """Note a change. A fault that is still waiting for its first message keeps its cause."""
+        is_unsent = self.waiting_since and not self.reported
+        if not is_unsent or (is_transition and self.cause != self.Cause.BACKLOG):
+            self.cause = cause
         self.finding, self.changed_at = finding, now
         self.waiting_since = min(self.waiting_since or now, now)
-        if turns or not self.turns:
-            self.turns = self.turns + 1 if self.turns and not self._is_calm(now) else 1
-            self.turned_at = now
+        if is_transition or not self.transitions:
+            self.transitions = (
+                self.transitions + 1 if self.transitions and not self._is_steady(now) else 1
+            )
+            self.last_transition = now
 
     def take_news(self, now: datetime) -> News | None:
-        """Return what there is to say now, and count it as said."""
-        is_flapping = self.turns >= FLAPS_AT and not self._is_calm(now)
+        """Return what a message should say now, if anything, and mark that as reported."""
+        is_flapping = self.transitions >= FLAPS_AT and not self._is_steady(now)
         if news := self._news(is_flapping):
             rank = self.finding.severity_rank
-            self.told_rank, self.told_at = min(self.told_rank, rank) if self.told else rank, now
-        steady = self.Told.NOTHING if self.finding.until else self.Told.OPEN
-        self.told = self.Told.FLAPPING if is_flapping else steady
-        self.waiting_since = self.turned_at + CALM_AFTER if is_flapping else None
+            self.reported_rank = min(self.reported_rank, rank) if self.reported else rank
+        steady = self.Reported.NOTHING if self.finding.until else self.Reported.OPEN
+        self.reported = self.Reported.FLAPPING if is_flapping else steady
+        self.waiting_since = self.last_transition + STEADY_AFTER if is_flapping else None
         return news
 
     def _news(self, is_flapping: bool) -> News | None:
-        finding, was_flapping = self.finding, self.told == self.Told.FLAPPING
+        finding, was_flapping = self.finding, self.reported == self.Reported.FLAPPING
         if is_flapping and not was_flapping:
             return News.FLAPPING
-        if self.told and not finding.until and finding.severity_rank < self.told_rank:
+        if self.reported and not finding.until and finding.severity_rank < self.reported_rank:
             return News.WORSE
         if is_flapping:
             return None
         if finding.until:
             return self._ending(finding.until - finding.since)
-        if self.told:
+        if self.reported:
             return News.STEADY if was_flapping else None
         if self.cause == self.Cause.BACKLOG:
             return News.ALREADY_OPEN
@@ -130,10 +129,12 @@ class Notice(models.Model):
         if self.cause == self.Cause.REPLACED:
             return None
         if self.cause == self.Cause.BACKLOG:
-            return News.DROPPED if self.told else None
-        if self.told:
+            return News.DROPPED if self.reported else None
+        if self.reported:
             return News.RESOLVED
-        return None if self.finding.subject == "sources" and lasted < BLIP else News.BRIEF
+        return (
+            None if self.finding.subject == "sources" and lasted < SHORTEST_OUTAGE else News.BRIEF
+        )
 
-    def _is_calm(self, now: datetime) -> bool:
-        return now - self.turned_at >= CALM_AFTER
+    def _is_steady(self, now: datetime) -> bool:
+        return now - self.last_transition >= STEADY_AFTER

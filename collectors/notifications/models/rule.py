@@ -1,4 +1,4 @@
-"""A rule says what to tell, and where to send it. Its row is also the job that does so."""
+"""A rule says what to send, and where. Its row is also the job that the worker runs for it."""
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -13,7 +13,7 @@ from collectors.jobs.job import Job
 from collectors.notifications.models.message import Message
 from collectors.subjects.judgement import Severity
 
-# A rule counts as failing once a message of its has been tried this often.
+# A rule counts as failing once one of its messages has been tried this often.
 FAILING_AFTER = 3
 # A destination that hangs holds a worker's thread, so only this many such rules run at once.
 MOST_RETRYING = 4
@@ -69,12 +69,12 @@ class Rule(Job):
     digest_hour = models.PositiveSmallIntegerField(default=8, validators=_within("digest_hour"))
     hourly_cap = models.PositiveSmallIntegerField(default=20, validators=_within("hourly_cap"))
 
-    # The rule has been on, with its present scope, since this time. Earlier events are no news.
+    # The rule has been on, with its present scope, since this time. Earlier events aren't sent.
     started_at = MomentField(default=timezone.now, editable=False)
-    # This is when it last looked beyond the recent changes, or last wrote its digest.
+    # This is when it last searched for missed findings or late events, or last wrote its digest.
     swept_at = MomentField(null=True, editable=False)
-    # A rule on events has seen news at this time, and waits a moment for more.
-    gathering_since = MomentField(null=True, editable=False)
+    # A rule on events found a match at this time, and waits briefly for more.
+    grouping_since = MomentField(null=True, editable=False)
     # A digest has covered the findings up to this id.
     last_finding = models.BigIntegerField(null=True, editable=False)
     # The hourly cap has held news back since this time.
@@ -129,9 +129,8 @@ class Rule(Job):
         busy = retrying.filter(Q(queued_at__isnull=False) | Q(lease_until__gte=timezone.now()))
         slow = set(retrying.values_list("pk", flat=True))
         room = max(0, MOST_RETRYING - busy.count()) if slow else 0
-        return [pk for pk in waiting if pk not in slow] + [pk for pk in waiting if pk in slow][
-            :room
-        ]
+        retries = [pk for pk in waiting if pk in slow]
+        return [pk for pk in waiting if pk not in slow] + retries[:room]
 
     def _labelled_clusters(self) -> ClusterQuerySet:
         return _real_clusters().labelled(self.labels)

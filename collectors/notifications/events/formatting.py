@@ -1,4 +1,4 @@
-"""This words the patterns that a rule on events has found as one message."""
+"""This formats the patterns that a rule on events has found as one message."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -16,15 +16,16 @@ from collectors.notifications.text import Draft, Level, link, moment, plain
 SHOWN, NAMES_SHOWN = 15, 5
 
 
-class Sighting(NamedTuple):
-    """A pattern, or a policy if `policy` is set, has events that were seen from `since` on."""
+class Match(NamedTuple):
+    """The query found events of this pattern, or of this policy, at or after `since`."""
 
     pattern: int
     type: str
     policy: str
     since: datetime
     last_seen: datetime
-    weight: int
+    # The patterns with the most occurrences are shown first.
+    occurrences: int
 
     def among(self, events: QuerySet[Event]) -> QuerySet[Event]:
         recent = events.filter(last_seen__gte=self.since)
@@ -33,8 +34,8 @@ class Sighting(NamedTuple):
         return recent.filter(pattern__digest=self.pattern)
 
 
-def draft_of(rule: Rule, events: QuerySet[Event], sightings: Sequence[Sighting]) -> Draft:
-    ranked = sorted(sightings, key=lambda it: (it.type != "Warning", -it.weight, it.pattern))
+def draft_of(rule: Rule, events: QuerySet[Event], matches: Sequence[Match]) -> Draft:
+    ranked = sorted(matches, key=lambda it: (it.type != "Warning", -it.occurrences, it.pattern))
     level = Level.WARNING if ranked[0].type == "Warning" else Level.INFO
     paragraphs = [list(_paragraph(rule, it, it.among(events))) for it in ranked[:SHOWN]]
     them = "these" if ranked[1:] else "this"
@@ -48,7 +49,7 @@ def draft_of(rule: Rule, events: QuerySet[Event], sightings: Sequence[Sighting])
     return Draft.of(f"Events: {counted(len(ranked), 'pattern')}", [*paragraphs, ending], level)
 
 
-def _paragraph(rule: Rule, sighting: Sighting, events: QuerySet[Event]) -> Iterator[str]:
+def _paragraph(rule: Rule, match: Match, events: QuerySet[Event]) -> Iterator[str]:
     latest = events.select_related("message").order_by("-last_seen", "-pk").first()
     if latest is None:  # Retention has only just deleted them.
         return
@@ -65,10 +66,10 @@ def _paragraph(rule: Rule, sighting: Sighting, events: QuerySet[Event]) -> Itera
     yield f"Object: {plain(f'{latest.kind} {name}', 200)}{others}"
     yield f"Message: {plain(latest.message.body)}"
     yield f"Count: {totals['times']:,}, since {moment(totals['first'])}"
-    if sighting.policy:
-        yield _link(rule, sighting.since, object=[sighting.policy], type=[sighting.type])
+    if match.policy:
+        yield _link(rule, match.since, object=[match.policy], type=[match.type])
     else:
-        yield _link(rule, sighting.since, pattern=[str(sighting.pattern)], group=[])
+        yield _link(rule, match.since, pattern=[str(match.pattern)], group=[])
 
 
 def _link(rule: Rule, since: datetime, **filters: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""This words the news of some findings as one message, with a paragraph for each problem."""
+"""This formats the news of some findings as one message, with a paragraph for each problem."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,8 +15,8 @@ from collectors.notifications.models.notice import News
 from collectors.notifications.text import Draft, Level, link, moment, plain
 from collectors.subjects.judgement import Severity
 
-# This many problems are told in full, and this many more in a line each.
-IN_FULL, IN_A_LINE = 10, 15
+# This many problems are shown in full, and this many more by their titles.
+SHOWN_IN_FULL, SHOWN_BY_TITLE = 10, 15
 NAMES_SHOWN = 5
 _LEVELS = {Severity.ERROR: Level.FAILURE, Severity.WARNING: Level.WARNING}
 _FLAPS = "It keeps opening and closing. You will hear of it again once it is steady for an hour."
@@ -52,9 +52,8 @@ class Problem:
 def draft_of(
     rule: Rule, items: Sequence[Item], *, is_summary: bool = False, is_replay: bool = False
 ) -> Draft:
-    items = list(_without_repeats(items))
     problems = problems_in(items)
-    shown = problems[:IN_FULL]
+    shown = problems[:SHOWN_IN_FULL]
     # The present state says nothing about a message of last week.
     present = [] if is_replay else [it.first for it in shown]
     doubts = {it.finding.pk: it.doubt for it in check_findings(present)}
@@ -67,8 +66,8 @@ def draft_of(
     if len(problems) == 1:
         return Draft.of(problems[0].headline, paragraphs, _level(items))
     headed = [[it.headline, *lines] for it, lines in zip(shown, paragraphs, strict=True)]
-    rest = [f"- {it.headline}" for it in problems[IN_FULL : IN_FULL + IN_A_LINE]]
-    if (more := len(problems) - IN_FULL - IN_A_LINE) > 0:
+    rest = [f"- {it.headline}" for it in problems[SHOWN_IN_FULL : SHOWN_IN_FULL + SHOWN_BY_TITLE]]
+    if (more := len(problems) - SHOWN_IN_FULL - SHOWN_BY_TITLE) > 0:
         rest.append(f"- And {counted(more, 'more problem')}")
     closed = "closed" * all(item.news.is_over for item in items)
     everything = ["All findings:", findings_link(rule, (it for _, it in items), state=closed)]
@@ -100,15 +99,6 @@ def findings_link(rule: Rule, findings: Iterable[Finding], **more: Any) -> str:
     return link("/findings/", **{**filters, **more})
 
 
-def _without_repeats(items: Iterable[Item]) -> Iterator[Item]:
-    """Two subjects may find one fault, such as a node that is down. Only the worse one is kept."""
-    subject_of: dict[tuple[object, ...], str] = {}
-    for news, it in sorted(items, key=lambda it: (it.finding.severity_rank, it.finding.subject)):
-        fault = news, it.cluster_id, it.kind, it.namespace, it.name, it.title
-        if subject_of.setdefault(fault, it.subject) == it.subject:
-            yield Item(news, it)
-
-
 def _title(items: Sequence[Item], is_summary: bool) -> str:
     counts = Counter(item.news for item in items)
     parts = [f"{counts[it]:,} {it[0].lower()}{it[1:]}" for it in News if counts[it]]
@@ -134,13 +124,13 @@ def _in_full(rule: Rule, problem: Problem, doubt: str, open_now: int) -> Iterato
         yield f"It was open from {moment(first.since)} to {moment(first.until)}."
     if doubt:
         yield f"This can't be confirmed at present: {plain(doubt)}."
-    told_open = sum(not it.until for it in findings)
-    if (others := open_now - told_open) > 0:
+    shown_open = sum(not it.until for it in findings)
+    if (others := open_now - shown_open) > 0:
         yield f"Other findings of this problem that are open: {others:,}"
     if len(findings) == 1:
         yield link(first.url)
     else:
-        closed = {} if told_open else {"state": "closed", "severity": []}
+        closed = {} if shown_open else {"state": "closed", "severity": []}
         yield findings_link(rule, findings, group=first.group, **closed)
 
 

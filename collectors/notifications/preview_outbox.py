@@ -11,8 +11,8 @@ from collectors.notifications.text import Draft
 SHOWN = 20
 
 
-class PretendOutbox:
-    """It counts every message, but words only the latest few."""
+class PreviewOutbox:
+    """This outbox counts every message, but formats only the latest few."""
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
@@ -25,12 +25,14 @@ class PretendOutbox:
         """Return this time, or the later one at which the cap allows a message."""
         return max(time, capped_until(self.rule, self.times) or time)
 
-    def write(self, word: Callable[[], Draft], ready_at: datetime, time: datetime) -> None:
+    def write(self, make_draft: Callable[[], Draft], ready_at: datetime, time: datetime) -> None:
         self.times.append(time)
         recent = [it for it in self.times[-self.rule.hourly_cap :] if it > time - HOUR]
         held_since = ready_at if time > ready_at else None
-        self._latest.append((time, lambda: with_cap_notes(self.rule, word(), held_since, recent)))
+        self._latest.append(
+            (time, lambda: with_cap_notes(self.rule, make_draft(), held_since, recent))
+        )
 
     @property
     def latest(self) -> list[tuple[datetime, Draft]]:
-        return [(time, word()) for time, word in reversed(self._latest)]
+        return [(time, make_draft()) for time, make_draft in reversed(self._latest)]

@@ -1,11 +1,12 @@
-"""This words a digest. Each section has a count, its first few lines, and a link to the rest."""
+"""This formats a digest. Each section has a count, its first few lines, and a link to the rest."""
 
 from collections.abc import Iterable, Sequence
 
 from collectors.findings.models import Finding
 from collectors.formats.formatting import counted, listed
 from collectors.notifications.digest.period import Period
-from collectors.notifications.findings.wording import Item, findings_link, problems_in
+from collectors.notifications.findings.faults import count_faults
+from collectors.notifications.findings.formatting import Item, findings_link, problems_in
 from collectors.notifications.models.notice import News
 from collectors.notifications.text import Draft, Level, link, moment, plain
 
@@ -29,7 +30,7 @@ def draft_of(period: Period) -> Draft:
     age = "24h" if rule.kind == rule.Kind.DAILY else "7d"
     policies = period.events_by_policy().most_common(LINES)
     warnings = period.warnings_by_reason().most_common(LINES)
-    still_open = rule.chosen_findings().filter(until=None).count()
+    still_open = count_faults(rule.chosen_findings().filter(until=None))
     paragraphs = [
         [
             f"From {moment(period.start)} to {moment(period.end)}, on "

@@ -1,7 +1,7 @@
 """This looks for the patterns that a rule hasn't muted, and writes them to its outbox.
 
-Events are stored some time after they happened, and keep no time of arrival. So each look goes back
-a little, and now and then as far as a cluster remembers. The mutes keep that from repeating any.
+Events are stored some time after they happened, and keep no time of arrival. So each search covers
+the last 35 minutes, and an occasional sweep the last three hours. Mutes prevent repeats.
 """
 
 from datetime import datetime, timedelta
@@ -11,49 +11,49 @@ from django.db.models import Max, QuerySet, Sum
 
 from collectors.events.models import Event
 from collectors.notifications import outbox
+from collectors.notifications.events.formatting import Match, draft_of
 from collectors.notifications.events.query import POLICY_NAME, events_for, key_of
-from collectors.notifications.events.wording import Sighting, draft_of
 from collectors.notifications.models import Mute, Rule
 from collectors.storage import bulk
 
 LOOK_EVERY, LOOK_BACK = timedelta(seconds=15), timedelta(minutes=35)
 SWEEP_EVERY, SWEEP_BACK = timedelta(minutes=5), timedelta(hours=3)
 # After the first sign of a pattern, the rule waits this long for more of it, and for others.
-GATHER_FOR = timedelta(seconds=15)
+GROUP_WAIT = timedelta(seconds=15)
 
 
 def write_events(rule: Rule, now: datetime) -> datetime:
-    if rule.gathering_since and now < rule.gathering_since + GATHER_FOR:
-        return rule.gathering_since + GATHER_FOR
-    if rule.gathering_since and not outbox.has_room(rule, now):
+    if rule.grouping_since and now < rule.grouping_since + GROUP_WAIT:
+        return rule.grouping_since + GROUP_WAIT
+    if rule.grouping_since and not outbox.has_room(rule, now):
         return now + LOOK_EVERY
     swept_at = rule.swept_at or rule.started_at
-    is_sweep = rule.gathering_since or now - swept_at >= SWEEP_EVERY
+    is_sweep = rule.grouping_since or now - swept_at >= SWEEP_EVERY
     furthest = swept_at - SWEEP_BACK if is_sweep else now - LOOK_BACK
     since = max(furthest, rule.started_at).replace(microsecond=0)
     events = events_for(rule, since)
-    sightings = _unmuted(rule, events, since)
-    if sightings and not rule.gathering_since:
-        rule.save_held(gathering_since=now)
-        return now + GATHER_FOR
+    matches = _unmuted(rule, events, since)
+    if matches and not rule.grouping_since:
+        rule.save_held(grouping_since=now)
+        return now + GROUP_WAIT
     if is_sweep:
-        _tell(rule, events, sightings, since, now)
+        _write(rule, events, matches, since, now)
     return now + LOOK_EVERY
 
 
-def _unmuted(rule: Rule, events: QuerySet[Event], since: datetime) -> dict[int, Sighting]:
+def _unmuted(rule: Rule, events: QuerySet[Event], since: datetime) -> dict[int, Match]:
     mutes = dict(rule.mutes.values_list("key", "until"))
     rows = events.values_list("pattern__digest", "type", POLICY_NAME)
     found = {}
-    for pattern, type, policy, last_seen, weight in rows.annotate(Max("last_seen"), Sum("count")):
+    for pattern, type, policy, last_seen, count in rows.annotate(Max("last_seen"), Sum("count")):
         key = key_of(pattern, type, policy)
         if last_seen >= (unmuted_at := max(since, mutes.get(key, since))):
-            found[key] = Sighting(pattern, type, policy, unmuted_at, last_seen, weight)
+            found[key] = Match(pattern, type, policy, unmuted_at, last_seen, count)
     return found
 
 
-def _tell(
-    rule: Rule, events: QuerySet[Event], found: dict[int, Sighting], since: datetime, now: datetime
+def _write(
+    rule: Rule, events: QuerySet[Event], found: dict[int, Match], since: datetime, now: datetime
 ) -> None:
     draft = draft_of(rule, events, list(found.values())) if found else None
     until = (now + timedelta(minutes=rule.quiet_minutes)).replace(microsecond=0)
@@ -67,4 +67,4 @@ def _tell(
         bulk.save(Mute, mutes, ("rule", "key"))
         if draft:
             outbox.write(rule, draft, now)
-        rule.save_held(swept_at=now, gathering_since=None, held_since=None)
+        rule.save_held(swept_at=now, grouping_since=None, held_since=None)
