@@ -81,7 +81,7 @@ class Rig:
 
     def let_pass(self, seconds):
         """Move the leases and the marks of the queue back, as if this much time had passed."""
-        for job in ("clusters_visit", "findings_assessor"):
+        for job in ("clusters_visit", "findings_assessor", "notifications_rule"):
             earlier = (f"{it} = datetime({it}, '-{seconds} seconds')" for it in JOB_TIMES)
             self.sql(f"UPDATE {job} SET {', '.join(earlier)}")
 

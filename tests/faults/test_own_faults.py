@@ -3,11 +3,13 @@
 import os
 import resource
 import signal
+from contextlib import closing
 from datetime import UTC, datetime
 
 from tests.events.fixtures import event
 from tests.lab import proxy as faults
 from tests.lab.processes import wait_for
+from tests.lab.receivers import Webhook
 from tests.policies.objects import BAD, policy
 from tests.test_serve import is_running, worker_of
 
@@ -28,6 +30,34 @@ def test_a_worker_killed_mid_page_loses_nothing(kube, proxy, rig, writer):
     wait_for(lambda: "watch events" in proxy.seen, what="the next worker to carry on, unasked")
     assert "list events" not in proxy.seen
     assert (rig.lost(writer), rig.gaps()) == (set(), set())
+
+
+def test_a_worker_killed_while_sending_repeats_only_the_message_in_flight(rig):
+    def hold_the_second(payload):
+        if payload["title"] == "two":
+            webhook.released.wait()
+        return 200
+
+    with closing(Webhook()) as webhook:
+        webhook.answer = hold_the_second
+        rule = {"name": "hook", "destination": webhook.url, "kind": "events", "severity": "error"}
+        rule |= {"events": "reason=Never", "quiet_minutes": 1, "digest_hour": 0, "hourly_cap": 9}
+        rig.submit("/admin/notifications/rule/add/", **rule)
+        rig.sql(
+            "INSERT INTO notifications_message (rule_id, title, body, level, is_test, written_at,"
+            " send_at, attempts, error, is_set_aside) SELECT rule.id, value, 'Text.', 'info', 0,"
+            " started_at, started_at, 0, '', 0 FROM notifications_rule AS rule, json_each(?)",
+            '["one", "two", "three"]',
+        )
+        rig.sql("UPDATE notifications_rule SET due_at = datetime('now')")
+        wait_for(lambda: len(webhook.attempts) == 2)
+        os.kill(worker := worker_of(rig.server), signal.SIGKILL)
+        wait_for(lambda: not is_running(worker))
+        webhook.released.set()
+        rig.let_pass(20)
+        wait_for(lambda: not rig.sql("SELECT 1 FROM notifications_message WHERE sent_at IS NULL"))
+        rig.sql("UPDATE notifications_rule SET paused = 1")
+    assert webhook.titles == ["one", "two", "two", "three"]
 
 
 def test_serve_killed_mid_watch_loses_nothing(proxy, rig, writer):
