@@ -137,9 +137,10 @@ def _store(
     by_id, rules = {cluster.pk: cluster for cluster in clusters}, rules_of(subject)
     mine = {"subject": subject.name, "cluster__in": Cluster.objects.filter(pk__in=by_id).lock()}
     opened = defaultdict(list)
-    for finding in Finding.objects.filter(until=None, **mine):
+    for finding in Finding.objects.filter(until=None, **mine).order_by("pk"):
         opened[finding.cluster_id].append(finding)
-    for row in Assessment.objects.filter(**mine):
+    # Findings that open together are listed in this order.
+    for row in Assessment.objects.filter(**mine).order_by("cluster"):
         if started < row.assessed_at <= timezone.now():
             continue  # Another process has stored a later judgement.
         row.cluster, judgement = by_id[row.cluster_id], judgements[row.cluster_id]
