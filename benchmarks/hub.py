@@ -37,9 +37,8 @@ _POLL = """
 import io, time, django; django.setup()
 import collectors.api.client
 from django.core.management import load_command_class
-from django.urls import reverse
 from dashboard.management.base import prepare
-prepare(); reverse("fleet")
+prepare()
 command, start = load_command_class("dashboard", "poll"), time.process_time()
 command.stdout = io.StringIO()
 command.handle(cluster=None)

@@ -1,6 +1,7 @@
 """These functions check a cluster's settings, as typed in the admin or in a fleet file.
 
 Each returns the value to store, or raises `ValueError` with a sentence for the person who typed it.
+Libraries are imported where they are used, as every command loads this module when it starts.
 """
 
 import base64
@@ -8,16 +9,14 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
-from urllib3.util import parse_url
-
 MAX_URL_LENGTH = 500
 _LABEL = re.compile(r"([A-Za-z0-9][\w./-]{0,316})=([\w.-]{0,63})", re.ASCII)
 _NAMESPACE = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 
 
 def address_from(text: str, schemes: Sequence[str] = ("https",)) -> str:
+    from urllib3.util import parse_url
+
     if "@" in text:
         raise ValueError("Leave the user and password out: a URL isn't kept secret.")
     with suppress(ValueError):
@@ -30,6 +29,9 @@ def address_from(text: str, schemes: Sequence[str] = ("https",)) -> str:
 
 def certificates_from(text: str) -> str:
     """Return plain PEM, given PEM or the base64 of it that kubeconfigs and Secrets hold."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import Encoding
+
     try:
         pem = text.encode() if "-----" in text else base64.b64decode(text)
         certificates = x509.load_pem_x509_certificates(pem)

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Count, Min, Q
 from django.template.defaultfilters import pluralize
-from django.urls import reverse
 from django.utils.http import urlencode
 
 from collectors.clusters.models import Cluster
@@ -118,7 +117,7 @@ def _summary(
     if on_hub and (on_hub.counts or not counts):
         query = {"managed_cluster": cluster.name_on_hub or cluster.name}
         counts, detail = counts + on_hub.counts, "From its hub"
-    url = f"{reverse('policies')}?{urlencode(query)}"
+    url = f"/policies/?{urlencode(query)}"
     caveat = "no permission to list standalone policies" * is_denying
     detail = " · ".join(filter(None, [detail, caveat]))
     if churn := [f"{n} {kind}{pluralize(n)}" for kind in (FLOOD, FLAP) if (n := counts[kind])]:

@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Q
-from django.utils.http import urlencode
 
 from collectors.fields import digest
 from collectors.findings.changes.moments import insert_changes
 from collectors.findings.models import Change, ChangeTone, Lane
 from collectors.policies.causes import NOISE, Cause
+from collectors.policies.links import policy_url
 from collectors.policies.models import Message, Template
 from collectors.policies.records import BEGINNING, KIND_OF, Origin
 from collectors.policies.states import State
@@ -67,14 +67,8 @@ def _rows(changes: Sequence[RealChange], texts: Texts) -> Iterator[Change]:
             message=messages[text],
             tone=_TONES.get(after, ChangeTone.WARN),
             managed_cluster=template.managed_cluster,
-            url=f"/policies/policy/?{_query(template)}",
+            url=policy_url(template.policy, template.origin, template.pk),
         )
-
-
-def _query(template: Template) -> str:
-    return urlencode(
-        {"policy": template.policy, "origin": template.origin, "template": str(template.pk)}
-    )
 
 
 def _series(template: Template) -> int:

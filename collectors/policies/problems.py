@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from django.db.models import OuterRef, Subquery
 from django.template.defaultfilters import truncatechars
-from django.urls import reverse
-from django.utils.http import urlencode
 
 from collectors.clusters.models import Cluster
 from collectors.policies.advice import fix_for
 from collectors.policies.copies import HubLinks, Replica
 from collectors.policies.episodes import FLAP, FLOOD
 from collectors.policies.evidence import diagnose_episodes
+from collectors.policies.links import policy_url
 from collectors.policies.models import Episode, Message, Span, Template
 from collectors.policies.models.templates import policy_key_of, replica_key_of
 from collectors.policies.records import BEGINNING, KIND_OF, SOURCE_OF, Origin
@@ -55,7 +54,7 @@ class Problems:
     """This holds some clusters' problems. A replica has at most one for each check."""
 
     def __init__(self, clusters: Sequence[Cluster], episodes: Sequence[Episode]) -> None:
-        ids, self._address = [cluster.pk for cluster in clusters], reverse("policy")
+        ids = [cluster.pk for cluster in clusters]
         self._faults: defaultdict[int, defaultdict[tuple[str, Replica], list[_Fault]]]
         self._faults = defaultdict(lambda: defaultdict(list))
         for check, fault in (*_violations(ids), *_churn(episodes)):
@@ -102,7 +101,6 @@ class Problems:
     def _problem(self, cluster: Cluster, check: str, faults: list[_Fault]) -> Problem:
         first = min(faults, key=lambda it: (it.severity.rank, it.template.name))
         template, others = first.template, len(faults) - 1
-        query = {"policy": template.policy, "origin": template.origin, "template": str(template.pk)}
         is_on_hub = template.managed_cluster != (cluster.name_on_hub or cluster.name)
         return Problem(
             *(check, KIND_OF[template.origin], template.managed_cluster, template.policy),
@@ -111,7 +109,7 @@ class Problems:
             title=f"{template.policy} {_TITLES[check]}",
             message=first.message + f" (and {others:,} more)" * bool(others),
             fix=first.fix,
-            url=f"{self._address}?{urlencode(query)}",
+            url=policy_url(template.policy, template.origin, template.pk),
             managed_cluster=template.managed_cluster if is_on_hub else "",
             since=min(
                 (it.since for it in faults if it.since and it.since > BEGINNING), default=None

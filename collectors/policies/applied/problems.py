@@ -7,7 +7,6 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import Q
 from django.template.defaultfilters import truncatechars
-from django.urls import reverse
 from django.utils.http import urlencode
 
 from collectors.clusters.models import Cluster
@@ -17,6 +16,7 @@ from collectors.formats.formatting import counted
 from collectors.manifests.report import Effect
 from collectors.policies.applied.placements import SOURCE, Placement, placements_of
 from collectors.policies.applied.verdicts import Fault, Verdict, verdict_on
+from collectors.policies.links import policy_url
 from collectors.policies.problems import LONGEST_MESSAGE
 from collectors.policies.records import Origin
 from collectors.subjects.judgement import Judgement, Problem, Severity
@@ -34,13 +34,13 @@ _TITLE_AHEAD = "applies an API that the next release removes"
 
 def add_faults(clusters: Sequence[Cluster], judgements: dict[int, Judgement]) -> None:
     """Add the faults in what their policies would apply to these clusters' judgements."""
-    placements, address = placements_of(clusters), reverse("policy")
+    placements = placements_of(clusters)
     for cluster in clusters:
         verdicts = {
             it: verdict_on(it.template.contents, it.release) for it in placements[cluster.pk]
         }
         found = [
-            _problem(placement, fault, address)
+            _problem(placement, fault)
             for placement, verdict in verdicts.items()
             for fault in verdict.faults
         ]
@@ -55,10 +55,9 @@ def add_faults(clusters: Sequence[Cluster], judgements: dict[int, Judgement]) ->
     _take_over_from_hubs([it for it in clusters if it.hub_id and placements[it.pk]])
 
 
-def _problem(placement: Placement, fault: Fault, address: str) -> Problem:
+def _problem(placement: Placement, fault: Fault) -> Problem:
     template, found = placement.template, fault.finding
     message = f"{found.message} See {found.object}, at {found.field} in {template.name}."
-    query = {"policy": template.policy, "origin": Origin.POLICY, "template": str(template.pk)}
     # A field's place in a list is left out, so that reordering a policy reopens nothing.
     field = re.sub(r"\[\d+\]", "", found.field)
     return Problem(
@@ -69,7 +68,7 @@ def _problem(placement: Placement, fault: Fault, address: str) -> Problem:
         message=truncatechars(message, LONGEST_MESSAGE)
         + " The policy only informs for now." * (not template.enforcing),
         fix=found.advice,
-        url=f"{address}?{urlencode(query)}",
+        url=policy_url(template.policy, Origin.POLICY, template.pk),
         managed_cluster=template.managed_cluster if placement.is_elsewhere else "",
         sources=[placement.source],
         details={"template": template.name, "field": found.field},
