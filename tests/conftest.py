@@ -14,7 +14,7 @@ from collectors.clusters import vault
 from collectors.clusters.models import Cluster
 from tests.lab.browser import signed_in
 from tests.lab.kubernetes import CURRENT, OLD, Kubernetes
-from tests.lab.migrated import copy_migrated_database
+from tests.lab.migrated import copy_migrated_database, load_migrated_database
 from tests.lab.sharing import SharedKubernetes
 
 # A test is marked by the fixtures that it uses.
@@ -80,14 +80,16 @@ def _starts_a_browser(test):
 
 @pytest.fixture(scope="session")
 def django_db_keepdb():
-    """On SQLite, Django is given a database that is already migrated."""
-    return not django_settings.LAB_POSTGRES
+    """Django is given a database that is already migrated."""
+    return True
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(django_db_keepdb):
+def django_db_modify_db_settings():
     """Each process has its own folder and PostgreSQL, so no name needs pytest-django's suffix."""
-    if django_db_keepdb:
+    if server := django_settings.LAB_POSTGRES:
+        load_migrated_database(server, server.create_database("test_postgres"))
+    else:
         copy_migrated_database(django_settings.DATABASES["default"]["TEST"]["NAME"])
 
 
@@ -134,8 +136,10 @@ def own_kube(tmp_path_factory):
 @pytest.fixture
 def database_url():
     """Return a `Product`'s DATABASE_URL, for an empty database of the kind under test."""
-    server = django_settings.LAB_POSTGRES
-    return server.create_database() if server else ""
+    if not (server := django_settings.LAB_POSTGRES):
+        return ""
+    load_migrated_database(server, url := server.create_database())
+    return url
 
 
 @pytest.fixture

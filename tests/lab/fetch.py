@@ -5,7 +5,7 @@ A test fetches what it needs by itself, so a package that isn't listed here only
 
 from tests.access.provider import installed_mock
 from tests.lab.kubernetes import CURRENT, OLD
-from tests.lab.migrated import migrated_database
+from tests.lab.migrated import migrated_database, migrated_dump
 from tests.lab.programs import conda_package
 
 PACKAGES = (
@@ -25,3 +25,4 @@ if __name__ == "__main__":
         conda_package(package)
     installed_mock()
     migrated_database()
+    migrated_dump()

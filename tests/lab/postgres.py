@@ -37,9 +37,9 @@ class Postgres:
         probe = [self.bin / "pg_isready", "-q", "-d", self.url]
         self.process.wait_until(lambda: subprocess.run(probe).returncode == 0)
 
-    def create_database(self):
+    def create_database(self, name=None):
         """Return the URL of a new, empty database."""
-        name = f"lab_{uuid.uuid4().hex}"
+        name = name or f"lab_{uuid.uuid4().hex}"
         subprocess.run([self.bin / "createdb", f"--maintenance-db={self.url}", name], check=True)
         return self.url.removesuffix("postgres") + name
 
