@@ -23,7 +23,9 @@ USUAL_OVER = 6 * HOUR
 LEAST_BURST, TIMES_USUAL = 20, 5
 
 
-class _Sign(NamedTuple):
+class _Anomaly(NamedTuple):
+    """A pattern was new, or began to burst, at this time. `word` says which."""
+
     pattern: int
     time: int
     word: str
@@ -64,28 +66,32 @@ class WarningChanges:
         seen = Sighting.objects.filter(cluster=cluster, last_seen__gte=self.low)
         firsts = seen.filter(pattern__problem=True).values_list("pattern", "first_seen")
         self.first_seen = {pattern: to_micros(time) for pattern, time in firsts}
-        self.signs: list[_Sign] = []
+        self.anomalies: list[_Anomaly] = []
         if self.first_seen:
             counts = _Counts(cluster, self.first_seen, self.low - SLOT)
-            self.signs = [*self._new(counts), *self._bursts(counts)]
+            self.anomalies = [*self._new(counts), *self._bursts(counts)]
 
     def store(self) -> None:
         """An older file can show that a pattern wasn't new after all, so its row may go again."""
         rows = self.cluster.changes.filter(lane=Lane.WARNINGS, time__gte=self.low)
         stored = {row[1:]: row[0] for row in rows.values_list("pk", "series", "time")}
-        found = {(self._series(sign), from_micros(sign.time)): sign for sign in self.signs}
+        found = {
+            (self._series(anomaly), from_micros(anomaly.time)): anomaly
+            for anomaly in self.anomalies
+        }
         if outdated := [pk for key, pk in stored.items() if key not in found]:
             Change.objects.filter(pk__in=ids_in(outdated)).delete()
-        if new := sorted((it for key, it in found.items() if key not in stored), key=_by_time):
-            events = Event.objects.filter(pk__in=ids_in([sign.event for sign in new]))
+        if new := [it for key, it in found.items() if key not in stored]:
+            new.sort(key=lambda it: (it.time, it.pattern))
+            events = Event.objects.filter(pk__in=ids_in([anomaly.event for anomaly in new]))
             insert_changes(self.cluster, self._changes(new, events))
 
-    def _new(self, counts: _Counts) -> Iterator[_Sign]:
+    def _new(self, counts: _Counts) -> Iterator[_Anomaly]:
         recent = {pattern: time for pattern, time in self.first_seen.items() if time >= self.low}
         known_from = self._known_from() if recent else 0
         for pattern, time in recent.items():
             if time >= known_from and (first := counts.first.get((pattern, slot_of(time)))):
-                yield _Sign(pattern, time, NEW, first[1], "")
+                yield _Anomaly(pattern, time, NEW, first[1], "")
 
     def _known_from(self) -> int:
         """Return the time after which a first sighting isn't just the start of the history."""
@@ -95,7 +101,7 @@ class WarningChanges:
             return to_micros(oldest) + LEAST_HISTORY
         return min(to_micros(oldest) + LEAST_HISTORY, to_micros(added + timedelta(seconds=1)))
 
-    def _bursts(self, counts: _Counts) -> Iterator[_Sign]:
+    def _bursts(self, counts: _Counts) -> Iterator[_Anomaly]:
         """Only a slot with twice as many as the one before begins a burst."""
         rises = [
             (pattern, slot, count)
@@ -113,31 +119,27 @@ class WarningChanges:
             if count >= TIMES_USUAL * usual:
                 time, event = counts.first[pattern, slot]
                 remark = f"At least {count:,} in five minutes, where {usual:,.1f} is usual. "
-                yield _Sign(pattern, time, BURST, event, remark)
+                yield _Anomaly(pattern, time, BURST, event, remark)
 
-    def _series(self, sign: _Sign) -> int:
-        return digest(self.cluster.pk, Lane.WARNINGS, sign.pattern, sign.word)
+    def _series(self, anomaly: _Anomaly) -> int:
+        return digest(self.cluster.pk, Lane.WARNINGS, anomaly.pattern, anomaly.word)
 
-    def _changes(self, signs: list[_Sign], events: QuerySet[Event]) -> Iterator[Change]:
+    def _changes(self, anomalies: list[_Anomaly], events: QuerySet[Event]) -> Iterator[Change]:
         by_id = {event.pk: event for event in events.select_related("pattern", "message")}
-        for sign in signs:
-            if event := by_id.get(sign.event):  # Retention may have taken it meanwhile.
+        for anomaly in anomalies:
+            if event := by_id.get(anomaly.event):  # Retention may have taken it meanwhile.
                 yield Change(
-                    series=self._series(sign),
-                    time=from_micros(sign.time),
-                    until=from_micros(sign.time),
+                    series=self._series(anomaly),
+                    time=from_micros(anomaly.time),
+                    until=from_micros(anomaly.time),
                     lane=Lane.WARNINGS,
                     kind=event.kind,
                     namespace=event.namespace,
                     name=event.object,
                     what=event.reason,
-                    after=sign.word,
-                    message=sign.remark + event.message.body,
+                    after=anomaly.word,
+                    message=anomaly.remark + event.message.body,
                     tone=ChangeTone.WARN,
                     node=event.node,
                     url=f"/events/?cluster={self.cluster.name}&pattern={event.pattern.digest}",
                 )
-
-
-def _by_time(sign: _Sign) -> int:
-    return sign.time

@@ -25,9 +25,9 @@ from collectors.storage.bulk import ids_in
 # These failures strike a whole cluster, and could have a cause outside it.
 SHARED_FAILURES = (State.UNREACHABLE, State.UNAUTHORIZED)
 # One poll of the hub tries this many failing clusters, and starts no try after this long.
-MOST_SUSPECTS, TRYING_SECONDS = 20, 30
+MOST_TRIED, TRYING_SECONDS = 20, 30
 # The proxy is at fault if it reaches none of this many.
-WITNESSES = 3
+PROXY_TESTS = 3
 
 
 def assign_blame(poll: Poll) -> None:
@@ -62,7 +62,7 @@ def _is_before(answered_at: datetime | None, failed_at: datetime | None) -> bool
 
 
 def _try_some(ids: Collection[int]) -> Iterator[tuple[int, PollError | None]]:
-    chosen = random.sample(sorted(ids), min(len(ids), MOST_SUSPECTS))
+    chosen = random.sample(sorted(ids), min(len(ids), MOST_TRIED))
     deadline = time.monotonic() + TRYING_SECONDS
     for cluster in Cluster.objects.filter(pk__in=chosen):
         if time.monotonic() < deadline:
@@ -73,7 +73,7 @@ def _check_proxy(hub: Cluster, failing: Collection[int]) -> None:
     """Try a few clusters, and first those that were working."""
     ids = list(_proxied(hub).values_list("pk", flat=True))
     random.shuffle(ids)
-    tried = Cluster.objects.filter(pk__in=sorted(ids, key=lambda pk: pk in failing)[:WITNESSES])
+    tried = Cluster.objects.filter(pk__in=sorted(ids, key=lambda pk: pk in failing)[:PROXY_TESTS])
     error = None
     for cluster in tried:
         if not isinstance(error := _failure_of(cluster), Unreachable):

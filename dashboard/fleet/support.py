@@ -6,23 +6,24 @@ from collectors.formats.releases import minor_of
 from collectors.health.parts import Parts
 from collectors.objects.kinds import NODE
 from collectors.subjects.summary import Summary, Tone
-from collectors.upgrades.checks.support import WARN_AHEAD
 from collectors.upgrades.facts import product_of
-from collectors.upgrades.tables.support import SUPPORT
+from collectors.upgrades.tables.support import Phase, phase_of, support_for
+
+_WORDS = {
+    Phase.UNLISTED: (Tone.UNKNOWN, "Its end of support isn't known"),
+    Phase.SUPPORTED: (Tone.OK, "Supported until {}"),
+    Phase.ENDING: (Tone.WARN, "Supported until {}"),
+    Phase.ENDED: (Tone.WARN, "Support ended {}"),
+    Phase.OLDER_THAN_THE_TABLE: (Tone.WARN, "Out of support"),
+}
 
 
 def support_summary(parts: Parts) -> Summary | None:
     cluster, today = parts.cluster, timezone.now().date()
     if not (minor := minor_of(cluster.openshift_version) or cluster.minor):
         return None
-    table = SUPPORT[product_of(cluster, parts.items(NODE), bool(cluster.openshift_version))]
-    if minor < min(table):
-        return Summary(Tone.WARN, "Out of support")
-    if not (support := table.get(minor)) or not (end := support.standard_end):
-        return Summary(Tone.UNKNOWN, "Its end of support isn't known")
+    product = product_of(cluster, parts.items(NODE), bool(cluster.openshift_version))
+    support, (tone, text) = support_for(product, minor), _WORDS[phase_of(product, minor, today)]
     extended = support.extended_end
     detail = f"Extended support until {extended}" if extended and extended >= today else ""
-    if end < today:
-        return Summary(Tone.WARN, f"Support ended {end}", detail=detail)
-    tone = Tone.WARN if end - WARN_AHEAD <= today else Tone.OK
-    return Summary(tone, f"Supported until {end}", detail=detail)
+    return Summary(tone, text.format(support.standard_end), detail=detail)

@@ -15,12 +15,12 @@ from collectors.clusters.models import Cluster
 from collectors.formats.releases import Minor, minor_of
 from collectors.subjects.summary import Tone
 from collectors.upgrades.checks import CHECKS
-from collectors.upgrades.checks.support import WARN_AHEAD
 from collectors.upgrades.judge import TONES
 from collectors.upgrades.models import ChecklistRollup, FixRollup
 from collectors.upgrades.obstacles import Result
 from collectors.upgrades.preflight import Outcome, headline
 from collectors.upgrades.route import Release, later_releases, route_to
+from collectors.upgrades.tables.support import Phase, phase_given
 from dashboard.removals.fleet import current_rollups
 from dashboard.removals.pages import Content, page
 from dashboard.removals.params import Search
@@ -71,7 +71,7 @@ class Row(NamedTuple):
     @property
     def is_support_ending(self) -> bool:
         ends = self.rollup.support_ends
-        return ends is not None and ends - WARN_AHEAD <= timezone.now().date()
+        return phase_given(ends, timezone.now().date()) in (Phase.ENDING, Phase.ENDED)
 
 
 @page("upgrades/fleet.html")

@@ -1,16 +1,22 @@
 """This check warns of a release whose support has ended, or ends soon. It never blocks."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 
 from collectors.formats.formatting import counted
 from collectors.upgrades.check import Check
 from collectors.upgrades.facts import Facts
 from collectors.upgrades.obstacles import Obstacle, Result, Rule, named
 from collectors.upgrades.route import Release, Route
-from collectors.upgrades.tables.support import AS_OF, PRODUCTS, SUPPORT, Support
-
-WARN_AHEAD = timedelta(days=90)
+from collectors.upgrades.tables.support import (
+    AS_OF,
+    PRODUCTS,
+    SUPPORT,
+    Phase,
+    Support,
+    phase_of,
+    support_for,
+)
 
 _UPGRADE = "Upgrade to a release that is in support."
 _DATED = f"The table of dates is from {AS_OF}."
@@ -26,28 +32,24 @@ UNLISTED = Rule(
 
 
 def support_of(facts: Facts, release: Release) -> Support:
-    found = release.number and SUPPORT[facts.product].get(release.number)
-    return found or Support(None, None, None)
+    return support_for(facts.product, release.number)
 
 
 def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
-    cluster, running, table = (
-        named("Cluster", facts.cluster.name),
-        route.running,
-        SUPPORT[facts.product],
-    )
+    cluster, running = named("Cluster", facts.cluster.name), route.running
+    table = SUPPORT[facts.product]
     if running.number is None:
         return
-    name, end = _name(facts, running), support_of(facts, running).standard_end
-    if running.number < min(table):
+    name, phase = _name(facts, running), phase_of(facts.product, running.number, facts.today)
+    if phase is Phase.OLDER_THAN_THE_TABLE:
         oldest = f"{min(table)}, whose support ended on {table[min(table)].standard_end}"
         yield ENDED.on(cluster, f"It is older than {oldest}. {_DATED}", key=name)
-    elif end is None:
+    elif phase is Phase.UNLISTED:
         yield UNLISTED.on(cluster, f"No end of its support is listed. {_DATED}", key=name)
-    elif end - WARN_AHEAD <= facts.today:
+    elif phase is not Phase.SUPPORTED:
         dates = [_dates(facts, release) for release in dict.fromkeys([running, route.destination])]
         message = " ".join([*dict.fromkeys(filter(None, dates)), _DATED])
-        yield (ENDED if end < facts.today else ENDING).on(cluster, message, key=name)
+        yield (ENDED if phase is Phase.ENDED else ENDING).on(cluster, message, key=name)
     for hop in [] if route.is_patch else route.hops:
         support = support_of(facts, hop)
         is_listed = support.released or support.standard_end

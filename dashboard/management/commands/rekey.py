@@ -23,9 +23,8 @@ class Command(DataCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with one_at_a_time():
-            clusters, rules = (
-                _reseal()
-            )  # this proves that all can be read, before any key is touched
+            # This proves that all can be read, before any key is touched.
+            clusters, rules = _reseal()
             if settings.ENCRYPTION_KEYS:
                 outcome = "Only the first of WATCHKEEPER_ENCRYPTION_KEYS is needed now."
             else:
