@@ -42,7 +42,8 @@ class Linter:
                     self._held[name].append(held)
                 else:
                     at_once.append(manifest)
-            self._check(checker, at_once)
+            if at_once:
+                self._check(checker, at_once)
 
     def finish(self) -> Report:
         for name, checker in checkers.items():

@@ -51,7 +51,7 @@ def search(
 
     Most objects have them nowhere, and one search of their JSON is far quicker than a walk.
     """
-    if isinstance(value, dict | list) and _mentions(value, words):
+    if isinstance(value, dict | list) and (path or _mentions(value, words)):
         for step, child in value.items() if isinstance(value, dict) else enumerate(value):
             if (*path, step) not in skip and _mentions((step, child), words):
                 yield (*path, step), child

@@ -45,7 +45,8 @@ def lint_paths(
 class _Run:
     def __init__(self, input: Input, listings: Sequence[Listing]) -> None:
         self.input, self.outcome = input, input.outcome
-        self._shown = {absolute(file): file for each in listings for file in each.files}
+        self._absolute = {file: absolute(file) for each in listings for file in each.files}
+        self._shown = {full: file for file, full in self._absolute.items()}
         self._named = {absolute(each.path) for each in listings if not each.is_folder}
         self._layout = Layout(list(self._shown))
         # This says of each file that has been read whether it is a manifest.
@@ -72,11 +73,12 @@ class _Run:
         self.outcome.excluded += listing.excluded
         self.outcome.unreadable += listing.unreadable
         skipped_before = len(self.outcome.report.not_checked)
-        for file in map(absolute, listing.files):
+        files = [self._absolute[file] for file in listing.files]
+        for file in files:
             if file not in self._done and (kustomization := self._layout.kustomization_in(file)):
                 self._skip_unbuilt(kustomization)
             self._read_once(file, self._layout.role_of(file))
-        found = any(self._done[absolute(file)] for file in listing.files)
+        found = any(self._done[file] for file in files)
         found |= len(self.outcome.report.not_checked) > skipped_before
         if not (found or listing.excluded or listing.unreadable):
             self.outcome.unreadable.append(Unreadable(str(listing.path), None, _EMPTY_FOLDER))
@@ -112,7 +114,7 @@ class _Run:
             self._bases[name] = file
         role = Role.WHOLE if named and role in (Role.CHART_TEMPLATE, Role.IN_CHART) else role
         try:
-            with Path(name).open("rb") as stream:
+            with open(name, "rb") as stream:  # noqa: PTH123 - making a Path takes longer
                 return self.input.read(stream, name, role, named=named)
         except OSError as error:
             self.outcome.unreadable.append(Unreadable(name, None, str(error.strerror)))

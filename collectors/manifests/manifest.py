@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from django.utils.functional import cached_property
 
 from collectors.formats.decoding import Object, objects_at, text_at
-from collectors.formats.safeyaml import MappingNode, Node, SequenceNode, pairs_of
+from collectors.formats.safeyaml import MappingNode, Node, ScalarNode, SequenceNode, pairs_of
 from collectors.manifests.context import Context, Lines
 from collectors.manifests.fields import FieldPath, dotted
 from collectors.manifests.report import Effect, ManifestFinding, NotChecked
@@ -31,7 +31,7 @@ class Manifest:
     # For an object that was generated, this finds the file and the line that a field came from.
     trace: Callable[[FieldPath], tuple[str, int | None]] | None = None
 
-    @property
+    @cached_property
     def api_version(self) -> str:
         return text_at(self.body, "apiVersion")
 
@@ -39,7 +39,7 @@ class Manifest:
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
 
-    @property
+    @cached_property
     def kind(self) -> str:
         return text_at(self.body, "kind")
 
@@ -152,4 +152,5 @@ def _duplicate_keys(node: Node, path: FieldPath) -> Iterator[tuple[FieldPath, in
                 yield (*path, key.value), last[key.value][0].line
             last[key.value] = key, value
         for name, (_, value) in last.items():
-            yield from _duplicate_keys(value, (*path, name))
+            if not isinstance(value, ScalarNode):
+                yield from _duplicate_keys(value, (*path, name))

@@ -1,8 +1,10 @@
 """A check returns a report: its findings on some manifests, and what it could not check."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
+
+import msgspec
 
 from collectors.subjects.judgement import Severity
 
@@ -76,10 +78,9 @@ class NotChecked:
     line: int | None = None
 
 
-@dataclass
-class Report:
-    findings: list[ManifestFinding] = field(default_factory=list)
-    not_checked: list[NotChecked] = field(default_factory=list)
+class Report(msgspec.Struct):
+    findings: list[ManifestFinding] = []
+    not_checked: list[NotChecked] = []
 
     def extend(self, other: "Report") -> None:
         self.findings += other.findings

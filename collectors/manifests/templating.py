@@ -12,7 +12,7 @@ MASK = "__template__"
 # Flux, envsubst and OpenShift's Templates fill in ${NAME}. It may have a default: ${NAME:=1}.
 VARIABLE = re.compile(r"\$\{(?:\w[^{}\n]*+|\{\w+\})\}")
 PLACEHOLDER = re.compile(rf"{VARIABLE.pattern}|\{{\{{|{MASK}")
-_PLACEHOLDER_STARTS = b"{{", b"${", MASK.encode()
+_PLACEHOLDER_STARTS = b"{{", b"$", MASK.encode()
 _JSON_STRING_OR_WORD = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\w.+-]++')
 
 # The hub's actions come first, as they may lie inside the managed cluster's.
@@ -42,9 +42,10 @@ def unmasked(text: str) -> str:
 
 
 def templated_fields(body: Any, placeholder: re.Pattern[str] = PLACEHOLDER) -> list[FieldPath]:
+    starts = [b"$"] if placeholder is VARIABLE else _PLACEHOLDER_STARTS
     return [
         path
-        for path, value in search(body, _PLACEHOLDER_STARTS)
+        for path, value in search(body, starts)
         if any(isinstance(text, str) and placeholder.search(text) for text in (path[-1], value))
     ]
 

@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import yaml
+from yaml import ScalarEvent
 from yaml.reader import ReaderError
 
 from collectors.formats.safeyaml.nodes import (
+    NUMBER_STARTS,
+    WORDS,
     MappingNode,
     Node,
     ScalarNode,
@@ -58,12 +61,12 @@ class Composer:
         self.values += 1
         if self.values > MAX_VALUES:
             raise PastLimit(f"over {MAX_VALUES:,} keys and values; split it", line)
-        if type(event) is yaml.ScalarEvent:
+        if type(event) is ScalarEvent:
             node = _scalar(event, line)
         elif type(event) is yaml.AliasEvent:
             return self._alias(str(event.anchor), line, depth)
         else:
-            node = self._collection(event, line, depth)
+            node = self._collection(line, depth)
         if event.anchor:
             # It is named only now, so that no alias can stand for something that contains it.
             self._anchors[event.anchor] = node
@@ -72,40 +75,34 @@ class Composer:
                 raise PastLimit(f"anchors name over {MAX_ALIAS_TEXT:,} characters", line)
         return node
 
-    def _collection(self, start: Any, line: int, depth: int) -> Node:
-        _check_depth(depth, line)
+    def _collection(self, line: int, depth: int) -> Node:
+        """This loop is where most of the time goes, so it makes as few calls as it can."""
+        if depth > MAX_DEPTH:
+            raise _too_deep(line)
+        children: list[Any] = []
+        get_event, has_plain_keys = self._parser.get_event, True
         try:
-            children = self._children(depth + 1)
+            while (event_type := type(event := get_event())) not in _ENDS:
+                # Most events are text with no quotes, tag or anchor, and take this shorter way.
+                if (
+                    event_type is ScalarEvent
+                    and not (event.style or event.tag or event.anchor)
+                    and (text := event.value) not in WORDS
+                    and text[0] not in NUMBER_STARTS
+                    and self.values < MAX_VALUES
+                ):
+                    self.values += 1
+                    children.append(ScalarNode(text, event.start_mark.line + 1, "str", None))
+                else:
+                    has_plain_keys = has_plain_keys and len(children) % 2 == 1
+                    children.append(self.node(event, depth + 1))
         except (ReaderError, yaml.MarkedYAMLError) as error:
             raise self._parser.explained(error) from None
-        if type(start) is yaml.SequenceStartEvent:
+        if event_type is yaml.SequenceEndEvent:
             return SequenceNode(children, line)
-        pairs = list(zip(children[::2], children[1::2], strict=True))
-        for key, value in pairs:
-            if type(key) is not ScalarNode:
-                problem = "a key must be text; is this a {{ template }} that wasn't rendered?"
-                raise YAMLError(problem, key.line)
-            if key.type == "merge" and any(
-                type(source) is not MappingNode for source in merge_sources(value)
-            ):
-                raise YAMLError("<< takes a mapping or a list of mappings", key.line)
-        return MappingNode(pairs, line)
-
-    def _children(self, depth: int) -> list[Any]:
-        children: list[Node] = []
-        get_event = self._parser.get_event
-        while (event_type := type(event := get_event())) not in _ENDS:
-            # Most events are scalars with no quotes, tag or anchor, and take this shorter way.
-            is_bare = event_type is yaml.ScalarEvent and not (
-                event.style or event.tag or event.anchor
-            )
-            if is_bare and self.values < MAX_VALUES:
-                self.values += 1
-                text, line = event.value, event.start_mark.line + 1
-                children.append(ScalarNode(text, line, type_of_plain(text), None))
-            else:
-                children.append(self.node(event, depth))
-        return children
+        in_turn = iter(children)
+        pairs = list(zip(in_turn, in_turn))  # noqa: B905 - a key always has a value
+        return MappingNode(pairs, line, not has_plain_keys and _has_merges(pairs))
 
     def _alias(self, anchor: str, line: int, depth: int) -> Node:
         if anchor not in self._anchors:
@@ -126,8 +123,9 @@ def _size_of(root: Node, depth: int, line: int) -> tuple[int, int]:
         values += 1
         if isinstance(node, ScalarNode):
             text += len(node.value)
+        elif depth > MAX_DEPTH:
+            raise _too_deep(line)
         else:
-            _check_depth(depth, line)
             groups = node.value if isinstance(node, MappingNode) else [node.value]
             pending += [(child, depth + 1) for group in groups for child in group]
     return values, text + values * _NODE_WEIGHT
@@ -141,6 +139,19 @@ def _scalar(event: Any, line: int) -> ScalarNode:
     return ScalarNode(text.replace("\0", "\ufffd"), line, kind, style or None)
 
 
-def _check_depth(depth: int, line: int) -> None:
-    if depth > MAX_DEPTH:
-        raise PastLimit(f"nested over {MAX_DEPTH} levels deep", line)
+def _has_merges(pairs: list[tuple[Node, Node]]) -> bool:
+    """Say whether one of a mapping's keys is <<, and raise at a key that isn't allowed."""
+    has_merges = False
+    for key, value in pairs:
+        if type(key) is not ScalarNode:
+            problem = "a key must be text; is this a {{ template }} that wasn't rendered?"
+            raise YAMLError(problem, key.line)
+        if key.type == "merge":
+            has_merges = True
+            if any(type(source) is not MappingNode for source in merge_sources(value)):
+                raise YAMLError("<< takes a mapping or a list of mappings", key.line)
+    return has_merges
+
+
+def _too_deep(line: int) -> PastLimit:
+    return PastLimit(f"nested over {MAX_DEPTH} levels deep", line)

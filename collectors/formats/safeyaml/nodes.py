@@ -9,8 +9,9 @@ import msgspec
 _TRUE = "true|True|TRUE|yes|Yes|YES|on|On|ON|y|Y"
 _FALSE = "false|False|FALSE|no|No|NO|off|Off|OFF|n|N"
 _NULL = "|~|null|Null|NULL"
-_WORDS = frozenset(f"{_TRUE}|{_FALSE}|{_NULL}|<<".split("|"))
-_NUMBER_STARTS = frozenset("+-.0123456789")
+# Text without quotes is a string unless it is one of these words, or starts as a number does.
+WORDS = frozenset(f"{_TRUE}|{_FALSE}|{_NULL}|<<".split("|"))
+NUMBER_STARTS = frozenset("+-.0123456789")
 # This is YAML 1.1 as Kubernetes has it. Dates, 12:30:45 and `=` stay text, as JSON has no others.
 _PLAIN = re.compile(
     rf"(?P<null>{_NULL})"
@@ -48,10 +49,13 @@ class SequenceNode(Node):
 class MappingNode(Node):
     """The value is a list of pairs, each of a scalar key and a node."""
 
+    # One of the keys is <<.
+    has_merges: bool = False
+
 
 def type_of_plain(text: str) -> str:
     """Return what text without quotes stands for: null, bool, int, float, merge or str."""
-    if text[:1] not in _NUMBER_STARTS and text not in _WORDS:
+    if text[:1] not in NUMBER_STARTS and text not in WORDS:
         return "str"  # This is most text, and is much quicker to tell than by the pattern.
     match = _PLAIN.fullmatch(text)
     return (match and match.lastgroup) or "str"
@@ -63,14 +67,19 @@ def value_of(node: Node) -> Any:
         return _CONVERT[node.type](node.value) if node.type in _CONVERT else node.value
     if type(node) is SequenceNode:
         return [value_of(item) for item in node.value]
-    return {key.value: value_of(value) for key, value in pairs_of(node)}
+    mapping = {}
+    for key, child in pairs_of(node):
+        # Most values are text, which is taken here to save a call.
+        is_text = type(child) is ScalarNode and child.type == "str"
+        mapping[key.value] = child.value if is_text else value_of(child)
+    return mapping
 
 
 def pairs_of(mapping: Node) -> list[tuple[ScalarNode, Node]]:
     """Return a mapping's pairs, after those that `<<` brings in and it doesn't override."""
+    if not (type(mapping) is MappingNode and mapping.has_merges):
+        return mapping.value  # type: ignore[no-any-return]
     own = [pair for pair in mapping.value if pair[0].type != "merge"]
-    if len(own) == len(mapping.value):
-        return own
     merged: dict[str, tuple[ScalarNode, Node]] = {}
     for key, value in mapping.value:
         if key.type == "merge":

@@ -61,6 +61,8 @@ def by_cluster(manifests: Sequence[Manifest]) -> list[Sequence[Manifest]]:
     for one in manifests:
         if one.type in MACHINES or has_own_place(one):
             groups[PurePath(one.file).parent, one.context.destination].append(one)
+    if not groups:
+        return []
     # A cluster's pools may be kept in another folder than its configs.
     shared = {(one.type, one.name): one for one in manifests if one.type in MACHINES}.values()
     labels = {one: _pool(one).labels for one in shared if one.type == POOL}

@@ -18,7 +18,8 @@ from collectors.objects.kinds import MACHINE_CONFIGURATION
 WRAPPED = f"{MACHINE_CONFIGURATION}/v1", "KubeletConfig"
 PLAIN = "kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"
 
-_SIGNS = b"KubeletConfig", b"NodeConfig", b'"kubelet'
+# The first lacks its k, so that it matches in either case.
+_SIGNS = b"ubelet", b"NodeConfig"
 _KIND_LINE = re.compile(
     r"""(?m)(?:^[ -]*|[{,]\s*)"?kind"?: *["']?(?:KubeletConfig(?:uration)?|NodeConfig)\b"""
 )

@@ -2,10 +2,12 @@
 
 import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from collectors.formats.releases import Minor
 from collectors.kubelet.config import gates
@@ -21,8 +23,7 @@ class Origin(StrEnum):
     DEFAULT = "the kubelet's defaults"
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(msgspec.Struct, frozen=True):
     """`config` names the KubeletConfig that a value came from, where there may be several."""
 
     value: Any
@@ -101,7 +102,9 @@ def with_defaults(given: Mapping[str, Setting], release: Minor) -> dict[str, Set
     merged = {**default_settings(release).by_name, **implied, **given}
     if (merge := given.get("mergeDefaultEvictionSettings")) and merge.value:
         hard = merged["evictionHard"]
-        merged["evictionHard"] = replace(hard, value=default_eviction(release) | hard.value)
+        merged["evictionHard"] = msgspec.structs.replace(
+            hard, value=default_eviction(release) | hard.value
+        )
     return merged
 
 

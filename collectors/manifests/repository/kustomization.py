@@ -38,14 +38,17 @@ class Kustomization:
 
 
 def absolute(path: Path) -> Path:
+    if path.is_absolute() and ".." not in path.parts:
+        return path
     return Path(os.path.abspath(path))  # noqa: PTH100 - `resolve` asks the disk about every folder
 
 
 def read_kustomization(folder: Path) -> Kustomization | None:
     """Return the folder's kustomization. One that is broken lists nothing."""
-    file = next(filter(os.path.isfile, (folder / name for name in NAMES)), None)
-    if file is None:
+    name = next((it for it in NAMES if os.path.isfile(f"{folder}/{it}")), None)  # noqa: PTH113
+    if name is None:
         return None
+    file = folder / name
     body = next((manifest.body for manifest in manifests_in(file)), {})
     entries = [entry for key in PATCH_KEYS for _, entry in find(body, f"{key}[]")]
     patches = [it if isinstance(it, str) else text_at(it, "path") for it in entries]

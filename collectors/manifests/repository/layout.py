@@ -8,7 +8,6 @@ from pathlib import Path
 from collectors.manifests.repository.kustomization import (
     NAMES,
     Kustomization,
-    absolute,
     read_kustomization,
 )
 from collectors.manifests.roles import Role
@@ -16,10 +15,13 @@ from collectors.manifests.wrappers.table import Applied
 
 
 class Layout:
-    """The folders above the files count too, so a file has the same role when it is named."""
+    """Every path is absolute.
+
+    The folders above the files count too, so a file has the same role when it is named.
+    """
 
     def __init__(self, files: Sequence[Path]) -> None:
-        self._files = set(map(absolute, files))
+        self._files = set(files)
         self._in_folder = cache(read_kustomization)
         self._has_chart = cache(lambda folder: os.path.isfile(folder / "Chart.yaml"))  # noqa: PTH113
         folders = _with_those_above({file.parent for file in self._files})
@@ -27,26 +29,26 @@ class Layout:
             self.reached_from(filter(None, map(self._in_folder, sorted(folders))))
         )
         self._roles = self._roles_by_path()
+        self._roles_in_charts: dict[Path, Role] = {}
 
     def role_of(self, file: Path) -> Role:
-        file = absolute(file)
         if file.name in NAMES:
             return Role.NOT_APPLIED
         if role := self._roles.get(file):
             return role
-        if any(it.name == "templates" and self._has_chart(it.parent) for it in file.parents):
-            return Role.CHART_TEMPLATE
-        alone = Role.IN_CHART if any(map(self._has_chart, file.parents)) else Role.WHOLE
-        return self._roles.get(file.parent / "*", alone)
+        by_chart = self._role_by_chart(folder := file.parent)
+        if by_chart is Role.CHART_TEMPLATE:
+            return by_chart
+        return self._roles.get(folder / "*", by_chart)
 
     def role_of_output(self, kustomization: Kustomization) -> Role:
         return self._roles.get(kustomization.file.parent / "*", Role.WHOLE)
 
     def is_chart_values(self, file: Path) -> bool:
-        return file.name.startswith("values") and self._has_chart(absolute(file).parent)
+        return file.name.startswith("values") and self._has_chart(file.parent)
 
     def kustomization_in(self, file: Path) -> Kustomization | None:
-        return self._in_folder(absolute(file).parent) if file.name in NAMES else None
+        return self._in_folder(file.parent) if file.name in NAMES else None
 
     def outermost(self) -> list[Kustomization]:
         """Return the kustomizations to build: those of the files, unless another includes them."""
@@ -66,6 +68,18 @@ class Layout:
                 seen.add(each)
                 pending += self._included_by(each)
                 yield each
+
+    def _role_by_chart(self, folder: Path) -> Role:
+        """Return the role that the charts in this folder and above it give to its files."""
+        if folder not in self._roles_in_charts:
+            parent = folder.parent
+            role = Role.WHOLE if parent == folder else self._role_by_chart(parent)
+            if folder.name == "templates" and self._has_chart(parent):
+                role = Role.CHART_TEMPLATE
+            elif role is Role.WHOLE and self._has_chart(folder):
+                role = Role.IN_CHART
+            self._roles_in_charts[folder] = role
+        return self._roles_in_charts[folder]
 
     def _included_by(self, kustomization: Kustomization) -> list[Kustomization]:
         folders = filter(os.path.isdir, kustomization.resources)

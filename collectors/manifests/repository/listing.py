@@ -68,5 +68,5 @@ def _walk(folder: Path, top: Path, exclusions: Exclusions, listing: Listing) -> 
         elif is_folder:
             yield from _walk(path, top, exclusions, listing)
         # Opening a pipe would wait for ever. A link that leads nowhere is reported when it is read.
-        elif path.is_file() or not path.exists():
+        elif entry.is_file() or not path.exists():
             yield path

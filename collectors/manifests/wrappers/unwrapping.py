@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from collectors.formats.decoding import text_at
+from collectors.formats.safeyaml import MappingNode, Node, pairs_of
 from collectors.manifests.fields import EACH, FieldPath, find, steps_of
 from collectors.manifests.manifest import Manifest
 from collectors.manifests.reading import PastLimit, Reader, Unreadable, is_list
@@ -111,7 +112,7 @@ class _Unwrapper:
         self.skip_dead_ends(holder, pattern)
         for path, value in wrapper.find(holder.body, pattern):
             applied = wrapper.applied(holder.body, path)
-            if masked.blanked and path and _repeats_a_key(holder.part(path[:-1], {})):
+            if masked.blanked and path and _repeats_a_key(holder.node_at(path[:-1])):
                 self.skip_template(holder, path[:-1])
                 continue
             if not isinstance(value, dict) or applied is Applied.NEVER:
@@ -169,9 +170,10 @@ def _as_applied(inner: Manifest, applied: Applied, masked: Masked) -> Manifest:
     return replace(inner, body=body, context=context)
 
 
-def _repeats_a_key(entry: Manifest) -> bool:
+def _repeats_a_key(entry: Node | None) -> bool:
     """A template's branches may each give an entry its complianceType, or its object."""
-    return any(len(path) == 1 for path, _ in entry.duplicate_keys())
+    keys = [key.value for key, _ in pairs_of(entry)] if isinstance(entry, MappingNode) else []
+    return len(set(keys)) < len(keys)
 
 
 def _with_templated_fields(manifest: Manifest) -> Manifest:
