@@ -84,17 +84,20 @@ class Poll:
         self.source.cursor = {**self.source.cursor, **cursor}
         self.has_stored = True
 
-    def store_if_changed(self, key: str, value: object, store: Callable[[], object]) -> None:
+    def store_if_changed(
+        self, key: str, value: object, store: Callable[[], object], **cursor: Any
+    ) -> None:
         """Call `store` inside `commit()`, unless the last poll stored this value under this key.
 
-        `store` returns whether it changed any data. It is called at least once a day.
+        `store` returns whether it changed any data. It is called at least once a day. The keys in
+        `cursor` are saved in the same transaction.
         """
         known = self.source.cursor.get(DIGESTS, {})
         encoded = msgspec.json.encode(value, order="sorted", enc_hook=str)
         fresh = f"{digest(_RELEASE, self.started.date(), encoded.decode()):x}"
         if self.is_routine and known.get(key) == fresh:
             return
-        with self.commit(changes_data=False, **{DIGESTS: {**known, key: fresh}}):
+        with self.commit(changes_data=False, **{DIGESTS: {**known, key: fresh}}, **cursor):
             if store():
                 self.note_change()
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from collectors.api.cursor import Cursor
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
+from collectors.clusters.signals import cluster_rewritten
 from collectors.formats.decoding import Object
 
 RELIST_AFTER_FAILURES = 3
@@ -64,6 +65,9 @@ class Scope:
         if (start := self.cursor_at_start.read_at) and start < end:
             with self.poll.commit(**{self.key: msgspec.to_builtins(self.cursor)}):
                 self.poll.record_gap(start, end, reason)
+                if reason == REWRITTEN:
+                    source = self.poll.source
+                    cluster_rewritten.send(source.cluster, source=source.name, since=start)
 
     def save(
         self, parsed: Sequence[Any] = (), list_began: datetime | None = None, **moves: Any

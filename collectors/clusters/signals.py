@@ -13,5 +13,7 @@ source_state_changed = Signal()
 source_state_saved = Signal()
 # A visit has changed something, or a poll in the foreground has ended. No transaction is open.
 poll_finished = Signal()
+# A `source` found that the cluster was rebuilt or restored after `since`. Its transaction is open.
+cluster_rewritten = Signal()
 # The cluster was deleted. Upkeep removes the bulk of its rows later.
 cluster_retired = Signal()
