@@ -19,6 +19,17 @@ function exactTime(date) {
   return `${wallClock(date)} ${minutes < 0 ? "-" : "+"}${offset}`;
 }
 
+const isoTime = (seconds) => new Date(seconds * 1000).toISOString().replace(".000", "");
+
+/** Return the address of a view's first page, for the range between two times in seconds. */
+function zoomedAddress(address, since, until) {
+  const url = new URL(address, location);
+  for (const name of ["range", "cursor", "page"]) url.searchParams.delete(name);
+  url.searchParams.set("since", isoTime(since));
+  url.searchParams.set("until", isoTime(until));
+  return url;
+}
+
 function relativeTime(date) {
   const age = (Date.now() - date) / 1000;
   const [unit, size] = UNITS.find(([, size]) => Math.abs(age) >= 2 * size) ?? UNITS.at(-1);

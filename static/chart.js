@@ -36,11 +36,7 @@ function describeBucket(chart, time) {
 /** Go to the whole buckets that were dragged over. A page can handle `zoom` in its own way. */
 function zoom(figure, chart, from, to) {
   const edge = (time, round) => chart.start + round((time - chart.start) / chart.width) * chart.width;
-  const iso = (time) => new Date(time * 1000).toISOString().replace(".000", "");
-  const url = new URL(location);
-  for (const name of ["range", "cursor", "page"]) url.searchParams.delete(name);
-  url.searchParams.set("since", iso(edge(from, Math.floor)));
-  url.searchParams.set("until", iso(edge(to, Math.ceil)));
+  const url = zoomedAddress(location, edge(from, Math.floor), edge(to, Math.ceil));
   if (figure.dispatchEvent(new CustomEvent("zoom", { detail: url, bubbles: true, cancelable: true }))) location.assign(url);
 }
 

@@ -46,7 +46,7 @@ document.addEventListener("input", ({ target, inputType }) => {
 
 document.addEventListener("htmx:configRequest", ({ detail: { elt, formData } }) => {
   if (elt !== filterForm()) return;
-  if (formData.get("since") || formData.get("until")) formData.delete("range");
+  dropPresetIfTimed(formData);
   if (formData.has("q")) formData.set("q", formData.get("q").trim());
 });
 

@@ -42,13 +42,19 @@ async function fetchHtml(url, { about = document.body, headers, signal, reloadIf
   }
 }
 
-// A form's empty fields are left out of the address.
-document.addEventListener("htmx:configRequest", ({ detail }) => {
-  if (detail.verb !== "get") return;
-  const filled = [...detail.formData].filter(([, value]) => value !== "");
-  for (const name of new Set(detail.formData.keys())) detail.formData.delete(name);
-  for (const [name, value] of filled) detail.formData.append(name, value);
-});
+/** Typed times replace a preset range. */
+function dropPresetIfTimed(formData) {
+  if (formData.get("since") || formData.get("until")) formData.delete("range");
+}
+
+/** A form's empty fields are left out of the address. */
+function dropEmptyFields(formData) {
+  const filled = [...formData].filter(([, value]) => value !== "");
+  for (const name of new Set(formData.keys())) formData.delete(name);
+  for (const [name, value] of filled) formData.append(name, value);
+}
+
+document.addEventListener("htmx:configRequest", ({ detail }) => detail.verb === "get" && dropEmptyFields(detail.formData));
 
 document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
   if ("background" in elt.dataset) return;

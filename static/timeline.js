@@ -12,14 +12,9 @@ function pointAt(lanes, { clientX }) {
   return { x, isOnAxis: clientX >= left, seconds: (+since + ((until - since) * x) / width) / 1000 };
 }
 
-const isoTime = (seconds) => new Date(seconds * 1000).toISOString().replace(".000", "");
-
 function zoomTo(lanes, one, other) {
-  const url = new URL(lanes.dataset.address, location);
-  url.searchParams.delete("range");
-  url.searchParams.set("since", isoTime(Math.floor(Math.min(one, other))));
-  url.searchParams.set("until", isoTime(Math.floor(Math.max(one, other)) + 1));
-  location.assign(url);
+  const [since, until] = [Math.floor(Math.min(one, other)), Math.floor(Math.max(one, other)) + 1];
+  location.assign(zoomedAddress(lanes.dataset.address, since, until));
 }
 
 function showWhatCameBefore(lanes, seconds) {
@@ -63,13 +58,10 @@ document.addEventListener("pointerup", (event) => {
 document.addEventListener("pointercancel", () => (drag = null));
 document.addEventListener("keydown", ({ key }) => key === "Escape" && (drag = null));
 
-// Typed times replace a preset, and empty boxes are left out of the address.
 document.addEventListener("formdata", ({ target, formData }) => {
   if (!("times" in target.dataset)) return;
-  if (formData.get("since") || formData.get("until")) formData.delete("range");
-  const filled = [...formData].filter(([, value]) => value !== "");
-  for (const name of new Set(formData.keys())) formData.delete(name);
-  for (const [name, value] of filled) formData.append(name, value);
+  dropPresetIfTimed(formData);
+  dropEmptyFields(formData);
 });
 
 /** The server labels the axis in UTC. A label keeps its precision in local time, or gains the hour. */

@@ -1,13 +1,13 @@
 """These parameters choose events, on the page and in the API."""
 
 from datetime import timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from dashboard.events.sorting import SORTS
 from dashboard.web.choices import one_of
-from dashboard.web.params import Params, Time
+from dashboard.web.params import OpenEnd, Params, Time
 
 COLUMNS = ("namespace", "type", "reason", "kind", "object", "node", "source")
 FIELDS = ("cluster", "label", *COLUMNS)
@@ -61,15 +61,10 @@ class EventFilters(EventScope):
 
 
 class PageFilters(EventFilters):
+    until: OpenEnd = None
     range: Annotated[str, one_of(RANGES, "Use")] | None = None
     # This also takes the events that began before `until` and went on repeating after it.
     ongoing: bool = True
     view: Literal["events", "patterns"] = "events"
     format: Literal["csv", "jsonl"] | None = None
     cursor: str | None = None
-
-    @field_validator("until", mode="before")
-    @classmethod
-    def _leave_open_until_now(cls, value: Any) -> Any:
-        """A range that ends `now` has no end, so its page stays live."""
-        return None if str(value).strip().lower() == "now" else value

@@ -13,7 +13,7 @@ from collectors.clusters.models import Cluster
 from collectors.findings.models import Change, Lane
 from collectors.storage.bulk import ids_in
 from dashboard.web.cluster_filter import ClusterParams
-from dashboard.web.params import BadParameters, Time
+from dashboard.web.params import Time, check_range
 
 
 class ChangeFilters(ClusterParams):
@@ -26,8 +26,7 @@ class ChangeFilters(ClusterParams):
 
     def narrow(self, rows: QuerySet[Change]) -> QuerySet[Change]:
         """Apply every filter but those of cluster and time."""
-        if self.since and self.until and self.until < self.since:
-            raise BadParameters(until="This is before the start of the range.")
+        check_range(self.since, self.until)
         columns = "lane", "kind", "namespace", "name"
         return rows.filter(
             **{f"{it}__in": getattr(self, it) for it in columns if getattr(self, it)}
@@ -36,7 +35,7 @@ class ChangeFilters(ClusterParams):
 
 @dataclass(frozen=True)
 class Places:
-    """These are some clusters whose changes are wanted, with what their hubs report of them."""
+    """These are the chosen clusters. Their changes include what their hubs report of them."""
 
     user: Any
     clusters: Sequence[Cluster]

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from django.db.models import Min, QuerySet
 from django.utils import timezone
 from django.utils.functional import cached_property
 from django.utils.http import urlencode
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from collectors.fields import NEVER
 from collectors.findings.models import LONG_AGO, Change, Lane
@@ -16,7 +16,7 @@ from dashboard.events.filters import RANGES, PageFilters
 from dashboard.events.selection import Selection
 from dashboard.timeline.queries import ChangeFilters, Places, changes_in
 from dashboard.web.choices import one_of
-from dashboard.web.params import BadParameters
+from dashboard.web.params import BadParameters, OpenEnd
 
 ALL, USUAL = "all", "24h"
 _EARLIEST_END = LONG_AGO + RANGES["30d"]
@@ -24,14 +24,10 @@ _SHORTEST = timedelta(minutes=5)
 
 
 class TimelineParams(ChangeFilters):
+    until: OpenEnd = None
     range: Annotated[str, one_of([*RANGES, ALL], "Use")] | None = None
     page: int = Field(1, ge=1)
     format: Literal["csv", "md"] | None = None
-
-    @field_validator("until", mode="before")
-    @classmethod
-    def _leave_open_until_now(cls, value: Any) -> Any:
-        return None if str(value).strip().lower() == "now" else value
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,13 @@ def _with_offset(match: re.Match[str]) -> str:
     return f"{match[1]}{match[2] or '+'}{match[3]}"
 
 
+def _none_if_now(value: Any) -> Any:
+    return None if str(value).strip().lower() == "now" else value
+
+
 Time = Annotated[datetime, BeforeValidator(_time)]
+# A page's range that ends `now` has no end, so that the page stays live.
+OpenEnd = Annotated[Time | None, BeforeValidator(_none_if_now)]
 
 
 class Params(BaseModel):
