@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import F, Max
+from django.db.models import F, Max, Min
 
 from collectors.clusters.models import Cluster
 from collectors.events.models import FOLDED_BY, Pattern
 from collectors.fields import digest, from_micros
-from dashboard.events.axis import axis_of
+from dashboard.events.axis import Axis, axis_of
 from dashboard.events.counting import Listed, micros, sorting_in_short_runs
 from dashboard.events.history import History
 from dashboard.events.repeats import count_repeats
@@ -30,6 +30,8 @@ class Fold:
     # This is the first time on any of the chosen clusters, whatever the other filters are.
     first_seen: datetime
     first_cluster: Cluster
+    # The occurrences that `buckets` counts begin at this time.
+    shown_from: datetime
     last_seen: datetime
     last_cluster: Cluster
     # This is the latest sighting, if the range has an end and the pattern was seen after it.
@@ -49,17 +51,18 @@ class _Tally:
     buckets: dict[Pattern, list[int]] = field(default_factory=dict)
     objects: set[int] = field(default_factory=set)
     last_seen_on: dict[int, int] = field(default_factory=dict)
+    first_seen: list[int] = field(default_factory=list)
 
 
 def folds(selection: Selection) -> list[Fold]:
     """Return the groups, or within one its patterns: problems first, then the most frequent."""
     if not selection.clusters:
         return []
-    history = History(selection)
+    history, axis = History(selection), axis_of(selection, most_buckets=36)
     key_of = _own_key if selection.pattern else _group_key
     found = [
-        _fold(key, tally, history, selection.until)
-        for key, tally in _tally(selection, history.patterns, key_of).items()
+        _fold(key, tally, history, axis, selection.until)
+        for key, tally in _tally(selection, axis, history.patterns, key_of).items()
         if tally.last_seen_on and any(map(any, tally.buckets.values()))
     ]
     return sorted(
@@ -78,9 +81,9 @@ def _group_key(pattern: Pattern) -> int:
 
 @sorting_in_short_runs()
 def _tally(
-    selection: Selection, patterns: Iterable[Pattern], key_of: Callable[[Pattern], int]
+    selection: Selection, axis: Axis, patterns: Iterable[Pattern], key_of: Callable[[Pattern], int]
 ) -> dict[int, _Tally]:
-    axis, events = axis_of(selection, most_buckets=36), selection.events_to_count()
+    events = selection.events_to_count()
     # Adding 0 keeps SQLite from walking a column's index, and so reading the rows at random.
     buckets = count_repeats(events, axis, F("pattern") + 0)
     tallies: dict[int, _Tally] = defaultdict(_Tally)
@@ -92,14 +95,16 @@ def _tally(
     in_index = not selection.search and filtered.issubset(FOLDED_BY)
     group = (F(column) if in_index else F(column) + 0 for column in ("pattern", "cluster"))
     rows = events.values_list(*group).annotate(
+        first=Min(micros("first_seen")),
         last=Max(micros("last_seen")),
         firsts=Listed(axis.first_bucket()),
         about=Listed("object_key"),
     )
-    for pk, cluster, last_seen, firsts, about in rows.iterator():
+    for pk, cluster, first_seen, last_seen, firsts, about in rows.iterator():
         if pk in tally_of:  # It isn't if a poll has only just stored the pattern's first event.
             tally, counts = tally_of[pk], buckets[pk]
             tally.objects.update(about)
+            tally.first_seen.append(first_seen)
             tally.last_seen_on[cluster] = max(last_seen, tally.last_seen_on.get(cluster, 0))
             for bucket in firsts:
                 if bucket is not None:
@@ -107,22 +112,26 @@ def _tally(
     return tallies
 
 
-def _fold(key: int, tally: _Tally, history: History, until: datetime | None) -> Fold:
+def _fold(key: int, tally: _Tally, history: History, axis: Axis, until: datetime | None) -> Fold:
     totals = {it: total for it, buckets in tally.buckets.items() if (total := sum(buckets))}
     first_seen, first_cluster = history.first_sighting(tally.buckets)
     last_seen, last_on = max((time, pk) for pk, time in tally.last_seen_on.items())
     # The events of a range that has ended don't show whether the problem went on afterwards.
     latest = history.last_sightings(tally.buckets) if until else tally.last_seen_on
     seen_again = from_micros(time) if (time := max(latest.values())) > last_seen else None
+    buckets = list(map(sum, zip(*tally.buckets.values(), strict=True)))
+    # An event that began before the range counts from the first bucket in which it repeats.
+    first_bucket = axis.start + axis.width * next(n for n, count in enumerate(buckets) if count)
     return Fold(
         key=key,
         example=min(totals, key=lambda it: (-totals[it], it.template)),
-        buckets=list(map(sum, zip(*tally.buckets.values(), strict=True))),
+        buckets=buckets,
         variants=len(totals),
         objects=len(tally.objects),
         clusters=len(tally.last_seen_on),
         first_seen=first_seen,
         first_cluster=first_cluster,
+        shown_from=from_micros(max(min(tally.first_seen), first_bucket, axis.low)),
         last_seen=from_micros(last_seen),
         last_cluster=history.clusters[last_on],
         seen_again=seen_again,

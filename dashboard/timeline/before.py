@@ -32,7 +32,7 @@ class BeforeParams(ClusterParams):
     namespace: str = ""
     name: str = ""
     node: str = ""
-    # In place of an object, this takes that of the event with which the pattern's group began.
+    # In place of an object, this takes that of the first event of the pattern's group from `at`.
     pattern: Digest | None = None
 
 
@@ -77,11 +77,13 @@ def _focus(cluster: Cluster, params: BeforeParams) -> Focus | None:
     about: Any = params.kind, params.namespace, params.name, params.node
     if params.pattern is not None:
         group = Pattern.objects.filter(digest=params.pattern)
-        alike = cluster.events.filter(
-            first_seen=params.at, reason__in=group.values("reason"), kind__in=group.values("kind")
+        events = cluster.events.filter(
+            last_seen__gte=params.at,
+            reason__in=group.values("reason"),
+            kind__in=group.values("kind"),
         )
-        own = cluster.events.filter(pattern__digest=params.pattern)
-        events = (alike if alike.exists() else own).order_by("first_seen", "pk")
+        began_then = events.filter(first_seen=params.at)
+        events = (began_then if began_then.exists() else events).order_by("first_seen", "pk")
         about = events.values_list("kind", "namespace", "object", "node").first() or about
     return Focus(parts_of([cluster])[0], *about) if any(about) else None
 

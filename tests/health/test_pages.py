@@ -134,13 +134,21 @@ def test_a_snapshots_day_keeps_the_warnings_that_came_before_its_first_change(re
     assert noisiest.example.reason == "BackOff"
 
 
-def test_just_before_a_group_is_about_the_object_on_which_it_began(read, admin_client):
+def test_just_before_a_noisy_warning_leads_to_the_start_of_what_is_shown(read, admin_client):
+    def time_and_object():
+        page = admin_client.get("/clusters/east/")
+        [link] = re.findall(r'href="(/timeline/before/[^"]*pattern=[^"]*)"', page.text)
+        context = admin_client.get(html.unescape(link)).context
+        return context["params"].at, context["focus"].name, page.context["chart"].window.since
+
     common = event("common", first=at(20), last=at(30), count=9, about="Pod/late")
-    read(event("rare", first=at(10), about="Pod/early", message="It is another"), common)
-    [link] = re.findall(
-        r'href="(/timeline/before/[^"]*pattern=[^"]*)"', admin_client.get("/clusters/east/").text
-    )
-    assert admin_client.get(html.unescape(link)).context["focus"].name == "early"
+    rare = event("rare", first=at(10), about="Pod/early", message="It is another")
+    read(rare, common, event("old", first=at(-5000), about="Pod/days-ago"))
+    assert time_and_object()[:2] == (at(10), "early")
+
+    read(event("endless", first=at(-4000), last=at(40), count=9000, about="Pod/endless"))
+    time, name, start_of_the_day = time_and_object()
+    assert (time, name) == (start_of_the_day, "endless")
 
 
 def test_a_condition_that_is_not_known_to_be_harmless_is_not_folded_away(read, admin_client):
