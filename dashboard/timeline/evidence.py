@@ -8,13 +8,14 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from collectors.clusters.models import State
+from collectors.clusters.models import Gap, State
 from collectors.clusters.trust import trust_in, with_sources
 from collectors.findings.models import Lane
 from collectors.health.sources import SOURCE_OF
 from collectors.objects.kinds import CLUSTER_VERSION, NODE, POOL, Kind
 from collectors.objects.models import Listing
 from collectors.policies.models import Template
+from collectors.storage.bulk import ids_in
 from collectors.upgrades.kinds import OPERATOR, POD
 from dashboard.timeline.window import Window
 from dashboard.web.gaps import Unseen, joined_gaps
@@ -54,6 +55,8 @@ class Evidence:
         if sources and added and len(added) == len(self.clusters) and since < min(added):
             why = "Not watched yet. Only what the objects still told of this time is known."
             gaps.append(Unseen(since, min(*added, until), why))
+        if (early := self._before_first_recording) and since < early.end:
+            gaps.append(Unseen(since, min(early.end, until), early.reason))
         if (kept := self._kept_since) and since < kept:
             why = "Retention has deleted the changes of this time, but for states that still hold."
             gaps.append(Unseen(since, min(kept, until), why))
@@ -77,7 +80,9 @@ class Evidence:
         if others or not info.sources:
             return "No changes are stored."
         if cluster.is_snapshot:
-            return self.why_unread(lane) or "No changes in the files."
+            early = self._before_first_recording
+            none = f"None known. {early.reason}" if early else "No changes in the files."
+            return self.why_unread(lane) or none
         if not (trust := trust_in(cluster, info.sources)).is_complete:
             return f"None known. {trust.brief}."
         whole = "No changes in the time that was seen." if self.gaps(lane) else "No changes."
@@ -97,6 +102,12 @@ class Evidence:
     @cached_property
     def _kinds_read(self) -> set[str]:
         return set(Listing.objects.filter(cluster=self.clusters[0]).values_list("kind", flat=True))
+
+    @cached_property
+    def _before_first_recording(self) -> Gap | None:
+        """An upgrade from a release without a timeline gives each cluster this gap."""
+        ids = ids_in([cluster.pk for cluster in self.clusters])
+        return Gap.objects.filter(cluster__in=ids, source="timeline").order_by("end").last()
 
     @cached_property
     def _kept_since(self) -> datetime | None:

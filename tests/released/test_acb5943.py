@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 import sqlite3
 import subprocess
 from contextlib import ExitStack, closing
@@ -111,8 +112,13 @@ def test_it_opens_whole_is_assessed_and_polls_on(hub, released):
         assert (verdicts["dump"]["verdict"], verdicts["cut"]["verdict"]) == ("blocked", "unknown")
         (api,) = verdicts["dump"]["findings"]
         assert api["requests"] == 35
-        fleet = http.request("GET", f"{product.url}/", headers=product.sign_in()).data.decode()
+        session = product.sign_in()
+        fleet = http.request("GET", f"{product.url}/", headers=session).data.decode()
         assert "Read in part" in fleet
+        for name, lane in [("hub", "Pools"), ("hub", "Policies"), ("dump", "Nodes")]:
+            url = f"{product.url}/timeline/?cluster={name}&lane={lane.lower()}&range=all&format=md"
+            unseen = http.request("GET", url, headers=session).data.decode()
+            assert re.search(f"- {lane}, .* to .*: An earlier release", unseen)
         found = problems(product)
         by_the_date = "sources", "upgrades"
         assert {(cluster, it) for cluster, it, _ in found if it not in by_the_date} == {
