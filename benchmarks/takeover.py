@@ -37,7 +37,7 @@ def killed_worker(folder: Path) -> None:
                 writer.wait_until_stored(running.product, cluster)
             gaps = len(_sql(running, "SELECT 1 FROM clusters_gap"))
     report(f"Taking over a killed worker's {len(orphans)} visits", seconds, 25, "s")
-    changes = 2 * len(writer.history) * len(CLUSTERS)
+    changes = 3 * len(writer.history) * len(CLUSTERS)
     print(f"| Changes that were each stored once | {changes:,} of {changes:,} | all | met |")
     report("Gaps", gaps, 0, "")
 

@@ -46,7 +46,7 @@ def _store(cluster: Cluster, alerts: Iterable[Object], captured_at: datetime) ->
 
 
 def _change(cluster: Cluster, alert: Object, captured_at: datetime) -> Change:
-    """The alert is known to have fired until the capture, and nothing is known of later."""
+    """An alert ends at the capture, as the file can't say whether it went on firing."""
     labels = labels_at(alert, "labels")
     since = parse_time(alert["activeAt"]) or captured_at
     # The summary is the same for all of a rule's alerts. The others name the pod or the node.

@@ -7,7 +7,8 @@ class HealthConfig(AppConfig):
     name = "collectors.health"
 
     def ready(self) -> None:
-        from collectors.health import alerts, judge, recording, sources
+        from collectors.clusters.signals import cluster_rewritten
+        from collectors.health import alerts, gaps, judge, recording, sources
         from collectors.objects.fields import need
         from collectors.objects.sources import versions_read
         from collectors.subjects.registry import Subject, register
@@ -15,6 +16,7 @@ class HealthConfig(AppConfig):
         for kind, fields in sources.FIELDS.items():
             need(kind, fields)
         versions_read.connect(recording.on_versions_read)
+        cluster_rewritten.connect(gaps.on_cluster_rewritten)
         register(
             Subject(
                 name="health",

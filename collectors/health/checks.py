@@ -25,7 +25,7 @@ START_TAKES = timedelta(minutes=20)
 
 
 class Check(NamedTuple):
-    """An object fails it if one of the conditions has one of the statuses."""
+    """An object fails this check if one of these conditions has one of these statuses."""
 
     name: str
     kind: Kind

@@ -1,4 +1,4 @@
-"""This reads the exits that a Pod's status tells of."""
+"""This reads the failed containers from a Pod's status."""
 
 from collections.abc import Iterator
 from datetime import datetime

@@ -25,11 +25,15 @@ def record_gone(kind: Kind, cluster: Cluster, names: Iterable[str], now: datetim
             insert_changes(cluster, [gone])
 
 
-def record_unlisted(kind: Kind, cluster: Cluster, now: datetime) -> None:
-    """Call this after a whole list. An object that only a file told of may have gone long ago."""
-    polled = _unlisted(kind, cluster).filter(is_polled=True)
-    record_gone(kind, cluster, polled.values_list("name", flat=True), now)
+def record_unlisted(kind: Kind, cluster: Cluster, now: datetime) -> bool:
+    """End the states of what a whole list didn't hold, and return whether a polled object went.
+
+    An object that only a file told of may have gone long ago, so it gets no deletion.
+    """
+    gone = set(_unlisted(kind, cluster).filter(is_polled=True).values_list("name", flat=True))
+    record_gone(kind, cluster, gone, now)
     end_states(_unlisted(kind, cluster), cluster.captured_at or UNDATED)
+    return bool(gone)
 
 
 def end_at_capture(kind: Kind, cluster: Cluster, captured_at: datetime) -> None:
@@ -38,8 +42,8 @@ def end_at_capture(kind: Kind, cluster: Cluster, captured_at: datetime) -> None:
         end_states(_unlisted(kind, cluster).filter(is_polled=False), captured_at)
 
 
-def make_way(kind: Kind, cluster: Cluster, name: str, created: datetime) -> None:
-    """An object has just been made, so any earlier one of its name went before that."""
+def date_earlier_deletion(kind: Kind, cluster: Cluster, name: str, created: datetime) -> None:
+    """Move the deletion of an earlier object of this name to just before this one was made."""
     later = _states(kind, cluster).filter(name=name, until__gte=created)
     if gone := later.filter(what=PRESENCE, after=FOLLOWED[kind].gone).order_by("pk").last():
         ended = later.filter(until=gone.time).exclude(pk=gone.pk)

@@ -52,12 +52,12 @@ class Progress:
 
     @property
     def is_stalled(self) -> bool:
-        """An hour in which nothing was read is no hour without a step."""
+        """Only time that was seen counts, so an update doesn't stall because polls have stopped."""
         return self.stalls_at is not None and self.stalls_at <= self.seen_until
 
     @property
     def stalls_at(self) -> datetime | None:
-        """Without the operators, a lack of steps shows nothing."""
+        """An update can be called stalled only if the operators were read."""
         return self.last_step + STALLED_AFTER if self.operators else None
 
 

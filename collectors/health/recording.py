@@ -1,7 +1,7 @@
 """This records the changes that polled objects, and objects in files, show."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,18 +13,14 @@ from collectors.clusters.models import Cluster
 from collectors.findings.changes.moments import record_moments
 from collectors.findings.changes.states import Reading, record_states
 from collectors.findings.models import Change
-from collectors.formats.decoding import Object, text_at
-from collectors.health import departures
+from collectors.formats.decoding import Object, objects_at, parse_time, text_at
+from collectors.health import departures, gaps
 from collectors.health.states import FOLLOWED, change_of, created_at
 from collectors.health.updates import update_changes
 from collectors.objects.kinds import CLUSTER_VERSION, Kind
 from collectors.objects.sources import newest_time
 from collectors.objects.store import MAX_NAME
 from collectors.subjects.file_kinds import UNDATED, Tally
-
-MISSED = "Not every version of these objects could be read, so changes may be missing."
-NOT_YET = "These objects weren't read yet. Only their last changes of this time are known."
-_FIRST_READ_TAKES = timedelta(minutes=10)
 
 
 class Exit(NamedTuple):
@@ -42,24 +38,33 @@ def on_versions_read(
             departures.record_gone(kind, cluster, (kind.key_of(it.object)[1] for it in run), now)
         else:
             _record_polled(kind, poll, list(run), now)
-    if is_whole:
-        departures.record_unlisted(kind, cluster, now)
-    _record_late_start(poll)
+    # A watch tells of each deletion, so one that only a list shows came in versions not read.
+    if is_whole and departures.record_unlisted(kind, cluster, now) and kind.is_watched:
+        gaps.record_missed(poll, now)
+    gaps.record_late_start(poll)
 
 
 def record_polled_exits(poll: Poll, exits: Sequence[Exit]) -> None:
-    """A Pod that wasn't followed may have had more exits than the last, which it shows."""
+    """A Pod shows only its last exit, so a new one after missed versions makes a gap."""
     new = set(map(id, record_moments(poll.cluster, [it.change for it in exits])))
-    _record_gap(
-        poll, (it.change.time for it in exits if id(it.change) in new and not it.is_unbroken)
-    )
-    _record_late_start(poll)
+    if times := [it.change.time for it in exits if id(it.change) in new and not it.is_unbroken]:
+        gaps.record_missed(poll, max(times))
+
+
+def record_pods_listed(poll: Poll) -> None:
+    """While Pods weren't read, some may have failed and been deleted, which no list shows."""
+    gaps.record_late_start(poll)
+    if poll.source.status.is_overdue:
+        gaps.record_missed(poll, poll.started)
 
 
 def record_from_file(
     kind: Kind, cluster: Cluster, objects: Sequence[Object], captured_at: datetime
 ) -> Tally:
-    """Only polls say what a live cluster's undated states are. Its objects count elsewhere."""
+    """Record a file's states. A live cluster takes only those that have a time of their own.
+
+    A snapshot's tally is empty, as the store of objects has already counted these.
+    """
     readings = [
         Reading(change)
         for item in objects
@@ -76,18 +81,21 @@ def record_from_file(
 
 
 def _record_polled(kind: Kind, poll: Poll, changes: list[follow.Change], now: datetime) -> None:
-    readings = []
+    readings, last_read = [], gaps.last_read(poll)
     for type, item in changes:
         # The write that made this version is dated more exactly than the poll that found it.
-        last_read, written = _last_read(poll), newest_time(item)
+        written = newest_time(item)
         read_at = written if last_read and written and last_read <= written <= now else now
         if type == "ADDED" and last_read and (made := created_at(item)) and made >= last_read:
-            departures.make_way(kind, poll.cluster, kind.key_of(item)[1], made)
+            departures.date_earlier_deletion(kind, poll.cluster, kind.key_of(item)[1], made)
         for change in _changes(kind, poll.cluster, item, read_at):
             change.is_polled = True
             readings.append(Reading(change, is_unbroken=type == "MODIFIED"))
-    after_a_break = record_states(poll.cluster, readings, now).after_a_break
-    _record_gap(poll, (min(it.reported_at or now, now) for it in after_a_break))
+    # A state with no time of its own, such as a cordon, can come and go without a trace.
+    # So any version that wasn't read makes a gap, whatever the next one shows.
+    has_break = record_states(poll.cluster, readings, now).has_break
+    if has_break or any(type == "ADDED" and _was_written_again(item) for type, item in changes):
+        gaps.record_missed(poll, now)
     _record_updates(kind, poll.cluster, [change.object for change in changes])
 
 
@@ -97,23 +105,11 @@ def _record_updates(kind: Kind, cluster: Cluster, objects: Sequence[Object]) -> 
     return record_moments(cluster, [it for item in objects for it in update_changes(cluster, item)])
 
 
-def _record_gap(poll: Poll, ends: Iterable[datetime]) -> None:
-    """Only what last changed since the last read can have changed unseen before that."""
-    start, end = _last_read(poll), max(ends, default=None)
-    if start and end and start <= end:
-        poll.record_gap(start, end, MISSED)
-
-
-def _record_late_start(poll: Poll) -> None:
-    """A source may be switched on, or permitted, long after its cluster was added."""
-    added = poll.cluster.created_at
-    if not poll.source.last_success and poll.started - added > _FIRST_READ_TAKES:
-        poll.record_gap(added, poll.started, NOT_YET)
-
-
-def _last_read(poll: Poll) -> datetime | None:
-    """Objects give their times in whole seconds."""
-    return poll.source.last_success and poll.source.last_success.replace(microsecond=0)
+def _was_written_again(item: Object) -> bool:
+    """Say whether the server has dated a write of the object after its creation."""
+    writes = (parse_time(it.get("time")) for it in objects_at(item, "metadata", "managedFields"))
+    created = created_at(item)
+    return any(created and time and time > created for time in writes)
 
 
 def _changes(kind: Kind, cluster: Cluster, item: Object, read_at: datetime) -> Iterator[Change]:

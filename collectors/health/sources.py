@@ -53,8 +53,11 @@ def _poll_pods(poll: Poll) -> None:
             for exit in exits_of(poll.cluster, change.object)
         ]
 
+    def finish_list(namespace: str, began: datetime) -> None:
+        recording.record_pods_listed(poll)
+
     store = partial(recording.record_polled_exits, poll)
-    Follower(poll, _POD_API, store, parse=parse, notes_changes=False).follow()
+    Follower(poll, _POD_API, store, finish_list, parse=parse, notes_changes=False).follow()
 
 
 def _store_pods(cluster: Cluster, pods: Sequence[Object], captured_at: datetime) -> Tally:

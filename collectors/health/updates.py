@@ -14,7 +14,7 @@ STARTED = "Started"
 
 
 class Update(NamedTuple):
-    """One that has ended but isn't complete was given up for the next."""
+    """An update that has ended but isn't complete was given up for the next one."""
 
     version: str
     began: datetime

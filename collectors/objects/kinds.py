@@ -25,7 +25,7 @@ class Kind:
     # This is only for telling people what to save. A poll uses the server's preferred version.
     version: str = "v1"
     namespaced: bool = False
-    # A kind with many objects is watched. For a handful, a list is quicker than a watch's second.
+    # A kind with many objects is watched. A watch takes a second, so a few are listed instead.
     is_watched: bool = False
     # If a list shows that an object changed, the versions since the last list are read too.
     has_history: bool = False

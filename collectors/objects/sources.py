@@ -8,12 +8,11 @@ from functools import partial
 from django.dispatch import Signal
 from django.utils import timezone
 
-from collectors.api.cursor import version_of
+from collectors.api.cursor import is_before, version_of
 from collectors.api.errors import Forbidden, NotFound, NotInstalled, PollError
 from collectors.api.follow import Change, Follower
 from collectors.api.polling import Poll
 from collectors.api.resources import Resource
-from collectors.fields import digest
 from collectors.formats.decoding import Object, dig, objects_at, parse_time
 from collectors.objects import store
 from collectors.objects.fields import cut_down, is_needed
@@ -94,25 +93,28 @@ def _fetch(kind: Kind, poll: Poll, resource: Resource) -> Iterator[Object]:
 
 
 def _list_with_history(kind: Kind, poll: Poll, resource: Resource) -> list[Object]:
-    """Nothing is written while every object has the same resourceVersion as before."""
-    pages, key = poll.client.shared_pages(resource), f"{resource}/listed"
+    """List the kind, and read the versions that its objects have had since the last list."""
+    pages, key = poll.client.shared_pages(resource), f"{resource}/version"
     listed = [item for page in pages for item in page["items"]]
     needed = [cut_down(kind, item) for item in listed if is_needed(kind, item)]
-    last_version, last_contents = poll.source.cursor.get(key, ("", None))
-    contents = digest(*((kind.key_of(item), version_of(item)) for item in listed))
-    if contents != last_contents:
-        changes = versions_since(poll, resource, last_version, listed)
-        position: Object = {key: [version_of(pages[0]), contents]}
-        with poll.commit(changes_data=False, **position):
-            if store.replace_from_poll(kind, poll.cluster, needed, poll.started):
-                poll.note_change()
-            versions_read.send(None, kind=kind, poll=poll, changes=changes, is_whole=True)
+    last_version, version = poll.source.cursor.get(key, ""), version_of(pages[0])
+    # A restored etcd counts its revisions again, so the last version means nothing to it.
+    is_restored = is_before(version, last_version)
+    changes = versions_since(poll, resource, "" if is_restored else last_version, listed)
+
+    def store_versions() -> bool:
+        has_changed = store.replace_from_poll(kind, poll.cluster, needed, poll.started)
+        versions_read.send(None, kind=kind, poll=poll, changes=changes, is_whole=True)
+        return has_changed
+
+    versions = is_restored, [(kind.key_of(item), version_of(item)) for item in listed]
+    poll.store_if_changed(key, versions, store_versions, **{key: version})
     return needed
 
 
 def _watch(kind: Kind, poll: Poll, resource: Resource) -> None:
     def store_changes(changes: Sequence[Change]) -> None:
-        changes = _unbroken_where_known(kind, poll, changes)
+        changes = _mark_unchanged(kind, poll, changes)
         last = {kind.key_of(change.object): change for change in changes}.values()
         present = [change.object for change in last if change.type != "DELETED"]
         gone = [change.object for change in last if change.type == "DELETED"]
@@ -129,8 +131,8 @@ def _watch(kind: Kind, poll: Poll, resource: Resource) -> None:
     Follower(poll, resource, store_changes, finish_list, notes_changes=False).follow()
 
 
-def _unbroken_where_known(kind: Kind, poll: Poll, changes: Sequence[Change]) -> list[Change]:
-    """A listed object has missed no version if the watch had already brought this one."""
+def _mark_unchanged(kind: Kind, poll: Poll, changes: Sequence[Change]) -> list[Change]:
+    """Mark a listed object as MODIFIED if its version is stored already, as none was missed."""
     listed = [change.object for change in changes if change.type == "ADDED"]
     known = store.versions_of(kind, poll.cluster, listed) if listed else {}
     return [

@@ -54,7 +54,7 @@ class History:
         return last
 
     def is_new(self, first_seen: datetime, cluster: Cluster) -> bool:
-        """Say whether this is recent, on a cluster whose history goes back four times as far."""
+        """Say whether a pattern began in the last day, and in the last quarter of the history."""
         present = self._presents[cluster.pk]
         watched = present - from_micros(self._begins[cluster.pk])
         return present - first_seen < min(NEW_FOR, watched / 4)

@@ -11,7 +11,7 @@ from collectors.findings.models import ChangeTone
 # A bar is at least this wide, so that it can be seen and pointed at.
 _THINNEST = 0.3
 # A bar has room for about this many characters in each percent of the axis.
-_CHARACTERS = 1.2
+_CHARACTERS_PER_PERCENT = 1.2
 _LONGEST_TITLE = 120
 
 
@@ -56,7 +56,7 @@ def as_svg(shapes: Sequence[Shape]) -> str:
 def _label(bar: Shape, above: Sequence[Shape]) -> str:
     """A bar is labelled if there is room before it ends, or before another covers it."""
     covers = (it.start for it in above if (it.end or 0) > bar.start)
-    room = (min([bar.end or 0, *covers]) - bar.start) * _CHARACTERS - 1
+    room = (min([bar.end or 0, *covers]) - bar.start) * _CHARACTERS_PER_PERCENT - 1
     if not 0 < len(bar.label) <= room:
         return ""
     return f'<text x="{bar.start:.1f}%" dx="7" y="14">{escape(bar.label)}</text>'

@@ -97,7 +97,7 @@ class Tracks:
         if is_change and not is_bar:
             track.shapes.append(Shape(start, None, row.tone, row.time, text))
         track.changes += is_change
-        if _calls_for_a_look(row, is_change):
+        if _is_notable(row, is_change):
             track.interest = max(track.interest or 0, row.tone)
 
     def _track(self, row: _Drawn, cluster: Cluster) -> Track:
@@ -115,8 +115,8 @@ class Tracks:
         return tracks[key]
 
 
-def _calls_for_a_look(row: _Drawn, is_change: bool) -> bool:
-    """A finding that was open all along is no news, and nor is a condition that is well."""
+def _is_notable(row: _Drawn, is_change: bool) -> bool:
+    """Say whether a row unfolds its track. Old findings and healthy conditions don't."""
     if not is_change or is_first_seen(row):
         return row.tone > ChangeTone.OK and row.lane != Lane.FINDINGS
     if row.tone == ChangeTone.NONE and row.before is not None:

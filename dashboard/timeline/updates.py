@@ -1,4 +1,4 @@
-"""This gathers what a page tells of a cluster's updates: the running one, and those in a range."""
+"""This gathers a cluster's updates for a page: the running one, and those in a range."""
 
 from datetime import datetime, timedelta
 from typing import Any

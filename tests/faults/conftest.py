@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.faults.rig import Rig
+from tests.faults.rig import CRDS, Rig
 from tests.lab.kubernetes import Kubernetes
 from tests.lab.product import Product
 from tests.lab.proxy import Proxy
-from tests.lab.writer import POLICY_CRD, Writer
+from tests.lab.writer import FLIPPED, Writer
 
 _numbers = count()
 
@@ -18,7 +18,7 @@ _numbers = count()
 @contextmanager
 def running_rig(folder):
     with Kubernetes(folder / "kube") as kube, Proxy(kube, page_size=4) as proxy:
-        kube.apply(POLICY_CRD)
+        kube.apply(*CRDS)
         product = Product(folder / "product")
         product.run("connect", "--kubeconfig", kube.kubeconfig(url=proxy.url))
         with product.serving() as server:
@@ -57,7 +57,7 @@ def proxy(rig):
 def writer(kube, rig):
     """Return a writer that is at work in its own namespace, and has written pages of events."""
     logged = len(rig.server.output)
-    with Writer(kube, f"case-{next(_numbers)}", pause=0.03) as writer:
+    with Writer(kube, f"case-{next(_numbers)}", flipped=FLIPPED) as writer:
         writer.advance()
         yield writer
     log = rig.server.output[logged:]

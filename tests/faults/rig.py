@@ -10,10 +10,17 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 import pytest
 
 from collectors.fields import to_micros
+from tests.lab.crds import loose_crd
 from tests.lab.processes import wait_for
 from tests.lab.product import PASSWORD
+from tests.lab.writer import FLIPPED, POLICY_CRD
 
-WATCHED = "name IN ('events', 'policies') AND cluster_id = 1"
+CRDS = POLICY_CRD, loose_crd("config.openshift.io/v1", "ClusterOperator", "Cluster")
+# The writer changes the objects of these sources. All but the operators are followed by a watch.
+SOURCES = "events", "policies", *FLIPPED
+FOLLOWED = "events", "policies", "nodes"
+WATCHES = f"watch ({'|'.join(FOLLOWED)})"
+WRITTEN = f"name IN {SOURCES} AND cluster_id = 1"
 JOB_TIMES = "lease_until", "queued_at"
 
 
@@ -45,25 +52,27 @@ class Rig:
             return database.execute(statement, values).fetchall()
 
     def ask(self):
-        """Make both sources due, as "Poll now" does, so that no test waits for a back-off."""
+        """Make the sources due, as "Poll now" does, so that no test waits for a back-off."""
         now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
-        self.sql(f"UPDATE clusters_source SET due_at = ? WHERE {WATCHED}", now)
+        self.sql(f"UPDATE clusters_source SET due_at = ? WHERE {WRITTEN}", now)
         self.sql("UPDATE clusters_visit SET due_at = ? WHERE cluster_id = 1", now)
         return now
 
-    def poll(self):
-        """Poll events and policies afresh, and return the outcomes."""
+    def poll(self, among=SOURCES):
+        """Poll the sources afresh, and return the outcomes among some of them."""
         asked = self.ask()
         times = asked, to_micros(datetime.fromisoformat(f"{asked}Z"))
         quiet = "SELECT json_extract(quiet, '$.' || name || '[0]') FROM clusters_visit"
         is_done = f"(last_attempt >= ? OR ({quiet} WHERE cluster_id = 1) >= ?)"
-        query = f"SELECT outcome FROM clusters_source WHERE {WATCHED} AND {is_done}"
-        self.server.wait_until(lambda: len(self.sql(query, *times)) == 2, "both polls to end")
-        return {outcome for (outcome,) in self.sql(query, *times)}
+        query = f"SELECT name, outcome FROM clusters_source WHERE {WRITTEN} AND {is_done}"
+        self.server.wait_until(
+            lambda: len(self.sql(query, *times)) == len(SOURCES), "the polls to end"
+        )
+        return {outcome for name, outcome in self.sql(query, *times) if name in among}
 
     def errors(self):
         sources = self.product.items("clusters")[0]["sources"]
-        return [each["error"] for each in sources if each["name"] in ("events", "policies")]
+        return [each["error"] for each in sources if each["name"] in FOLLOWED]
 
     @contextmanager
     def paused(self):
@@ -88,7 +97,7 @@ class Rig:
     def gaps(self):
         """Other sources are polled seldom, and may only now notice an earlier test's fault."""
         found = {source for (source,) in self.sql("SELECT source FROM clusters_gap")}
-        return found & {"events", "policies"}
+        return found & set(SOURCES)
 
     def lost(self, writer):
         """Stop the writer, catch up, and return the sources that lost changes inside a gap.
@@ -96,15 +105,16 @@ class Rig:
         A loss outside any gap fails the test.
         """
         writer.stop()
-        wait_for(lambda: self.poll() == {"ok"}, what=f"two good polls (see {self.server.log})")
+        wait_for(lambda: self.poll() == {"ok"}, what=f"good polls (see {self.server.log})")
         missing = {"events": self._lost_events(writer), "policies": self._lost_entries(writer)}
-        for source, times in missing.items():
+        missing |= {source: writer.lost_flips(self.product, source) for source in FLIPPED}
+        for source, steps in missing.items():
             gaps = self.sql('SELECT start, "end" FROM clusters_gap WHERE source = ?', source)
-            silent = [time for time in times if not any(a <= time <= b for a, b in gaps)]
-            assert not silent, f"{source} lost {len(silent)} changes outside any gap"
+            silent = [it for it in steps if not _touches_any(writer.span_of(it), gaps)]
+            assert not silent, f"{source} lost these steps outside any gap: {silent}"
         if not any(missing.values()):
             assert not (wrong := writer.differences(self.product)), wrong
-        return {source for source, times in missing.items() if times}
+        return {source for source, steps in missing.items() if steps}
 
     def _lost_events(self, writer):
         items = self.product.items("events", cluster="lab", namespace=writer.namespace)
@@ -118,7 +128,7 @@ class Rig:
         )
         assert rolled_up == counted, f"the rollup has {rolled_up}, and the events {counted}"
         short = [name for name, count in writer.counts.items() if stored.get(name) != count]
-        return [to_micros(writer.changed_at[name]) for name in short]
+        return [writer.last_step[name] for name in short]
 
     def _lost_entries(self, writer):
         stored = self.sql(
@@ -128,6 +138,13 @@ class Rig:
             " WHERE managed_cluster = ? AND event.cluster_id = 1",
             writer.namespace,
         )
-        written = {(to_micros(time), text) for time, text in writer.history}
-        assert len(stored) == len(set(stored) & written), "an entry is doubled or made up"
-        return [time for time, _ in written - set(stored)]
+        written = {
+            (to_micros(time), text): turn for turn, (time, text) in enumerate(writer.history)
+        }
+        assert len(stored) == len(written.keys() & stored), "an entry is doubled or made up"
+        return [written[entry] for entry in written.keys() - stored]
+
+
+def _touches_any(span, gaps):
+    began, ended = map(to_micros, span)
+    return any(start <= ended and began <= end for start, end in gaps)

@@ -1,13 +1,10 @@
-"""The cluster, or the way to it, fails while a writer keeps changing events and policies."""
+"""The cluster, or the way to it, fails while a writer keeps changing its objects."""
 
 import pytest
 
+from tests.faults.rig import CRDS, FOLLOWED, SOURCES
 from tests.lab import proxy as faults
 from tests.lab.processes import wait_for
-from tests.lab.writer import POLICY_CRD
-
-WATCHES = "watch (events|policies)"
-HEADS = "head (events|policies)"
 
 
 def test_a_compacted_cursor_and_an_expired_continue_token_lose_nothing(kube, proxy, rig, writer):
@@ -34,24 +31,25 @@ REPLIES = {
 
 
 @pytest.mark.parametrize(("fault", "state", "words"), REPLIES.values(), ids=REPLIES)
-def test_a_bad_reply_is_named_and_loses_nothing(proxy, rig, writer, fault, state, words):
-    with proxy.showing(fault, on=WATCHES):
+def test_a_bad_reply_is_named_and_loses_only_what_a_gap_shows(
+    proxy, rig, writer, fault, state, words
+):
+    """Operators are listed, so their poll succeeds without its watch, and records a gap."""
+    with proxy.showing(fault, on=f"watch ({'|'.join(SOURCES)})"):
         writer.advance()
-        assert rig.poll() == {state}
-        assert [words in error for error in rig.errors()] == [True, True]
-    assert (rig.lost(writer), rig.gaps()) == (set(), set())
+        assert rig.poll(FOLLOWED) == {state}
+        assert [words in error for error in rig.errors()] == [True] * len(FOLLOWED)
+    assert (rig.lost(writer), rig.gaps()) == ({"clusteroperators"}, {"clusteroperators"})
 
 
 def test_a_reply_that_drips_for_ever_is_cut_off_and_loses_nothing(proxy, rig, writer):
-    writer.pause = 0.3
-    with proxy.showing(faults.drip, on=HEADS):
-        assert rig.poll() == {"unreachable"}
-        assert ["no complete answer" in error for error in rig.errors()] == [True, True]
+    with proxy.showing(faults.drip, on=f"head ({'|'.join(FOLLOWED)})"):
+        assert rig.poll(FOLLOWED) == {"unreachable"}
+        assert ["no complete answer" in error for error in rig.errors()] == [True] * len(FOLLOWED)
     assert (rig.lost(writer), rig.gaps()) == (set(), set())
 
 
 def test_a_revoked_token_is_named_and_its_successor_loses_nothing(kube, proxy, rig, writer):
-    writer.pause = 0.3
     kube.call("DELETE", "/api/v1/namespaces/watchkeeper/serviceaccounts/watchkeeper")
     # The server remembers a good token for ten seconds.
     wait_for(lambda: kube.request("GET", "/api", token=kube.reader_token).status == 401)
@@ -62,7 +60,7 @@ def test_a_revoked_token_is_named_and_its_successor_loses_nothing(kube, proxy, r
 
 
 def test_a_restart_of_the_api_server_loses_only_what_a_gap_shows(kube, rig, writer):
-    """It forgets the policy's past versions, and a history holds ten entries."""
+    """It forgets the past versions of all but events, and a policy's history holds ten entries."""
     assert rig.poll() == {"ok"}
     with rig.paused():
         writer.advance()
@@ -71,38 +69,38 @@ def test_a_restart_of_the_api_server_loses_only_what_a_gap_shows(kube, rig, writ
     kube.apiserver.start()
     kube.wait_until_ready()
     writer.advance()
-    assert (rig.lost(writer), rig.gaps()) == ({"policies"}, {"policies"})
+    assert rig.lost(writer) == rig.gaps() == set(SOURCES) - {"events"}
     rig.assert_shown("/clusters/lab/", "Latest gaps in collection")
 
 
 def test_a_restored_etcd_is_a_gap_even_once_it_has_passed_the_cursor(kube, rig, writer, tmp_path):
     steps_at_backup = len(writer.history)
     kube.back_up(tmp_path / "etcd")
-    writer.advance(40)
+    writer.advance(24)
     assert rig.poll() == {"ok"}
     with rig.paused():
-        writer.advance(25)
+        writer.advance(8)
         kube.apiserver.stop()
     assert rig.poll() == {"unreachable"}
     with rig.paused():
         undone = len(writer.history) - steps_at_backup
         kube.restore(tmp_path / "etcd")
-        writer.advance(undone)  # The cursor is at least 25 steps short of that.
-    assert rig.lost(writer) == {"events", "policies"}
+        writer.advance(undone)  # The cursor is at least 8 steps short of that.
+    assert rig.lost(writer) == set(SOURCES)
     rig.assert_shown("/clusters/lab/", "etcd was restored")
 
 
 def test_a_cluster_rebuilt_at_the_same_address_is_a_gap(kube, proxy, rig, writer):
     assert rig.poll() == {"ok"}
     with rig.paused():
-        writer.advance(25)
+        writer.advance(4)
         writer.stop()
         kube.restore(None)
         kube.grant_role()
         kube.kubeconfig(url=proxy.url)
-        kube.apply(POLICY_CRD)
+        kube.apply(*CRDS)
         kube.namespace(writer.namespace)
     with writer:
         writer.advance()
-        assert rig.lost(writer) == {"events", "policies"}
+        assert rig.lost(writer) == set(SOURCES)
     rig.assert_shown("/clusters/lab/", "The cluster was rebuilt")

@@ -7,6 +7,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from tests.events.fixtures import event
+from tests.faults.rig import FOLLOWED, WATCHES
 from tests.lab import proxy as faults
 from tests.lab.processes import wait_for
 from tests.lab.receivers import Webhook
@@ -24,7 +25,6 @@ def test_a_worker_killed_mid_page_loses_nothing(kube, proxy, rig, writer):
         wait_for(lambda: rig.sql("SELECT 1 FROM clusters_source WHERE cursor LIKE '%next_page%'"))
         os.kill(worker := worker_of(rig.server), signal.SIGKILL)
         wait_for(lambda: not is_running(worker))
-    writer.pause = 0.3
     proxy.seen.clear()
     rig.let_pass(20)
     wait_for(lambda: "watch events" in proxy.seen, what="the next worker to carry on, unasked")
@@ -62,13 +62,12 @@ def test_a_worker_killed_while_sending_repeats_only_the_message_in_flight(rig):
 
 def test_serve_killed_mid_watch_loses_nothing(proxy, rig, writer):
     worker = worker_of(rig.server)
-    with proxy.showing(faults.stall, on="watch (events|policies)") as stalled:
+    with proxy.showing(faults.stall, on=WATCHES) as stalled:
         rig.ask()
-        wait_for(lambda: stalled.hits == 2)
+        wait_for(lambda: stalled.hits == len(FOLLOWED))
         rig.server.stop()
         wait_for(lambda: not is_running(worker))
     writer.advance()
-    writer.pause = 0.3
     rig.let_pass(20)
     rig.server.start()
     rig.server.wait_until(rig.product.is_up)
@@ -85,9 +84,9 @@ def test_a_full_disk_leaves_pages_readable_and_loses_nothing(proxy, rig, writer)
     assert rig.poll() == {"ok"}
     assert rig.product.token
     try:
-        with proxy.showing(faults.stall, on="watch (events|policies)") as stalled:
+        with proxy.showing(faults.stall, on=WATCHES) as stalled:
             rig.ask()
-            wait_for(lambda: stalled.hits == 2)
+            wait_for(lambda: stalled.hits == len(FOLLOWED))
             rig.sql("UPDATE dashboard_token SET last_used_at = NULL")  # so its use is noted again
             for pid in processes:
                 limit_files(pid, 0)
@@ -95,7 +94,6 @@ def test_a_full_disk_leaves_pages_readable_and_loses_nothing(proxy, rig, writer)
             before = rig.product.items("events", namespace=writer.namespace)
             assert before
         writer.advance(30)
-        writer.pause = 0.3
         assert rig.product.items("events", namespace=writer.namespace) == before
         rig.assert_shown("/", "lab")
         rig.let_pass(20)  # The command would wait for the lease of the visit that failed.

@@ -1,7 +1,6 @@
-"""Changes are polled from a real API server, also through faults."""
+"""Changes are polled from a real API server. tests/faults follows them through faults."""
 
 from datetime import timedelta
-from itertools import count
 
 import pytest
 import yaml
@@ -20,81 +19,37 @@ from tests.lab.proxy import Proxy
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-CONFIG, MACHINE = "config.openshift.io/v1", "machineconfiguration.openshift.io/v1"
+MACHINE = "machineconfiguration.openshift.io/v1"
+MACHINE_CRDS = [loose_crd(MACHINE, it, "Cluster") for it in ("KubeletConfig", "MachineConfigPool")]
 
 
 def this_second():
     return timezone.now().replace(microsecond=0)
 
 
-class Flipper:
-    """This flips a condition of an operator and of a node, and remembers each flip."""
+def test_a_cordon_or_a_pause_that_is_undone_unseen_is_a_gap_but_a_quiet_relist_is_none(
+    kube, connect, poll
+):
+    def gaps_after(*versions):
+        kube.apply(*versions)
+        with proxy.showing(faults.refusal(410, "Expired"), on="watch"):
+            assert {poll(cluster, it).outcome for it in sources} == {"ok"}
+        return {gap.source: gap for gap in cluster.gaps.all()}
 
-    def __init__(self, kube):
-        self.kube, self.flips, self.turns = kube, [], count()
-        kube.apply(loose_crd(CONFIG, "ClusterOperator", "Cluster"))
-        self.flip()
-
-    def flip(self, times=1):
-        for _ in range(times):
-            now, status = this_second(), str(next(self.turns) % 2 == 0)
-            operator = o.operator(since=now, Available=status)
-            path = self.kube.path_of(operator)
-            if self.kube.request("PATCH", path, operator).status == 404:
-                self.kube.call("POST", path.rpartition("/")[0], operator)
-            self.kube.apply(o.node(since=now, Ready=status))
-            self.flips.append((now, status))
-
-    def lost(self, cluster, what, source):
-        """Return how many flips weren't stored. Each must lie in a gap, and none be made up."""
-        rows = cluster.changes.filter(what=what, is_transition=True).order_by("time", "pk")
-        lost = list(self.flips)
-        for flip in rows.values_list("time", "after"):
-            lost.remove(flip)
-        gaps = cluster.gaps.filter(source=source).values_list("start", "end")
-        assert all(any(start <= time <= end for start, end in gaps) for time, _ in lost)
-        return len(lost)
-
-
-def test_each_flip_is_stored_once_or_lies_in_a_gap(own_kube, connect, poll):
-    def poll_both():
-        return {poll(cluster, source).outcome for source in ("clusteroperators", "nodes")}
-
-    def lost():
-        return writer.lost(cluster, "Available", "clusteroperators"), writer.lost(
-            cluster, "Ready", "nodes"
-        )
-
-    writer = Flipper(kube := own_kube())
+    sources, node, pool = ("nodes", "kubeletconfigs"), o.node(), o.pool() | {"status": {}}
+    paused, unpaused = (pool | {"spec": pool["spec"] | {"paused": it}} for it in (True, False))
+    kube.apply(*MACHINE_CRDS, node, unpaused)
     with Proxy(kube) as proxy:
         cluster = connect(kube, url=proxy.url)
-        assert poll_both() == {"ok"}
-        writer.flip(4)
-        assert (poll_both(), lost(), cluster.gaps.count()) == ({"ok"}, (0, 0), 0)
+        assert gaps_after() == gaps_after() == {}
+        stored, began = cluster.changes.exclude(lane="findings").count(), timezone.now()
+        gaps = gaps_after(o.node(cordoned=True), node, paused, unpaused)
+        assert [gaps[it].start <= began < gaps[it].end for it in sources] == [True, True]
+        assert cluster.changes.exclude(lane="findings").count() == stored
 
-        for fault in (faults.refusal(429, "Slow down"), faults.html_page(502), faults.cut_short):
-            writer.flip(3)
-            with proxy.showing(fault, on="(list|head) (clusteroperators|nodes)"):
-                assert "ok" not in poll_both()
-            assert (poll_both(), lost()) == ({"ok"}, (0, 0))
-
-        writer.flip(4)
-        with proxy.showing(faults.cut_short, on="watch"):
-            poll_both()
-        assert (poll_both(), lost()[1]) == ({"ok"}, 0)
-
-        writer.flip(5)
-        kube.apiserver.stop()
-        assert poll_both() == {"unreachable"}
-        kube.apiserver.start()
-        kube.wait_until_ready()
-        writer.flip(2)
-        assert poll_both() == {"ok"}
-        assert min(lost()) > 0
-        assert (
-            cluster.changes.filter(what="Available").latest("time", "pk").after
-            == writer.flips[-1][1]
-        )
+        cluster.gaps.all().delete()
+        kube.call("DELETE", kube.path_of(node))
+        assert set(gaps_after()) == {"nodes"}
 
 
 def test_a_nodes_life_is_told_and_a_heartbeat_is_no_change(kube, connect, poll, read, changes):
@@ -122,9 +77,8 @@ def test_a_role_that_may_only_list_still_follows_a_kubelet_config(kube, connect,
     role = next(it for it in yaml.safe_load_all(ROLE.read_text()) if it["kind"] == "ClusterRole")
     for rule in role["rules"]:
         rule["verbs"] = [verb for verb in rule["verbs"] if verb != "watch"]
-    crds = (loose_crd(MACHINE, kind, "Cluster") for kind in ("KubeletConfig", "MachineConfigPool"))
     config = {"apiVersion": MACHINE, "kind": "KubeletConfig", "metadata": {"name": "dense"}}
-    kube.apply(role, *crds)
+    kube.apply(role, *MACHINE_CRDS)
     poll(cluster := connect(kube), "kubeletconfigs")
     for pods in (300, 400):
         kube.apply(config | {"spec": {"kubeletConfig": {"maxPods": pods}}})
@@ -170,8 +124,8 @@ def test_a_node_that_only_old_files_knew_did_not_leave_just_now(kube, connect, p
 
 def test_pods_are_read_only_with_the_switch_and_its_own_role(kube, connect, poll, changes):
     kube.account_token("shop", "default")
-    kube.apply(o.pod(ended=this_second() - timedelta(minutes=9)))
     cluster = connect(kube)
+    cluster.created_at -= timedelta(hours=1)
     assert poll(cluster, "pods").outcome == "not_installed"
     cluster.pods = True
     cluster.save()
@@ -179,6 +133,9 @@ def test_pods_are_read_only_with_the_switch_and_its_own_role(kube, connect, poll
 
     kube.apply(*yaml.safe_load_all(ROLE.with_name("rbac-pods.yaml").read_text()))
     wait_for(lambda: poll(cluster, "pods").outcome == "ok")
+    # No Pod has failed, but any that did before the switch was on is unknown.
+    assert cluster.gaps.get(source="pods").start == cluster.created_at
+    kube.apply(o.pod(ended=this_second() - timedelta(minutes=9)))
     for minutes in (2, 1):
         ended = this_second() - timedelta(minutes=minutes)
         kube.apply(o.pod(ended=ended, code=1, reason="Error"))

@@ -29,8 +29,8 @@ class Reading(NamedTuple):
 
 class Recorded(NamedTuple):
     new: list[Change]
-    # These polled states were known before, but were read after versions that nobody saw.
-    after_a_break: list[Change]
+    # This is true if an object that polls knew was read after versions that nobody saw.
+    has_break: bool
 
 
 def record_states(cluster: Cluster, readings: Sequence[Reading], now: datetime) -> Recorded:
@@ -38,7 +38,7 @@ def record_states(cluster: Cluster, readings: Sequence[Reading], now: datetime) 
 
     Polls must come in order. Files may come in any order, and before or after the polls.
     """
-    series, recorded = _load(readings), Recorded([], [])
+    series, new, has_break = _load(readings), [], False
     stored = [(row, _links(row)) for rows in series.values() for row in rows]
     for state, is_unbroken in readings:
         rows = series[state.series]
@@ -49,16 +49,15 @@ def record_states(cluster: Cluster, readings: Sequence[Reading], now: datetime) 
             is_new = _place_from_file(state, rows)
         if is_new:
             _insert(state, rows)
-            recorded.new.append(state)
+            new.append(state)
         if state.is_polled:
             rows[-1].until = NEVER  # The object exists, even if it was once taken to be gone.
-        if state.is_polled and state.reported_at and last_polled and not is_unbroken:
-            recorded.after_a_break.append(state)
+            has_break |= last_polled is not None and not is_unbroken
     for row, links in stored:
         if _links(row) != links:
             row.save(update_fields=_RELINKED)
-    insert_changes(cluster, recorded.new)
-    return recorded
+    insert_changes(cluster, new)
+    return Recorded(new, has_break)
 
 
 def end_states(states: QuerySet[Change], time: datetime) -> int:
@@ -87,7 +86,10 @@ def _place_polled(
 
 
 def _still_holds(last: Change, state: Change, is_unbroken: bool) -> bool:
-    """The same value with a later time has turned and turned back, unless all was seen."""
+    """Say whether the state is unchanged.
+
+    If versions were missed, the same value with a later time has turned and turned back.
+    """
     is_later = state.reported_at and last.reported_at and state.reported_at > last.reported_at
     return last.after == state.after and (is_unbroken or not is_later)
 
