@@ -12,7 +12,7 @@ from collectors.formats.formatting import counted
 from collectors.removals.judge import unaided_changes
 from collectors.subjects.judgement import Judgement, Problem, Severity
 from collectors.subjects.summary import Summary, Tone
-from collectors.upgrades.facts import Facts
+from collectors.upgrades.checks import support
 from collectors.upgrades.load import facts_of
 from collectors.upgrades.obstacles import Result
 from collectors.upgrades.preflight import (
@@ -56,7 +56,7 @@ def _judgement(preflight: Preflight) -> Judgement:
         ),
         list(_problems(preflight, url)),
         sources=list(dict.fromkeys(it for each in applying for it in sources_of(each.check))),
-        valid_until=min(_unaided_changes(preflight.facts)),
+        valid_until=min(_unaided_changes(preflight)),
         figures={name: count for name, count in counts.items() if count or is_whole},
         can_close=partial(_was_checked, *_blind_spots(preflight)),
         store=prepare_rollups(preflight),
@@ -116,11 +116,16 @@ def _was_checked(checks: set[str], objects: set[tuple[str, str, str]], problem: 
     return problem.check not in checks and place not in objects
 
 
-def _unaided_changes(facts: Facts) -> Iterator[datetime]:
+def _unaided_changes(preflight: Preflight) -> Iterator[datetime]:
     """Yield the times at which the answer for some destination can change with no new data."""
     # Support dates go by the day. Each cluster has its own minute, so that not all are due at once.
+    # Those that get a new finding are due together, so that it makes one notification.
+    facts = preflight.facts
+    minute = (
+        0 if support.changes_tomorrow(facts, preflight.route.running) else facts.cluster.pk % 60
+    )
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    yield midnight + timedelta(days=1, minutes=facts.cluster.pk % 60)
+    yield midnight + timedelta(days=1, minutes=minute)
     yield from (waiver.expires_at for waiver in facts.waivers.values())
     yield from unaided_changes(facts.removals)
     if changes_at := facts.removals.trust(tuple(set(SOURCE_OF.values()))).changes_at:

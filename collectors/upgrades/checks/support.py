@@ -1,7 +1,7 @@
 """This check warns of a release whose support has ended, or ends soon. It never blocks."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 
 from collectors.formats.formatting import counted
 from collectors.upgrades.check import Check
@@ -14,6 +14,7 @@ from collectors.upgrades.tables.support import (
     SUPPORT,
     Phase,
     Support,
+    phase_given,
     phase_of,
     support_for,
 )
@@ -60,6 +61,12 @@ def find(facts: Facts, route: Route) -> Iterator[Obstacle]:
             message = f"No release date is listed for it. {_DATED}"
             yield UNLISTED.on(cluster, message, hop, _name(facts, hop))
             return
+
+
+def changes_tomorrow(facts: Facts, running: Release) -> bool:
+    """Say whether the warning starts tomorrow, or turns from "ends soon" to "has ended"."""
+    end = support_of(facts, running).standard_end
+    return phase_given(end, facts.today) is not phase_given(end, facts.today + timedelta(days=1))
 
 
 def _name(facts: Facts, release: Release) -> str:
