@@ -1,7 +1,7 @@
 """A rule on findings says each thing once: when it opens, gets worse and closes."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, time, timedelta
 from itertools import islice
 
 import pytest
@@ -12,6 +12,7 @@ from collectors.clusters.models import Cluster
 from collectors.findings import validity
 from collectors.findings.assessing import assess_due
 from collectors.findings.models import Finding
+from collectors.formats.releases import Minor
 from collectors.notifications.findings import writing
 from collectors.notifications.models import Message, Notice
 from collectors.notifications.preview import preview
@@ -19,6 +20,7 @@ from collectors.notifications.saving import save_rule
 from collectors.removals.models import Waiver
 from collectors.subjects.judgement import Severity
 from collectors.subjects.registry import subjects
+from collectors.upgrades.tables.support import SUPPORT, WARN_AHEAD
 from tests.findings.conftest import polled, problem
 from tests.notifications.conftest import ORIGIN, links_in
 from tests.removals.fleet import add_log
@@ -240,6 +242,25 @@ def test_a_waiver_sends_nothing_and_its_end_reopens_the_finding(worker, real_jud
     worker.skip(minutes=10)
     worker.assess()
     assert [it.partition(":")[0] for it in worker.titles()] == ["New"]
+
+
+def test_the_end_of_support_is_one_message_for_a_fleet_and_resolves_nothing(worker, real_judges):
+    end = SUPPORT["kubernetes"][Minor(1, 34)].standard_end
+    for name in ("east", "west"):
+        polled(name)
+    Cluster.objects.update(kubernetes_version="v1.34.1")
+    worker.rule(checks=["support"])
+    for day, title in [
+        (end - WARN_AHEAD, "Standard support of Kubernetes 1.34 ends soon"),
+        (end + timedelta(days=1), "Kubernetes 1.34 is out of standard support"),
+    ]:
+        worker.skip(
+            seconds=(datetime.combine(day, time(), UTC) - timezone.now()).total_seconds() - 9
+        )
+        worker.assess()
+        assert worker.titles(seconds=10) == []
+        worker.assess()
+        assert worker.titles() == [f"New: {title}, on 2 clusters"]
 
 
 def test_lost_evidence_is_never_resolved_and_a_source_that_stays_down_is_sent(worker, east):

@@ -93,6 +93,7 @@ def test_a_message_a_summary_a_preview_and_a_digest_each_have_it_once(worker, fo
         assert draft.title.startswith(f"Daily digest: 1 opened, {closed} closed")
         assert f"Findings open now: {1 - closed}." in draft.body
         assert (draft.body.count("Down"), draft.body.count("In the way")) == (1 + closed, 0)
+    assert headlines(worker) == ["Resolved: Down"] * 2
 
 
 def test_a_rule_on_one_subject_hears_of_that_subject_alone(worker, found_by):

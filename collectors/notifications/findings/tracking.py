@@ -1,7 +1,7 @@
 """This writes a notice when a finding changes, or when a rule first learns of an open one."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -25,9 +25,12 @@ from collectors.storage import bulk
 from collectors.storage.bulk import chunks, ids_in
 from collectors.storage.database import Pause
 from collectors.subjects.registry import subjects
+from collectors.upgrades.checks.support import ENDED, ENDING
 
 Cause = Notice.Cause
 CLUSTERS_AT_ONCE = 50
+# The subjects judge a poll's data one after the other, within this time.
+JUDGED_WITHIN = timedelta(seconds=10)
 _ANSWERED = State.OK, State.NOT_INSTALLED, State.FORBIDDEN
 
 
@@ -69,12 +72,14 @@ def _changed_notices(
 ) -> Iterator[Notice]:
     """A notice follows the worst open finding of its fault, so it closes with the last of them."""
     opened, closed = {it.pk for it in turnover.opened}, {it.pk for it in turnover.closed}
-    of_cluster = rule.chosen_findings().filter(cluster=turnover.assessment.cluster_id, until=None)
+    cluster = turnover.assessment.cluster_id
+    of_cluster = rule.chosen_findings().filter(cluster=cluster, until=None)
     relevant = of_cluster.filter(Q(pk__in=ids_in(causes)) | MAY_SHARE_FAULT).only(*FAULT_FIELDS)
     worst, chosen = worst_by_fault(relevant), {it.pk for it in relevant}
     were_open = (chosen | closed) - opened
     changed = [*turnover.opened, *turnover.worsened, *turnover.closed]
     notices = _notices(rule, {fault_of(it) for it in changed})
+    just_closed = _just_closed(rule, cluster, now) if closed else {}
     for finding in changed:
         notice = notices[fault_of(finding)]
         # A rule reports a closing only if it knew of the finding.
@@ -84,8 +89,17 @@ def _changed_notices(
             notice.record(worst[notice.key], causes[finding.pk], now, is_transition=is_new)
             yield notice
         elif has_closed and finding.pk not in waived:
-            notice.record(finding, causes[finding.pk], now, is_transition=True)
+            shown = just_closed.get(notice.key, finding)
+            notice.record(shown, causes[finding.pk], now, is_transition=True)
             yield notice
+
+
+def _just_closed(rule: Rule, cluster: int, now: datetime) -> dict[int, Finding]:
+    """If both findings of a fault close together, the message shows the same one as at first."""
+    of_cluster = rule.chosen_findings().filter(MAY_SHARE_FAULT, cluster=cluster)
+    closed = list(of_cluster.filter(until__gte=now - JUDGED_WITHIN))
+    waived = waived_among(closed, now)
+    return worst_by_fault(it for it in closed if it.pk not in waived)
 
 
 def _notices(rule: Rule, faults: set[int]) -> dict[int, Notice]:
@@ -104,7 +118,16 @@ def _causes(turnover: Turnover) -> dict[int, Cause]:
         **{it.pk: Cause.WORSENED for it in turnover.worsened},
         **{it.pk: Cause.BACKLOG for it in turnover.opened if _is_first_reading(before, it)},
         **{it.pk: Cause.REPLACED for it in turnover.closed if _fails_otherwise(it)},
+        **{it.pk: Cause.REPLACED for it in turnover.closed if _support_ran_out(it, turnover)},
     }
+
+
+def _support_ran_out(closed: Finding, turnover: Turnover) -> bool:
+    """Say whether "support ends soon" closed only because the support has now ended."""
+    rule, _, release = closed.key.partition(" ")
+    return rule == ENDING.name and any(
+        it.key == f"{ENDED.name} {release}" for it in turnover.opened
+    )
 
 
 def _is_first_reading(before: Assessment, finding: Finding) -> bool:

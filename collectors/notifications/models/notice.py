@@ -48,7 +48,7 @@ class Notice(models.Model):
         WORSENED = "worsened"
         # The cluster didn't change. The rule, the cluster or this version of Watchkeeper is new.
         BACKLOG = "backlog"
-        # A source stopped failing in one way, but only because it now fails in another.
+        # The finding closed only because another took its place, as when a source fails anew.
         REPLACED = "replaced"
 
     # With a constraint, deleting a rule could fail a judgement that is being stored meanwhile.
