@@ -36,11 +36,11 @@ class FilterField(WordsField):
 
 class RuleForm(forms.ModelForm[Rule]):
     destination = forms.CharField(
-        required=False,
+        error_messages={"required": "Give the destination."},
         widget=forms.PasswordInput(attrs={**_WIDE, "autocomplete": "new-password"}),
         help_text="An Apprise URL, such as slack://TokenA/TokenB/TokenC, jsons://host/path or "
         "mailtos://user:password@host?to=team@example.com. It is stored encrypted, and never "
-        "shown again. Leave it empty to keep what is stored.",
+        "shown again.",
     )
     severity = forms.ChoiceField(choices=_SEVERITIES, initial="warning")
     subjects = forms.MultipleChoiceField(
@@ -63,11 +63,18 @@ class RuleForm(forms.ModelForm[Rule]):
         model = Rule
         fields = SETTINGS
         help_texts = {
-            "paused": "What happens meanwhile isn't sent. When it resumes, it starts as if new.",
-            "quiet_minutes": "After it has sent a pattern, it stays quiet about it for this long.",
+            "paused": "Nothing is sent while it is paused. It then resumes as if it were new.",
+            "quiet_minutes": "A pattern that was sent isn't sent again for this long.",
             "digest_hour": "From 0 to 23, in UTC. A weekly digest is sent on Mondays.",
-            "hourly_cap": "Past this many messages in an hour, news waits, and comes as one.",
+            "hourly_cap": "After this many messages in an hour, the rest are held and sent as one.",
         }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            destination = self.fields["destination"]
+            destination.required = False
+            destination.widget.attrs["placeholder"] = "Leave this empty to keep what is stored"
 
     def clean_events(self) -> str:
         is_used = self.data.get("kind") == Rule.Kind.EVENTS
@@ -76,8 +83,6 @@ class RuleForm(forms.ModelForm[Rule]):
     def clean_destination(self) -> str:
         if url := self.cleaned_data["destination"]:
             checked(partial(set_destination, self.instance), url)
-        elif not self.instance.pk:
-            raise forms.ValidationError("Give the destination.")
         return str(url)
 
     def clean(self) -> dict[str, Any]:

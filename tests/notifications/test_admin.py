@@ -21,6 +21,7 @@ FORM = {
 
 
 def test_the_destination_is_needed_once_and_never_shown(worker, webhook, admin_client):
+    assert "There is no rule yet" in admin_client.get(RULES).text
     assert "Give the destination" in admin_client.post(f"{RULES}add/", FORM).text
     typed = {**FORM, "destination": f" {webhook.url} ", "labels": "env = prod, eu", "_save": ""}
     refused = admin_client.post(f"{RULES}add/", {**typed, "hourly_cap": 0, "checks": "a/b"}).text

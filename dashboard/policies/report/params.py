@@ -13,7 +13,7 @@ from dashboard.web.choices import one_of
 from dashboard.web.params import Time
 
 PERIODS = {f"{days}d": timedelta(days=days) for days in (1, 7, 30, 90, 365)}
-# This maps each filter to the column that it looks in.
+# This maps each filter to the column of a template that it searches.
 CLASSES = {"standard": "standards", "category": "categories", "control": "controls"}
 FILTERS = "cluster", "label", "managed_cluster", "policy", "origin", *CLASSES
 

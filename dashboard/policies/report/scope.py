@@ -61,7 +61,7 @@ class Scope:
         return max(cutoff, self._pruned.get(cluster.pk, cutoff))
 
     def _period(self) -> tuple[datetime, datetime]:
-        """The period never reaches into the future, which isn't unknown time but no time at all."""
+        """The period never reaches into the future, as that would count as unknown time."""
         given = self.params
         until = max(BEGINNING, min(given.until or self._present(), self.now))
         since = max(BEGINNING, given.since or until - PERIODS[given.range])

@@ -42,7 +42,7 @@ REASONS = {
     Standing.NOT_REGISTERED: "This kind keeps no history, and the cluster wasn't yet registered.",
     Standing.DOWNTIME: "The cluster wasn't polled: polls failed, or none ran.",
     Standing.REWRITTEN: "The cluster was rebuilt, or its etcd was restored.",
-    Standing.AVAILABILITY_UNKNOWN: "It isn't known that the hub could hear the managed cluster.",
+    Standing.AVAILABILITY_UNKNOWN: "It isn't known whether the cluster was connected to its hub.",
     Standing.PENDING: "The policy was Pending, so it wasn't evaluated.",
     Standing.NO_VERDICT: "The policy reported no verdict.",
     Standing.DELETED: "The policy had been deleted.",

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponseBase, QueryDict
 
+from collectors.policies.causes import EXPLANATIONS, NOISE
 from dashboard.policies.report.exports import report_csv
 from dashboard.policies.report.limits import limits_of
 from dashboard.policies.report.params import CLASSES, FILTERS, PERIODS, ReportPageParams
@@ -18,6 +19,8 @@ PAGE = 25
 LATEST_SHOWN = 5
 # A copy to print holds up to this many replicas, and this many changes.
 MOST_REPLICAS_PRINTED, MOST_CHANGES_PRINTED = 2000, 20_000
+# Paper has no tooltips, so a copy to print explains the causes of real changes at its end.
+CAUSES = {cause: meaning for cause, meaning in EXPLANATIONS.items() if cause not in NOISE}
 TOO_LONG = (
     f"A copy to print holds up to {MOST_REPLICAS_PRINTED:,} replicas and "
     f"{MOST_CHANGES_PRINTED:,} changes. Choose fewer clusters, policies or days, or take the CSV."
@@ -49,7 +52,8 @@ def _content(scope: Scope, params: ReportPageParams) -> dict[str, Any]:
     if is_printed:
         if is_too_long:
             raise BadParameters(format=TOO_LONG)
-        return context | {"details": details_of(scope, replicas, None), "is_printed": True}
+        details = details_of(scope, replicas, None)
+        return context | {"details": details, "causes": CAUSES, "is_printed": True}
     page = Paginator(replicas, PAGE).get_page(params.page)
     return context | {
         "page": page,
