@@ -1,5 +1,6 @@
 """A selection turns the filters into the clusters, the range and the queries behind a view."""
 
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -62,7 +63,8 @@ class Selection:
 
     @cached_property
     def clusters_with_sources(self) -> list[Cluster]:
-        return with_sources(self.clusters, "events")
+        """Return copies, as the caller's clusters may still need the statuses of other sources."""
+        return with_sources(map(copy, self.clusters), "events")
 
     @property
     def is_live(self) -> bool:

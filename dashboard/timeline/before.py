@@ -56,6 +56,8 @@ def _context(request: HttpRequest, params: BeforeParams) -> dict[str, Any]:
         changes = changes.exclude(time=params.at, kind=focus.kind, name=focus.name)
     related, others = _split(rows_of(changes[:MOST_SEARCHED], places), focus)
     evidence = Evidence(window)
+    unread = [lane for lane in LANES if evidence.why_unread(lane)]
+    unseen = [lane for lane in LANES if lane not in unread and evidence.gaps(lane)]
     return {
         "params": params,
         "window": window,
@@ -66,8 +68,8 @@ def _context(request: HttpRequest, params: BeforeParams) -> dict[str, Any]:
         "related": related[:MOST_LISTED],
         "others": others[:MOST_LISTED],
         "listed": len(related[:MOST_LISTED] + others[:MOST_LISTED]),
-        "unseen": [info.title for lane, info in LANES.items() if evidence.gaps(lane)],
-        "unread": [info.title for lane, info in LANES.items() if evidence.why_unread(lane)],
+        "unseen": [LANES[lane].title for lane in unseen],
+        "unread": [LANES[lane].title for lane in unread],
         "most_searched": MOST_SEARCHED,
         "later": params.at + timedelta(minutes=params.minutes / 4),
     }

@@ -52,7 +52,8 @@ class Evidence:
         since, until, sources = self.window.since, self.window.until, LANES[lane].sources
         gaps = joined_gaps(self.clusters, sources, since, until) if sources else []
         added = [it.created_at for it in self.clusters if not it.is_snapshot]
-        if sources and added and len(added) == len(self.clusters) and since < min(added):
+        is_polled = lane != Lane.ALERTS and len(added) == len(self.clusters)
+        if is_polled and added and since < min(added):
             why = "Not watched yet. Only what the objects still told of this time is known."
             gaps.append(Unseen(since, min(*added, until), why))
         if (early := self._before_first_recording) and since < early.end:

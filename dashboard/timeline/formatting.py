@@ -12,8 +12,8 @@ from collectors.health.states import BOOT, PRESENCE
 _SENTENCES = {
     (Lane.WARNINGS, "new"): "{what} is new to the cluster",
     (Lane.WARNINGS, "burst"): "{what} bursts",
-    (Lane.FINDINGS, "open"): "Finding {what} opened",
-    (Lane.FINDINGS, "closed"): "Finding {what} closed",
+    (Lane.FINDINGS, "open"): "Finding “{what}” opened",
+    (Lane.FINDINGS, "closed"): "Finding “{what}” closed",
     (Lane.ALERTS, "firing"): "Firing",
 }
 
@@ -41,7 +41,7 @@ def is_first_seen(change: Described) -> bool:
 def describe(change: Described) -> str:
     lane, what, before, after = change.lane, change.what, change.before, change.after
     if is_first_seen(change):
-        return f"Finding {what} was first seen"
+        return f"Finding “{what}” was first seen"
     if sentence := _SENTENCES.get((Lane(lane), after)):
         return sentence.format(what=what)
     if lane != Lane.POLICIES and what in (PRESENCE, BOOT):

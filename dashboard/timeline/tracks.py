@@ -104,7 +104,7 @@ class Tracks:
         if not self.window.places.only:
             key: tuple[str, ...] = (cluster.name, "")
         elif row.lane == Lane.FINDINGS:
-            key = row.summary, row.name
+            key = row.summary, "" if row.name in row.summary.split() else row.name
         elif row.lane == Lane.WARNINGS:
             key = row.what, row.kind
         else:

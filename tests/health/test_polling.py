@@ -10,6 +10,7 @@ from collectors.clusters.models import Cluster
 from collectors.fields import NEVER
 from collectors.findings.models import Change
 from collectors.objects.models import StoredObject
+from tests.events.fixtures import event
 from tests.health import objects as o
 from tests.lab import proxy as faults
 from tests.lab.crds import loose_crd
@@ -50,6 +51,18 @@ def test_a_cordon_or_a_pause_that_is_undone_unseen_is_a_gap_but_a_quiet_relist_i
         cluster.gaps.all().delete()
         kube.call("DELETE", kube.path_of(node))
         assert set(gaps_after()) == {"nodes"}
+
+
+def test_a_live_clusters_page_trusts_its_nodes_beside_its_warnings(
+    kube, connect, poll, admin_client
+):
+    kube.apply(o.node(), event(namespace="default", first=this_second()))
+    cluster = connect(kube)
+    assert {poll(cluster, source).outcome for source in ("nodes", "events")} == {"ok"}
+    page = admin_client.get(cluster.get_absolute_url()).context
+    assert (len(page["noisiest"]), page["nodes"][0].state.text) == (1, "Ready")
+    lanes = admin_client.get("/timeline/?range=1h").context["chart"].lanes
+    assert [lane.name for lane in lanes if not lane.gaps] == ["alerts"]
 
 
 def test_a_nodes_life_is_told_and_a_heartbeat_is_no_change(kube, connect, poll, read, changes):
