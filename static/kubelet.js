@@ -8,6 +8,7 @@
 
   form.addEventListener("change", remember);
   form.addEventListener("htmx:beforeRequest", remember);
+  addEventListener("hashchange", remember);
 
   addEventListener("pageshow", () => {
     const typed = history.state?.typed;

@@ -16,10 +16,11 @@ from collectors.manifests.templating import TEMPLATED
 from collectors.manifests.wrappers.table import with_implied_type
 from collectors.manifests.wrappers.unwrapping import unwrap
 
-PATCH = "kustomize-patch"
+PATCH, UNREAD_RESOURCE = "kustomize-patch", "kustomize-resource"
 PATCH_REASON = "A patch means nothing alone. --kustomize checks it merged with its base."
 
 _NO_OBJECT = "no Kubernetes object here: a manifest has an apiVersion and a kind"
+_KUSTOMIZATION_REASON = "What it lists and patches. Run watchkeeper lint on its folder."
 _TEMPLATE_REASON = "A chart's template. Check its output: helm template CHART | watchkeeper lint -"
 _DIRECTIVES = b"$patch", b"$retainKeys", b"$setElementOrder", b"$deleteFromPrimitiveList"
 
@@ -82,6 +83,8 @@ class Input:
             self.skip(manifest.not_checked(PATCH, PATCH_REASON))
         if not role.is_judged:
             return
+        if manifest.group == "kustomize.config.k8s.io":
+            self.skip(manifest.not_checked(UNREAD_RESOURCE, _KUSTOMIZATION_REASON))
         if role.may_be_partial:
             manifest = replace(manifest, context=replace(manifest.context, may_be_partial=True))
         found = unwrap(manifest, reader, in_template=role is Role.IN_POLICY)

@@ -9,7 +9,7 @@ from typing import cast
 
 from collectors.formats.releases import Minor
 from collectors.manifests.checkers import Linter
-from collectors.manifests.input import PATCH, PATCH_REASON, Input, Outcome
+from collectors.manifests.input import PATCH, PATCH_REASON, UNREAD_RESOURCE, Input, Outcome
 from collectors.manifests.reading import Unreadable
 from collectors.manifests.report import NotChecked, Report
 from collectors.manifests.repository.building import Build
@@ -99,7 +99,7 @@ class _Run:
         if kustomization.has_inline_patches:
             self.input.skip(NotChecked(name, "patches", PATCH, PATCH_REASON))
         for entry in kustomization.unread_resources:
-            self.input.skip(NotChecked(name, entry, "kustomize-resource", _UNREAD))
+            self.input.skip(NotChecked(name, entry, UNREAD_RESOURCE, _UNREAD))
 
     def _read_once(self, file: Path, role: Role) -> None:
         if file not in self._done:

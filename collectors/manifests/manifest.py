@@ -108,7 +108,7 @@ class Manifest:
         return nodes
 
     def _pairs_by_key(self, mapping: Node) -> _Pairs:
-        """Only a large mapping's index is kept, as all of them would outweigh the object."""
+        """Index a mapping by its keys. To save memory, only a large one's index is kept."""
         indexes = self._indexes if len(mapping.value) > _SMALL_MAPPING else {}
         if id(mapping) not in indexes:
             indexes[id(mapping)] = {pair[0].value: pair for pair in pairs_of(mapping)}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from collectors.formats.decoding import dig
 from collectors.formats.releases import Minor
-from collectors.kubelet.checker.clusters import MACHINES, POOL, has_own_place
+from collectors.kubelet.checker.clusters import MACHINES, POOL, selects_own_pools
 from collectors.kubelet.checker.registration import hold
 from collectors.kubelet.config.fields import NEWEST
 from collectors.kubelet.config.template import openshift_of
@@ -50,7 +50,8 @@ class Verdict:
     lines: list[Line]
     is_unreadable: bool
     report: Report
-    # These two are empty unless the text was checked against a cluster.
+    # These three are empty unless the text was checked against a cluster.
+    refused: list[str]
     side_effects: Sequence[ManifestFinding]
     outcomes: Sequence[PoolOutcome]
 
@@ -67,8 +68,8 @@ class Verdict:
         return self.report.count(Severity.WARNING)
 
     @property
-    def refused(self) -> list[str]:
-        return sorted({it.object for it in self.report.findings if it.effect is Effect.REFUSED})
+    def faulty_lines(self) -> list[int]:
+        return [line.number for line in self.lines if line.tone]
 
     @property
     def is_blocked(self) -> bool:
@@ -109,13 +110,18 @@ def check_paste(text: str, release: Minor | None, inventory: Inventory | None) -
     outcome = read.finish(report)
     return Verdict(
         release,
-        sum(map(has_own_place, applied)),
+        sum(map(selects_own_pools, applied)),
         _lines(text, outcome),
         bool(outcome.unreadable),
         outcome.report,
+        _refused(preview.report) if preview else [],
         preview.side_effects if preview else [],
         preview.outcomes if preview else [],
     )
+
+
+def _refused(report: Report) -> list[str]:
+    return sorted({it.object for it in report.findings if it.effect is Effect.REFUSED})
 
 
 def _is_previewed(manifest: Manifest) -> bool:
@@ -125,7 +131,7 @@ def _is_previewed(manifest: Manifest) -> bool:
     if not context.within:
         return hold(manifest) is not None and (is_literal or manifest.type in MACHINES)
     is_whole_pool = manifest.type == POOL and dig(manifest.body, "spec", "machineConfigSelector")
-    return is_literal and bool(has_own_place(manifest) or is_whole_pool)
+    return is_literal and bool(selects_own_pools(manifest) or is_whole_pool)
 
 
 def _lines(text: str, outcome: Outcome) -> list[Line]:

@@ -35,6 +35,14 @@ def test_an_edit_keeps_its_place_so_editing_a_hidden_config_changes_nothing(admi
     assert "It changes no pool's settings." in text
 
 
+def test_other_manifests_say_nothing_of_nodes_and_link_to_their_lines(admin_client, fleet):
+    old_field = thing("apps/v1", "Deployment", spec={"rollbackTo": {"revision": 1}})
+    text = paste(admin_client, old_field, cluster="west")
+    assert ("See line 6" in text, "no node would change" in text) == (True, False)
+    kustomization = thing("kustomize.config.k8s.io/v1beta1", "Kustomization", resources=["a"])
+    assert "No findings in what could be checked" in paste(admin_client, kustomization)
+
+
 def test_a_refused_edit_rolls_nothing_and_a_variable_is_no_refusal(admin_client, fleet):
     text = paste(admin_client, config("maxPods: '${PODS}'", "dense"), cluster="west")
     assert "No findings in what could be checked" in text

@@ -99,6 +99,7 @@ WRAPPERS = {
     "spec.resources[0]": lambda it: hive("SyncSet", resources=[it]),
     "spec.resources[1]": lambda it: hive("SelectorSyncSet", resources=[{**NAMESPACE}, it]),
     "objects[0]": template,
+    "spec.values.extraObjects[0]": lambda it: helm_release(extraObjects=[it]),
     "data.config": config_map,
     "data.tuning[0]": lambda it: config_map(it, NAMESPACE, key="tuning"),
 }

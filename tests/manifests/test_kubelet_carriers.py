@@ -105,6 +105,12 @@ def test_a_selector_that_no_pool_can_meet_is_found_with_or_without_pools(check):
     assert check(both, labelled).rules == []
 
 
+def test_another_pools_label_is_suggested_only_for_a_typo(check):
+    for name, is_suggested in ("gpu", False), ("wroker", True):
+        (item,) = check(config(on=name), pool()).items
+        assert ("Did you mean" in item["message"]) == is_suggested
+
+
 def test_what_karpenters_crd_refuses_never_reaches_a_node(check):
     (item,) = check(karpenter("evictionSoft: {memory.available: 1Gi}")).items
     assert (item["rule"], item["effect"]) == ("soft-without-grace", "refused")

@@ -30,7 +30,7 @@ def is_partial(config: Manifest) -> bool:
     return context.has_gaps or (context.may_be_partial and dig(config.body, *SELECTOR) is None)
 
 
-def has_own_place(manifest: Manifest) -> bool:
+def selects_own_pools(manifest: Manifest) -> bool:
     """Say whether this is a whole KubeletConfig, whose own selector puts it on pools."""
     is_config = manifest.type == WRAPPED
     return is_config and not (manifest.context.is_in_config_map or is_partial(manifest))
@@ -39,14 +39,14 @@ def has_own_place(manifest: Manifest) -> bool:
 def layout_of(
     manifests: Sequence[Manifest], release: Minor, *, has_all_pools: bool = False
 ) -> Layout:
-    """Lay out one cluster. A built-in pool that was read from it implies that all are here."""
-    configs = [KubeletConfig(one, release) for one in manifests if has_own_place(one)]
+    """Place one cluster's configs on its pools. A live master or worker pool means all are here."""
+    configs = [KubeletConfig(one, release) for one in manifests if selects_own_pools(one)]
     given = {one.name: _pool(one) for one in manifests if one.type == POOL}
     absent = [] if has_all_pools else [name for name in BUILT_IN if name not in given]
     pools = [*given.values(), *(Pool(name, stock_labels(name), is_assumed=True) for name in absent)]
     has_all_pools = has_all_pools or any(map(_is_live_built_in_pool, manifests))
     if not has_all_pools:
-        pools += _stand_ins(configs, pools)
+        pools += _assumed_pools(configs, pools)
     for gate in (one for one in manifests if one.type == FEATURE_GATE and one.name == "cluster"):
         pools = [replace(pool, feature_gates=gates_set_by(gate.body, release)) for pool in pools]
     admissions = {config: admit(config, pools) for config in configs}
@@ -54,12 +54,12 @@ def layout_of(
 
 
 def by_cluster(manifests: Sequence[Manifest]) -> list[Sequence[Manifest]]:
-    """Without a live built-in pool to tie them together, each folder may be another cluster's."""
+    """Group the manifests by folder and wrapper, unless a live pool shows they are one cluster."""
     if any(map(_is_live_built_in_pool, manifests)):
         return [manifests]
     groups = defaultdict(list)
     for one in manifests:
-        if one.type in MACHINES or has_own_place(one):
+        if one.type in MACHINES or selects_own_pools(one):
             groups[PurePath(one.file).parent, one.context.destination].append(one)
     if not groups:
         return []
@@ -103,12 +103,12 @@ def _is_live_built_in_pool(manifest: Manifest) -> bool:
     return any(dig(manifest.body, *path) for path in signs)
 
 
-def _stand_ins(configs: Sequence[KubeletConfig], pools: Sequence[Pool]) -> list[Pool]:
+def _assumed_pools(configs: Sequence[KubeletConfig], pools: Sequence[Pool]) -> list[Pool]:
     """Assume a pool for each selector that picks none, since configs that share it collide."""
-    stand_ins = {}
+    assumed = {}
     for selector in (config.selector for config in configs):
         if not any(selector.matches(pool.labels) for pool in pools):
             wanted = [one for one in selector.requirements if one.operator in ("In", "Exists")]
             labels = {one.key: next(iter(one.values), "") for one in wanted}
-            stand_ins[selector] = Pool(f"the pool with {selector}", labels, is_assumed=True)
-    return list(stand_ins.values())
+            assumed[selector] = Pool(f"the pool with {selector}", labels, is_assumed=True)
+    return list(assumed.values())

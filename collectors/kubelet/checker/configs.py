@@ -46,7 +46,7 @@ def check_alone(config: KubeletConfig, placement: Placement, *, is_partial: bool
     if is_partial:
         reason = "The rest of this config, which is on the cluster or in an overlay."
         report.not_checked.append(config.manifest.not_checked("partial-object", reason))
-    return _without_echoes(report).distinct()
+    return _without_redundant(report).distinct()
 
 
 def check_config(config: KubeletConfig, layout: Layout) -> Report:
@@ -56,7 +56,7 @@ def check_config(config: KubeletConfig, layout: Layout) -> Report:
     for placement in _placements(config, layout):
         report.extend(runner.check_settings(placement.settings, config.inner))
         report.extend(runner.check_capacity(placement))
-    report = _without_echoes(report)
+    report = _without_redundant(report)
     selected = [state for state in layout.states if config.selector.matches(state.pool.labels)]
     for state in selected:
         report.findings += _clashes_on_pool(config, state, layout)
@@ -74,8 +74,8 @@ def check_config(config: KubeletConfig, layout: Layout) -> Report:
     return report.distinct()
 
 
-def _without_echoes(report: Report) -> Report:
-    """A value that gets the whole config refused is not also one that is merely ignored."""
+def _without_redundant(report: Report) -> Report:
+    """Drop the warning that a zero is ignored if that zero gets the whole config refused."""
     refused = {found.field for found in report.findings if found.effect is Effect.REFUSED}
     kept = [it for it in report.findings if it.rule != "zero-ignored" or it.field not in refused]
     return Report(kept, report.not_checked)
@@ -130,8 +130,14 @@ def _no_pool(config: KubeletConfig, layout: Layout) -> ManifestFinding:
     names = listed((pool.name for pool in layout.pools), "and") if layout.pools else "none"
     message = f"No pool has the labels {config.selector}. The pools are: {names}."
     labels = {f"{key}={value}" for pool in layout.pools for key, value in pool.labels.items()}
-    meant = closest(str(config.selector), sorted(labels))
+    meant = _label_meant(str(config.selector), sorted(labels))
     fix = "Select a pool's own label, not its nodes', or add this label to a pool."
     fix = f"Did you mean {meant}?" if meant else fix
     fix = next((fault.fix for fault in selector.impossible_selector(config)), fix)
     return config.manifest.finding(SELECTOR, "no-pool", Effect.REFUSED, message, fix)
+
+
+def _label_meant(typed: str, labels: list[str]) -> str | None:
+    """Pools' labels share a long prefix, so the names after it have to be alike too."""
+    name = typed.rpartition("/")[2]
+    return closest(typed, [it for it in labels if closest(name, [it.rpartition("/")[2]])])

@@ -19,13 +19,13 @@ WRAPPED = f"{MACHINE_CONFIGURATION}/v1", "KubeletConfig"
 PLAIN = "kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"
 
 # The first lacks its k, so that it matches in either case.
-_SIGNS = b"ubelet", b"NodeConfig"
+_KEYWORDS = b"ubelet", b"NodeConfig"
 _KIND_LINE = re.compile(
     r"""(?m)(?:^[ -]*|[{,]\s*)"?kind"?: *["']?(?:KubeletConfig(?:uration)?|NodeConfig)\b"""
 )
 _SETTINGS_KEYS = "kubelet", "kubeletConfig", "kubeletConfiguration", "kubeletExtraConfig"
 # A name of one word, such as port, is just as likely to belong to something that calls a kubelet.
-_TELLING_NAMES = {name for name in KUBELET if not name.islower()}
+_KUBELET_ONLY_NAMES = {name for name in KUBELET if not name.islower()}
 
 
 def check_look_alike(manifest: Manifest) -> Report:
@@ -61,7 +61,7 @@ def _embedded_configs(manifest: Manifest) -> Iterator[FieldPath]:
     known: set[FieldPath] = set(_unwrapped_fields(manifest))
     # kubectl keeps a copy of the whole object in this annotation.
     known.add(("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"))
-    for path, value in search(manifest.body, _SIGNS, skip=known):
+    for path, value in search(manifest.body, _KEYWORDS, skip=known):
         if _is_config(path[-1], value) and not any(path[:end] in known for end in range(len(path))):
             known.add(path)
             yield path
@@ -78,7 +78,7 @@ def _unwrapped_fields(manifest: Manifest) -> Iterator[FieldPath]:
 def _is_config(key: str | int, value: Any) -> bool:
     if not isinstance(value, dict):
         return isinstance(value, str) and bool(_KIND_LINE.search(value))
-    has_settings = not _TELLING_NAMES.isdisjoint(value)
+    has_settings = not _KUBELET_ONLY_NAMES.isdisjoint(value)
     if value.get("kind") == WRAPPED[1]:
         return "spec" in value
     return has_settings and (key in _SETTINGS_KEYS or value.get("kind") == PLAIN[1])

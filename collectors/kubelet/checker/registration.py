@@ -17,7 +17,7 @@ from collectors.objects.secrets import HIDDEN, hide_static_pod_credentials
 
 
 def hold(manifest: Manifest) -> Manifest | None:
-    """A config is checked against the pools, the nodes and the other configs of the whole input."""
+    """Keep configs, pools and nodes to the end, as a config is checked against all of them."""
     body = manifest.body
     if manifest.type == NODE:
         metadata = {"name": manifest.name, "labels": dig(body, "metadata", "labels")}

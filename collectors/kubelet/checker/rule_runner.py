@@ -25,7 +25,7 @@ from collectors.manifests.report import Effect, Report
 
 Input = TypeVar("Input")
 
-# The kubelet applies the first before it looks for its container runtime, and the rest after.
+# The kubelet applies VALIDATION before it looks for its container runtime, and START_UP after.
 VALIDATION = (*limits.RULES, *gated.RULES, *combinations.RULES, *formats.RULES)
 START_UP = (*eviction.RULES, *reservations.RULES, *managers.RULES)
 
@@ -66,7 +66,7 @@ class RuleRunner:
         return report
 
     def _report(self, rule: Rule[Input], fault: Fault, path: FieldPath) -> Report:
-        """A fault between fields stands only if all of them are known."""
+        """A fault that involves several fields is a finding only if all of them are known."""
         unknown = [name for name in fault.names if self._is_unknown(name)]
         if unknown and rule.needs_whole_field:
             return Report()
@@ -83,7 +83,7 @@ class RuleRunner:
         return name in self.set_elsewhere and isinstance(self.typed.values.get(name, {}), dict)
 
     def _place(self, fault: Fault) -> FieldPath | None:
-        """Return None if the fault may only echo a wrong type, or lies in another config."""
+        """Return the fault's field, or None if a wrong type or another config may be its cause."""
         first, *others = fault.names
         one_entry = fault.key and isinstance(fault.key[0], str)
         if self.typed.mistyped.intersection(others if one_entry else fault.names):

@@ -67,7 +67,7 @@ class KubeletConfig:
 
     @property
     def blocks_every_pool(self) -> bool:
-        """The check before rendering reads `{}` as every pool, although it configures none."""
+        """Say whether its selector is `{}`, which configures no pool but blocks them all."""
         is_given = "spec.machineConfigPoolSelector" in self.outer.values
         return is_given and not self.selector.requirements and self.openshift >= BLOCKS_SINCE
 

@@ -75,7 +75,7 @@ class PoolState:
 
     @property
     def lost_fields(self) -> set[str]:
-        """A field that several configs ask for in vain is still one lost setting."""
+        """A field counts once, even if several configs set it and are overridden."""
         return {loss.field for loss in self.losses}
 
     def _lost_by(self, layer: Layer) -> Iterator[Loss]:

@@ -14,7 +14,7 @@ from collectors.kubelet.syntax.suggestions import choose_from, quantity_fix
 
 
 class Option(NamedTuple):
-    """An option appeared, went beta and went stable in these 1.x releases."""
+    """These are the 1.x releases in which an option appeared, went beta and went stable."""
 
     since: int
     beta: int | None = None

@@ -61,7 +61,7 @@ def invalid_selector(config: KubeletConfig) -> Faults:
 
 
 def impossible_selector(config: KubeletConfig) -> Faults:
-    """Every term must hold, although a list of pools' labels reads as a choice among them."""
+    """Find a selector whose terms can't all hold, such as one with two pools' labels."""
     required = [one for one in config.selector.requirements if one.operator in ("In", "Exists")]
     own = sorted({one.key for one in required if one.key.startswith(POOL_LABEL)})
     if len(own) > 1:

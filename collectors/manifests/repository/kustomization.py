@@ -17,7 +17,14 @@ SUFFIXES = (".yaml", ".yml", ".json")
 
 PATCH_KEYS = "patches", "patchesJson6902", "patchesStrategicMerge"
 # Each of these can add a field that a resource lacks, such as a Deployment's selector.
-_COMPLETING = (*PATCH_KEYS, "components", "commonLabels", "labels", "replacements", "transformers")
+_FIELD_ADDING_KEYS = (
+    *PATCH_KEYS,
+    "components",
+    "commonLabels",
+    "labels",
+    "replacements",
+    "transformers",
+)
 
 
 @dataclass(eq=False)
@@ -26,7 +33,7 @@ class Kustomization:
 
     file: Path
     is_component: bool = False
-    completes_resources: bool = False
+    may_add_fields: bool = False
     has_inline_patches: bool = False
     resources: list[Path] = field(default_factory=list)
     patches: list[Path] = field(default_factory=list)
@@ -62,7 +69,7 @@ def read_kustomization(folder: Path) -> Kustomization | None:
     return Kustomization(
         file,
         is_component=body.get("kind") == "Component",
-        completes_resources=any(body.get(key) for key in _COMPLETING),
+        may_add_fields=any(body.get(key) for key in _FIELD_ADDING_KEYS),
         has_inline_patches=not all(map(is_path, patches[: len(entries)])),
         resources=_paths(folder, resources),
         patches=_paths(folder, patches),

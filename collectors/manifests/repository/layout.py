@@ -86,15 +86,15 @@ class Layout:
         return list(filter(None, map(self._in_folder, folders)))
 
     def _roles_by_path(self) -> dict[Path, Role]:
-        """If a file has several roles, the one in which it is judged counts."""
+        """Return each listed file's role. If it has several, the last in `paths_by_role` wins."""
         wrapped = [pair for each in self.kustomizations for pair in each.in_policies.items()]
         forbidden = [path for path, applied in wrapped if applied is Applied.NEVER]
         merged = [path for path, applied in wrapped if applied is not Applied.NEVER]
-        for_forbidden = self._building(forbidden)
+        for_forbidden = self._kustomizations_of(forbidden)
         applied = list(
             self.reached_from(it for it in self.kustomizations if it not in for_forbidden)
         )
-        completing = self.reached_from(each for each in applied if each.completes_resources)
+        completing = self.reached_from(each for each in applied if each.may_add_fields)
         paths_by_role = [
             (Role.NOT_APPLIED, self._files_under(forbidden)),
             (Role.PATCH, [path for each in self.kustomizations for path in each.patches]),
@@ -108,13 +108,13 @@ class Layout:
         ]
         return {path: role for role, paths in paths_by_role for path in paths}
 
-    def _building(self, paths: Sequence[Path]) -> set[Kustomization]:
+    def _kustomizations_of(self, paths: Sequence[Path]) -> set[Kustomization]:
         """Return the kustomizations of those paths that are folders, and all that they include."""
         return set(self.reached_from(filter(None, map(self._in_folder, paths))))
 
     def _files_under(self, paths: Sequence[Path]) -> list[Path]:
         """A generator's path is a file, a folder of files, or a folder to build."""
-        built = [path for each in self._building(paths) for path in each.resources]
+        built = [path for each in self._kustomizations_of(paths) for path in each.resources]
         return [*paths, *(path / "*" for path in paths), *built]
 
 

@@ -28,6 +28,8 @@ USER_DATA = {
 
 
 class Applied(Enum):
+    """This says what a wrapper's controller does with an object inside it."""
+
     WHOLE = auto()
     # It is merged into the object that is already there, so it may leave fields out.
     MERGED = auto()
@@ -36,7 +38,7 @@ class Applied(Enum):
     # A generator merges it into an object from another file.
     AS_PATCH = auto()
     # A template decides whether it is applied or forbidden.
-    PERHAPS = auto()
+    UNKNOWN = auto()
     NEVER = auto()
 
 
@@ -47,7 +49,7 @@ class Wrapper:
     # This is the pattern of the objects in that text. It is empty if they are its documents.
     in_text: str | None = None
     _: KW_ONLY
-    # This gets the value in which an object was found, and the object's path in it.
+    # This says how an object is applied, given the value that holds it and its path there.
     applied: Callable[[Object, FieldPath], Applied] = lambda holder, path: Applied.WHOLE
     # The text is read only if this is true of it, since such a field may hold anything else.
     holds_objects: Callable[[str], object] = lambda text: True
@@ -78,7 +80,7 @@ def compliance(compliance_type: str) -> Applied:
 
 def _by_compliance_type(holder: Object, path: FieldPath) -> Applied:
     chosen = text_at(value_at(holder, path[:-1]), "complianceType")
-    return Applied.PERHAPS if PLACEHOLDER.search(chosen) else compliance(chosen)
+    return Applied.UNKNOWN if PLACEHOLDER.search(chosen) else compliance(chosen)
 
 
 def _by_update_strategy(work: Object, path: FieldPath) -> Applied:

@@ -109,7 +109,7 @@ class _Unwrapper:
     def objects_at(
         self, holder: Manifest, pattern: str, wrapper: Wrapper, masked: Masked
     ) -> Iterator[Manifest]:
-        self.skip_dead_ends(holder, pattern)
+        self.skip_unusable_fields(holder, pattern)
         for path, value in wrapper.find(holder.body, pattern):
             applied = wrapper.applied(holder.body, path)
             if masked.blanked and path and _repeats_a_key(holder.node_at(path[:-1])):
@@ -121,7 +121,7 @@ class _Unwrapper:
             if applied is Applied.AS_PATCH:
                 reason = "Its patches mean nothing alone. Check the Policies that it generates."
                 self.found.not_checked.append(holder.not_checked("generator-patch", reason))
-            elif applied is Applied.PERHAPS:
+            elif applied is Applied.UNKNOWN:
                 self.skip_template(holder, (*path[:-1], "complianceType"))
             elif masked.reads_release and masked.is_conditional(inner.node):
                 reason = f"A template may apply {inner.field_name(())} only to some releases."
@@ -129,7 +129,7 @@ class _Unwrapper:
             else:
                 yield _as_applied(inner, applied, masked)
 
-    def skip_dead_ends(self, holder: Manifest, pattern: str) -> None:
+    def skip_unusable_fields(self, holder: Manifest, pattern: str) -> None:
         """List the fields on the way to the objects that hold a template, or the wrong type."""
         steps = steps_of(pattern)
         for length in range(len(steps) + 1):

@@ -1,7 +1,7 @@
-"""This finds the templates that each cluster answers for, and the release that each is applied to.
+"""This finds the templates to judge for each cluster, and the release that each is applied to.
 
-A cluster answers for the policies that are placed on it, whether it or its hub was read. A hub
-also answers for those of its managed clusters that aren't registered.
+A cluster gets findings for the policies that are placed on it, whether it or its hub was read. A
+hub also gets them for those of its managed clusters that aren't registered.
 """
 
 from collections import defaultdict
@@ -33,7 +33,7 @@ class Placement(NamedTuple):
     template: Row
     release: Minor | None
     source: str = SOURCE
-    # This is true if the cluster that answers for it is the hub of the one that it is placed on.
+    # This is true if its findings go to the hub, and not to the cluster that it is placed on.
     is_elsewhere: bool = False
 
 

@@ -29,7 +29,7 @@ _TITLES = {
     Effect.IGNORED: "would apply a setting that has no effect",
     Effect.RISKY: "would apply something that may not work as meant",
 }
-_TITLE_AHEAD = "applies an API that the next release removes"
+_TITLE_FOR_NEXT_RELEASE = "applies an API that the next release removes"
 
 
 def add_faults(clusters: Sequence[Cluster], judgements: dict[int, Judgement]) -> None:
@@ -60,11 +60,12 @@ def _problem(placement: Placement, fault: Fault) -> Problem:
     message = f"{found.message} See {found.object}, at {found.field} in {template.name}."
     # A field's place in a list is left out, so that reordering a policy reopens nothing.
     field = re.sub(r"\[\d+\]", "", found.field)
+    what = _TITLE_FOR_NEXT_RELEASE if fault.is_for_next_release else _TITLES[found.effect]
     return Problem(
         *(found.rule, "Policy", template.managed_cluster, template.policy),
         key=f"{template.name} {found.object} {field}",
         severity=fault.severity if template.enforcing else Severity.WARNING,
-        title=f"{template.policy} {_TITLE_AHEAD if fault.is_ahead else _TITLES[found.effect]}",
+        title=f"{template.policy} {what}",
         message=truncatechars(message, LONGEST_MESSAGE)
         + " The policy only informs for now." * (not template.enforcing),
         fix=found.advice,

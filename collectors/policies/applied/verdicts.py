@@ -15,27 +15,27 @@ from collectors.subjects.judgement import Severity
 class Fault(NamedTuple):
     finding: ManifestFinding
     # It is no fault yet, but it will be one after the cluster's next upgrade.
-    is_ahead: bool = False
+    is_for_next_release: bool = False
 
     @property
     def severity(self) -> Severity:
-        return Severity.WARNING if self.is_ahead else self.finding.severity
+        return Severity.WARNING if self.is_for_next_release else self.finding.severity
 
 
 class Verdict(NamedTuple):
     faults: tuple[Fault, ...] = ()
     not_checked: frozenset[str] = frozenset()
     # This is true if any fault may have been missed, as when the release isn't known.
-    is_blind: bool = False
+    may_miss_faults: bool = False
 
     @property
     def is_complete(self) -> bool:
-        return not (self.is_blind or self.not_checked)
+        return not (self.may_miss_faults or self.not_checked)
 
     def has_checked(self, field: str) -> bool:
         """Say whether this field was judged: no template fills in it, or a field above it."""
         above = [field[: step.start()] for step in re.finditer(r"[.\[]|$", field)]
-        return not self.is_blind and self.not_checked.isdisjoint(map(filled_in, above))
+        return not self.may_miss_faults and self.not_checked.isdisjoint(map(filled_in, above))
 
 
 # A fleet has thousands of replicas, but few templates and few releases. A release of OpenShift
@@ -43,14 +43,16 @@ class Verdict(NamedTuple):
 @lru_cache(maxsize=4096, typed=True)
 def verdict_on(stored: str, release: Minor | None) -> Verdict:
     if release is None:
-        return Verdict(is_blind=True)
+        return Verdict(may_miss_faults=True)
     contents = Contents.of(stored)
     now, ahead = (lint(contents.manifests, it) for it in (release, type(release)(*release.next)))
     # A deprecation may be years from mattering, so it is reported only once the removal is next.
     faults = [Fault(it) for it in now.findings if it.rule != "deprecated-api"]
     known = {(it.finding.rule, it.finding.field) for it in faults}
     removed = (it for it in ahead.findings if it.effect is Effect.REMOVED)
-    faults += [Fault(it, is_ahead=True) for it in removed if (it.rule, it.field) not in known]
+    faults += [
+        Fault(it, is_for_next_release=True) for it in removed if (it.rule, it.field) not in known
+    ]
     templated = (item.reason for item in now.not_checked if item.rule == TEMPLATED)
     not_checked = frozenset([*contents.not_checked, *templated])
     return Verdict(tuple(faults), not_checked, contents.is_unreadable)
