@@ -42,9 +42,14 @@ def joined(shapes: Iterable[Shape], grain: float) -> list[Shape]:
             last.end, last.label = max(last.end, it.end), last.label * (last.label == it.label)
         elif it.tone > last.tone:
             last.tone, last.time, last.text = it.tone, it.time, it.text
-    # Later shapes are drawn on top, so the worst bars come late, and the marks last.
-    order = sorted(runs, key=lambda tone: len(ChangeTone) if tone is None else tone)
-    return [shape for tone in order for shape in runs[tone]]
+    return sorted((shape for run in runs.values() for shape in run), key=_layer)
+
+
+def _layer(shape: Shape) -> float:
+    """Worse bars are drawn later, and so on top. Marks follow, but good news hides no failure."""
+    if shape.end is not None:
+        return shape.tone
+    return ChangeTone.BAD + (-0.5 if shape.tone == ChangeTone.OK else 0.5)
 
 
 def as_svg(shapes: Sequence[Shape]) -> str:
@@ -56,7 +61,7 @@ def as_svg(shapes: Sequence[Shape]) -> str:
 def _label(bar: Shape, above: Sequence[Shape]) -> str:
     """A bar is labelled if there is room before it ends, or before another covers it."""
     covers = (it.start for it in above if (it.end or 0) > bar.start)
-    room = (min([bar.end or 0, *covers]) - bar.start) * _CHARACTERS_PER_PERCENT - 1
+    room = (min([bar.end or 0, *covers]) - bar.start) * _CHARACTERS_PER_PERCENT - 2
     if not 0 < len(bar.label) <= room:
         return ""
     return f'<text x="{bar.start:.1f}%" dx="7" y="14">{escape(bar.label)}</text>'

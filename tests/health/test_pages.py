@@ -151,6 +151,12 @@ def test_just_before_a_noisy_warning_leads_to_the_start_of_what_is_shown(read, a
     assert (time, name) == (start_of_the_day, "endless")
 
 
+def test_on_the_strip_one_nodes_recovery_does_not_cover_anothers_failure(read, admin_client):
+    read(node("down", since=at(5), Ready=False), node("up", since=at(9)))
+    [lane] = admin_client.get("/clusters/east/").context["chart"].lanes
+    assert re.findall(r'<(\w+) class="(\w+)"', lane.rest.svg)[-1] == ("rect", "bad")
+
+
 def test_a_condition_that_is_not_known_to_be_harmless_is_not_folded_away(read, admin_client):
     read(node("turned", Odd=False), node("a"), node("b"), captured=at(1))
     read(node("turned", since=at(5), Odd=True), node("locked", KernelDeadlock=True))
