@@ -73,7 +73,7 @@ def idle_cluster(folder: Path) -> None:
     with openshift(folder / "idle") as kube, ExitStack() as exits:
         config = kubeconfig(folder / "idle.kubeconfig", {f"c{n}": kube for n in range(CLUSTERS)})
         servings = [
-            Serving(exits, Product(folder / f"{name}-{bool(file)}", program), file)
+            Serving(exits, Product(folder / f"{name}-{bool(file)}", program, pristine=True), file)
             for name, program in programs.items()
             for file in (config, None)
         ]

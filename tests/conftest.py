@@ -13,13 +13,13 @@ from collectors.api.visiting import poll_now
 from collectors.clusters import vault
 from collectors.clusters.models import Cluster
 from tests.lab.browser import signed_in
-from tests.lab.kubernetes import CURRENT, OLD, Kubernetes
+from tests.lab.kubernetes import OLD, Kubernetes
 from tests.lab.migrated import copy_migrated_database, load_migrated_database
 from tests.lab.sharing import SharedKubernetes
 
 # A test is marked by the fixtures that it uses.
 DATABASES = {"db", "transactional_db"}
-SERVERS = {"kube", "own_kube", "shared_servers", "rig", "redis"}
+SERVERS = {"kube", "own_kube", "shared_server", "shared_old_server", "rig", "redis"}
 # Of the slow tests, PostgreSQL repeats only these, whose SQL no quick test runs.
 SLOW_SQL = {"events/test_retention.py", "events/test_table.py", "team/test_jobs.py"}
 # Other tests run most of the SQL of these folders and files, so PostgreSQL repeats only those of
@@ -100,27 +100,31 @@ def no_kept_connections():
 
 
 @pytest.fixture(scope="session")
-def shared_servers(tmp_path_factory):
-    """Hold this process's API servers, by release. Each starts when a test first needs it."""
+def shared_server(tmp_path_factory):
+    """Hold this process's API server, which starts when a test first needs it."""
+    with closing(SharedKubernetes(partial(tmp_path_factory.mktemp, "kube"))) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="module")
+def shared_old_server(tmp_path_factory):
+    """Few files need this one, and even an idle server takes processor time."""
     make_folder = partial(tmp_path_factory.mktemp, "kube")
-    with (
-        closing(SharedKubernetes(make_folder)) as current,
-        closing(SharedKubernetes(make_folder, version=OLD, audited=True)) as old,
-    ):
-        yield {CURRENT: current, OLD: old}
+    with closing(SharedKubernetes(make_folder, version=OLD, audited=True)) as shared:
+        yield shared
 
 
 @pytest.fixture
-def kube(shared_servers):
+def kube(shared_server):
     """Lend a real API server that holds nothing from any other test."""
-    with shared_servers[CURRENT].borrowed() as server:
+    with shared_server.borrowed() as server:
         yield server
 
 
 @pytest.fixture
-def old_kube(shared_servers):
+def old_kube(shared_old_server):
     """Lend a server of a release that still has many deprecated APIs. It logs every request."""
-    with shared_servers[OLD].borrowed() as server:
+    with shared_old_server.borrowed() as server:
         yield server
 
 

@@ -34,7 +34,7 @@ def test_an_installed_copy_polls_and_serves(kube, tmp_path):
     subprocess.run([UV, "venv", "-q", "--python", sys.executable, environment], check=True)
     install = [UV, "pip", "install", "-q", "--python", environment, wheel(tmp_path)]
     subprocess.run(install, check=True, cwd=tmp_path)
-    product = Product(tmp_path / "home", program=environment / "bin" / "watchkeeper")
+    product = Product(tmp_path / "home", program=environment / "bin" / "watchkeeper", pristine=True)
     kube.apply(event("seen", first=timezone.now()))
     product.run("connect", "--kubeconfig", kube.kubeconfig())
     with product.serving():

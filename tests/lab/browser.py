@@ -9,15 +9,18 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.lab.programs import missing
 
+# The headless shell needs a third of the whole browser's processor time.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+
 expect.set_options(timeout=60_000)
 
 
 @contextmanager
 def signed_in(url, password, username="admin", **context):
     """A page that has signed in. A script error, or anything that the CSP blocks, fails it."""
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    chromium = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if not chromium:
-        missing("needs Chromium on PATH: apt-get install chromium")
+        missing("needs Chromium on PATH: apt-get install chromium-headless-shell")
     # Django takes that event loop for async code, and would refuse the test's queries.
     with (
         mock.patch.dict(os.environ, DJANGO_ALLOW_ASYNC_UNSAFE="1"),

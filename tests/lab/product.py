@@ -20,12 +20,12 @@ PASSWORD = "a-password-for-the-lab"
 class Product:
     """The first command finds a migrated database, unless the product is `pristine`.
 
-    An installed `program`, and one with a DATABASE_URL, always run their own migrations.
+    One with a DATABASE_URL always runs its own migrations.
     """
 
     def __init__(self, folder, program=None, pristine=False, **environment):
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.pristine = folder, pristine or bool(program)
+        self.folder, self.pristine = folder, pristine
         self.program = program or Path(sys.executable).with_name("watchkeeper")
         self.environment = {
             **{name: value for name, value in os.environ.items() if "DJANGO" not in name},

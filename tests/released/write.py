@@ -101,7 +101,7 @@ def main(program, folder):
     (FOLDER / "objects.json").write_text(json.dumps(objects) + "\n")
     with Kubernetes(folder / "kube") as kube, closing(Postgres()) as postgres:
         furnish(kube, objects)
-        answers = fill(Product(folder / "sqlite", program, **keys), kube)
+        answers = fill(Product(folder / "sqlite", program, pristine=True, **keys), kube)
         with closing(sqlite3.connect(folder / "sqlite/data/watchkeeper.sqlite3")) as database:
             database.execute("VACUUM INTO ?", [str(folder / "copy")])
         (FOLDER / "sqlite.xz").write_bytes(lzma.compress((folder / "copy").read_bytes()))

@@ -97,15 +97,14 @@ def test_the_sound_objects_cover_the_table_and_have_no_finding():
 
 
 @pytest.mark.parametrize(("server", "changes"), [("kube", 60), ("old_kube", 57)])
-@pytest.mark.usefixtures("shared_servers")
+@pytest.mark.slow
 def test_real_servers_take_the_sound_objects_and_refuse_each_change(request, server, changes):
     """Each request is a dry run, so no webhook is ever stored."""
     kube = request.getfixturevalue(server)
 
     def complaint(body):
-        path = kube.path_of(body | {"metadata": {"name": "", **body["metadata"]}}).rpartition("/")[
-            0
-        ]
+        named = body | {"metadata": {"name": "", **body["metadata"]}}
+        path = kube.path_of(named).rpartition("/")[0]
         response = kube.request("POST", f"{path}?dryRun=All&fieldValidation=Strict", body)
         return "" if response.status == 201 else response.json()["message"]
 

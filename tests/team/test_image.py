@@ -26,6 +26,7 @@ def follow_containerfile(root):
     subprocess.run([sys.executable, "-m", "venv", root / "python"], check=True)
     path = f"{root}/python/bin:{os.defpath}"
     text = (ROOT / "Containerfile").read_text().replace("\\\n", "").replace("$PATH", path)
+    text = text.replace("--compile-bytecode", "")  # It takes long, and changes only the speed.
     text = re.sub(r"(?<=[ =])(?=/(src|opt|data)\b)", str(root), text)
     building, image, folder = {**os.environ, "PATH": path, "VIRTUAL_ENV": ""}, {}, root
     for verb, _, rest in (line.partition(" ") for line in text.splitlines()):
