@@ -32,13 +32,12 @@ def summary_fields(
 
 def unread_sources(assessment: Assessment) -> list[str]:
     """Return the sources that no poll has yet read to their end, or found absent or forbidden."""
-    answered = State.OK, State.NOT_INSTALLED, State.FORBIDDEN
     is_first = not assessment.rules
     return [
         name
         for name, status in assessment.cluster.statuses.items()
         if status.outcome == State.PENDING
-        or (status.state not in answered and (is_first or name in assessment.unread_sources))
+        or (not status.state.is_answer and (is_first or name in assessment.unread_sources))
     ]
 
 

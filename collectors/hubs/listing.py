@@ -93,7 +93,7 @@ def _links(
         if cluster.hub_id not in (None, hub.pk) and not _has_moved_here(cluster, managed):
             continue
         if managed:
-            is_named = managed.name == (cluster.name_on_hub or cluster.name)
+            is_named = managed.name == cluster.managed_name
             name = cluster.name_on_hub if is_named else managed.name
             link = {"hub_id": hub.pk, "name_on_hub": name}
             yield from differences(cluster, available=managed.available, **link)

@@ -27,7 +27,7 @@ def registered_by_hand(
     by_identifier = _by_identifier(listed.values()) if candidates else {}
     for cluster in candidates:
         is_linked = cluster.hub_id == hub.pk
-        linked = listed.get(cluster.name_on_hub or cluster.name) if is_linked else None
+        linked = listed.get(cluster.managed_name) if is_linked else None
         found = (by_identifier.get(each) for it in _known_by(cluster) for each in identifiers(it))
         yield cluster, linked or next(filter(None, found), None)
 

@@ -40,7 +40,7 @@ def reports_on(clusters: Sequence[Cluster], window: Window) -> dict[int, Report]
     replicas = Template.objects.filter(origin=Origin.POLICY, gone=False).exclude(managed_cluster="")
     own = replicas.filter(cluster__in=ids_in([cluster.pk for cluster in managed]))
     reading = set(own.values_list("cluster", flat=True).distinct())
-    places = {it.pk: (it.hub_id, it.name_on_hub or it.name) for it in managed}
+    places = {it.pk: (it.hub_id, it.managed_name) for it in managed}
     hubs, names = zip(*places.values(), strict=True)
     there = replicas.filter(cluster__in=set(hubs), managed_cluster__in=set(names))
     reports: defaultdict[tuple[int | None, str], Report] = defaultdict(Report)

@@ -115,7 +115,7 @@ def _summary(
     query, events = {"cluster": cluster.name}, counts[EVENTS]
     detail = f"{'at least ' * counts[OVERFLOW]}{intcomma(events)} event{pluralize(events)} in 24 h"
     if on_hub and (on_hub.counts or not counts):
-        query = {"managed_cluster": cluster.name_on_hub or cluster.name}
+        query = {"managed_cluster": cluster.managed_name}
         counts, detail = counts + on_hub.counts, "From its hub"
     url = f"/policies/?{urlencode(query)}"
     caveat = "no permission to list standalone policies" * is_denying

@@ -101,7 +101,7 @@ class Problems:
     def _problem(self, cluster: Cluster, check: str, faults: list[_Fault]) -> Problem:
         first = min(faults, key=lambda it: (it.severity.rank, it.template.name))
         template, others = first.template, len(faults) - 1
-        is_on_hub = template.managed_cluster != (cluster.name_on_hub or cluster.name)
+        is_on_hub = template.managed_cluster != cluster.managed_name
         return Problem(
             *(check, KIND_OF[template.origin], template.managed_cluster, template.policy),
             key=template.origin,

@@ -56,7 +56,7 @@ def _findings(request: HttpRequest, found: Cluster) -> dict[str, Any]:
         *ranked_groups(findings.exclude(subject="health"))[:FINDINGS_ON_A_CLUSTER],
     ]
     groups = groups_of(findings, ranked[:FINDINGS_ON_A_CLUSTER])
-    name_on_hub = found.name_on_hub or found.name
+    name_on_hub = found.managed_name
     about_it = FindingsPageParams.model_validate({"cluster": [name_on_hub]})
     return {
         "groups": groups,

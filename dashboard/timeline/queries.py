@@ -59,7 +59,7 @@ class Places:
         visible = Cluster.objects.visible_to(self.user).filter(pk__in=hubs)
         ids = set(visible.values_list("pk", flat=True))
         return {
-            (it.hub_id, it.name_on_hub or it.name): it
+            (it.hub_id, it.managed_name): it
             for it in self.clusters
             if it.hub_id and it.hub_id in ids
         }

@@ -216,6 +216,11 @@ class Cluster(models.Model):
         return self.access in DISCOVERED
 
     @property
+    def managed_name(self) -> str:
+        """Return the name of its ManagedCluster, by which its hub reports on it."""
+        return self.name_on_hub or self.name
+
+    @property
     def is_hub_only(self) -> bool:
         """Return whether all that is known of it comes from its hub. It then has no sources."""
         return self.access == self.Access.HUB

@@ -26,6 +26,11 @@ class State(models.TextChoices):
     def is_failure(self) -> bool:
         return self in (State.FORBIDDEN, State.UNAUTHORIZED, State.UNREACHABLE, State.ERROR)
 
+    @property
+    def is_answer(self) -> bool:
+        """Return whether the cluster gave the data, or said that it lacks or denies it."""
+        return self in (State.OK, State.NOT_INSTALLED, State.FORBIDDEN)
+
 
 class PollSettings(Protocol):
     """The settings of a cluster that its sources' states depend on."""

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster, State
+from collectors.clusters.models import Cluster
 from collectors.findings.models import Assessment, Finding
 from collectors.findings.signals import Turnover
 from collectors.findings.validity import rules_of
@@ -31,7 +31,6 @@ Cause = Notice.Cause
 CLUSTERS_AT_ONCE = 50
 # The subjects judge a poll's data one after the other, within this time.
 JUDGED_WITHIN = timedelta(seconds=10)
-_ANSWERED = State.OK, State.NOT_INSTALLED, State.FORBIDDEN
 
 
 def note_turnover(sender: Turnover, **_: Any) -> None:
@@ -145,7 +144,7 @@ def _fails_otherwise(closed: Finding) -> bool:
     if closed.subject != "sources":
         return False
     status = closed.cluster.statuses.get(_failed_source(closed))
-    if closed.check_name != UNAVAILABLE and not (status and status.outcome in _ANSWERED):
+    if closed.check_name != UNAVAILABLE and not (status and status.outcome.is_answer):
         return True
     failing = Finding.objects.filter(cluster=closed.cluster_id, subject="sources", until=None)
     return failing.filter(kind=closed.kind, name=closed.name).exists()

@@ -47,7 +47,7 @@ def placements_of(clusters: Sequence[Cluster]) -> defaultdict[int, list[Placemen
     managed = defaultdict(list)
     for cluster in clusters:
         if cluster.hub_id:
-            managed[cluster.hub_id, _name_on_hub(cluster)].append(cluster)
+            managed[cluster.hub_id, cluster.managed_name].append(cluster)
     hubs, names = {hub for hub, _ in managed}, {name for _, name in managed}
     there = templates.filter(cluster__in=hubs, managed_cluster__in=names)
     on_hubs = list(map(Row._make, there.values_list(*Row._fields)))
@@ -73,7 +73,7 @@ def _is_placed_on(cluster: Cluster, row: Row, *, is_listed: bool) -> bool:
         return True
     status = cluster.statuses.get("managedclusters")
     is_no_hub = status is not None and status.outcome == State.NOT_INSTALLED
-    return is_no_hub or (not is_listed and row.managed_cluster == _name_on_hub(cluster))
+    return is_no_hub or (not is_listed and row.managed_cluster == cluster.managed_name)
 
 
 def _releases(rows: Sequence[Row]) -> dict[tuple[int, str], Minor | None]:
@@ -88,7 +88,3 @@ def _registered(hubs: set[int]) -> set[tuple[int | None, str]]:
     )
     places = linked.values_list("hub", "name_on_hub", "name")
     return {(hub, name_on_hub or name) for hub, name_on_hub, name in places}
-
-
-def _name_on_hub(cluster: Cluster) -> str:
-    return cluster.name_on_hub or cluster.name

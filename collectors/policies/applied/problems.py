@@ -117,7 +117,7 @@ def _summary(
 
 def _take_over_from_hubs(managed: Sequence[Cluster]) -> None:
     """Have a hub judged again if it still reports a cluster that has since been registered."""
-    places = (Q(cluster=it.hub_id, managed_cluster=it.name_on_hub or it.name) for it in managed)
+    places = (Q(cluster=it.hub_id, managed_cluster=it.managed_name) for it in managed)
     if managed:
         open_faults = Finding.objects.filter(
             until=None, subject=SOURCE, details__has_key="template"

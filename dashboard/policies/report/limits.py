@@ -70,6 +70,6 @@ def _without_policies(scope: Scope) -> Iterator[tuple[str, str]]:
     places = set(scope.everything.values_list("cluster", "managed_cluster").distinct())
     holding = {pk for pk, _ in places}
     for cluster in scope.chosen:
-        on_hub = cluster.hub_id, cluster.name_on_hub or cluster.name
+        on_hub = cluster.hub_id, cluster.managed_name
         if cluster.pk not in holding and on_hub not in places:
             yield cluster.name, "No policy has been read there, or on a hub that it is linked to."

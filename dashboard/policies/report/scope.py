@@ -37,7 +37,7 @@ class Scope:
         names_on: defaultdict[int, list[str]] = defaultdict(list)
         for cluster in self.chosen:
             if cluster.hub_id and cluster.hub_id not in ids:
-                names_on[cluster.hub_id].append(cluster.name_on_hub or cluster.name)
+                names_on[cluster.hub_id].append(cluster.managed_name)
         hubs = list(Cluster.objects.visible_to(user).filter(pk__in=ids_in(names_on)))
         loaded = with_sources([*self.chosen, *hubs], *subjects["policies"].sources)
         # These are all the clusters that the templates may have been read from.
