@@ -17,8 +17,8 @@ run: .venv/installed
 # The lab's servers are Go programs. This lets them trade memory for CPU time, which CI is short of.
 test: export GOGC = 400
 test: check
-	$(BIN)/pytest $(IN_PARALLEL)
-	WATCHKEEPER_TEST_DATABASE=postgresql $(BIN)/pytest $(IN_PARALLEL) -m database
+	$(BIN)/pytest $(IN_PARALLEL) --note-sql
+	WATCHKEEPER_TEST_DATABASE=postgresql $(BIN)/pytest $(IN_PARALLEL) -n 3 --repeat-sql
 
 quick: check
 	$(BIN)/pytest -n 2 -m "not slow"

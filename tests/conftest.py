@@ -16,18 +16,11 @@ from tests.lab.browser import signed_in
 from tests.lab.kubernetes import OLD, Kubernetes
 from tests.lab.migrated import copy_migrated_database, load_migrated_database
 from tests.lab.sharing import SharedKubernetes
+from tests.lab.sql_coverage import NoteStatements, RepeatChosen
 
 # A test is marked by the fixtures that it uses.
 DATABASES = {"db", "transactional_db"}
 SERVERS = {"kube", "own_kube", "shared_server", "shared_old_server", "rig", "redis"}
-# Of the slow tests, PostgreSQL repeats only these, whose SQL no quick test runs.
-SLOW_SQL = {"events/test_retention.py", "events/test_table.py", "team/test_jobs.py"}
-# Other tests run most of the SQL of these folders and files, so PostgreSQL repeats only those of
-# their tests that are marked `database`.
-MARKED_BY_HAND = {
-    *("notifications", "findings/test_trust.py", "policies/test_navigation.py"),
-    *("files/test_any_order.py", "files/test_reads_in_part.py", "removals/test_files.py"),
-}
 
 settings.register_profile(
     "seeded",
@@ -49,7 +42,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.browser)
         if in_browser or SERVERS & fixtures:
             item.add_marker(pytest.mark.slow)
-        if uses_database and not in_browser and _is_worth_repeating(item):
+        is_quick = not item.get_closest_marker("slow")
+        if item.get_closest_marker("postgresql") or (uses_database and is_quick):
             item.add_marker(pytest.mark.database)
 
 
@@ -62,16 +56,18 @@ class SlowFilesFirst:
         items.sort(key=lambda item: (-slow[item.path], item.path))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--note-sql", action="store_true", help="note each test's SQL statements")
+    parser.addoption("--repeat-sql", action="store_true", help="run enough tests to repeat them")
+
+
 def pytest_configure(config):
+    if config.option.note_sql:
+        config.pluginmanager.register(NoteStatements(config))
+    if config.option.repeat_sql:
+        config.pluginmanager.register(RepeatChosen())
     if hasattr(config, "workerinput"):  # This is one of pytest-xdist's processes.
         config.pluginmanager.register(SlowFilesFirst())
-
-
-def _is_worth_repeating(item):
-    folder = item.path.parent.name
-    file = f"{folder}/{item.path.name}"
-    is_quick = not item.get_closest_marker("slow")
-    return MARKED_BY_HAND.isdisjoint([folder, file]) and (is_quick or file in SLOW_SQL)
 
 
 def _starts_a_browser(test):

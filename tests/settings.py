@@ -30,3 +30,5 @@ WHITENOISE_AUTOREFRESH = True
 if not os.environ.pop("DATABASE_URL", None):
     # On disk, so that locking and threads behave as they do for users.
     DATABASES["default"]["TEST"] = {"NAME": f"{_data}/test.sqlite3"}
+    # Code that relies on the order of an unordered query then fails here, and not only at times.
+    DATABASES["default"]["OPTIONS"]["init_command"] += ";PRAGMA reverse_unordered_selects=ON"

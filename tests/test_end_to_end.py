@@ -62,7 +62,7 @@ def prepare(kube):
         kube.call("POST", kube.path_of(item).rpartition("/")[0], item)
 
 
-@pytest.mark.database
+@pytest.mark.postgresql
 def test_a_new_cluster_fills_all_three_tables(kube, tmp_path, database_url):
     prepare(kube)
     product = Product(tmp_path, DATABASE_URL=database_url)

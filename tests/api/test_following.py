@@ -47,7 +47,7 @@ def test_the_first_poll_lists_in_pages_and_later_ones_only_watch(
     assert counts(cluster) == {"e0": 1, "e1": 4, "e2": 1, "e3": 1, "e4": 1, "new": 1}
 
 
-@pytest.mark.database
+@pytest.mark.postgresql
 def test_a_repeated_poll_adds_nothing_twice(kube, cluster, namespace, poll):
     kube.apply(event("e", namespace, last=at(9), count=4))
     poll(cluster, "events")
@@ -149,7 +149,7 @@ def test_after_an_outage_it_catches_up_and_then_lists(kube, cluster, namespace, 
     assert counts(cluster) == {"gone": 1}
 
 
-@pytest.mark.database
+@pytest.mark.postgresql
 def test_rows_and_cursor_are_saved_together_or_not_at_all(
     kube, cluster, namespace, poll, monkeypatch
 ):

@@ -12,6 +12,8 @@ from collectors.storage.database import bytes_in_use
 from collectors.storage.deleting import BATCH
 from tests.events.fixtures import event, store
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture
 def live(db):

@@ -94,6 +94,7 @@ def test_a_span_of_decades_is_spread_over_its_last_days_only():
     assert (min(buckets), sum(buckets.values())) == (seen - MAX_SPREAD, 10**9 - 1)
 
 
+@pytest.mark.postgresql
 def test_the_longest_fields_fit_every_index(snapshot):
     def noise(seed):
         """Four bytes a character, and nothing for PostgreSQL to compress."""

@@ -16,6 +16,8 @@ from dashboard.events.sorting import SORTS
 from dashboard.web.paging import encode_cursor
 from tests.events.fixtures import at, event, readings, rolled_back, stamp, store
 
+pytestmark = pytest.mark.postgresql
+
 ALL_SORTS = [sign + name for name in SORTS for sign in ("", "-")]
 
 

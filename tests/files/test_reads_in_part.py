@@ -193,7 +193,7 @@ def test_on_a_live_cluster_a_doubt_bears_only_on_files_and_lapses(read, days, ma
 
 
 @pytest.mark.parametrize("remedy", ["the whole file", "a later must-gather"])
-@pytest.mark.database
+@pytest.mark.postgresql
 def test_a_gap_that_the_released_version_stored_becomes_a_doubt_that_can_end(
     read, tmp_path, remedy
 ):

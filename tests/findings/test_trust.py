@@ -88,7 +88,6 @@ def prepared(folder, doubt, is_well):
     return cluster
 
 
-@pytest.mark.database
 @pytest.mark.parametrize("doubt", ["paused", "damaged file"], ids=["live", "snapshot"])
 def test_complete_evidence_gives_good_news_everywhere(admin_client, tmp_path, doubt):
     prepared(tmp_path, doubt, is_well=True)

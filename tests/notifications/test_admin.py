@@ -3,7 +3,6 @@
 import html
 import re
 
-import pytest
 from django.contrib.admin.models import LogEntry
 from playwright.sync_api import expect
 
@@ -53,7 +52,6 @@ def test_a_test_is_sent_once_even_by_a_paused_rule_and_its_failure_is_shown(
     assert "Not delivered.</span> The receiver answered 404 Not Found." in shown
 
 
-@pytest.mark.database
 def test_a_rule_resumes_with_one_summary_and_is_deleted_with_all_it_holds(worker, admin_client):
     east, page = worker.cluster("east"), f"{RULES}{worker.rule().pk}"
     worker.report(east, problem("mended"))
@@ -68,7 +66,6 @@ def test_a_rule_resumes_with_one_summary_and_is_deleted_with_all_it_holds(worker
     assert [it.objects.count() for it in (Rule, Notice, Message)] == [0, 0, 0]
 
 
-@pytest.mark.database
 def test_a_preview_needs_no_saved_rule_and_stores_nothing(worker, admin_client):
     east = worker.cluster("east")
     worker.skip(hours=1)

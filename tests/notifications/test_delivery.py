@@ -34,7 +34,6 @@ def queue(rule, *titles):
     Rule.objects.update(due_at=timezone.now())
 
 
-@pytest.mark.database
 def test_after_an_hours_outage_every_message_arrives_once_and_in_order(
     worker, webhook, admin_client, client, caplog
 ):
@@ -105,7 +104,6 @@ def test_the_sending_process_is_ended_at_the_time_limit(webhook, monkeypatch):
     assert IN_ITS_OWN_PROCESS(envelope).reason == "The receiver didn't answer in time."
 
 
-@pytest.mark.database
 def test_only_a_few_failing_rules_may_hold_a_thread_and_they_hold_up_no_other(worker):
     for number in range(MOST_RETRYING + 3):
         worker.rule(f"dead-{number}").messages.create(title="t", attempts=1)

@@ -26,7 +26,6 @@ def test_a_digest_is_due_at_its_hour_and_a_weekly_one_on_monday(kind, hour, day)
 
 
 @pytest.mark.usefixtures("real_judges")
-@pytest.mark.database
 def test_digests_cover_each_finding_once_and_one_covers_a_stop(worker, admin_client):
     east = worker.cluster("east")
     worker.skip(days=2)

@@ -26,7 +26,6 @@ def east(worker):
     return cluster
 
 
-@pytest.mark.database
 def test_a_pattern_is_sent_with_its_count_and_again_only_after_the_quiet(
     worker, east, admin_client
 ):
@@ -67,7 +66,6 @@ def test_a_policy_that_rewords_itself_is_one_message(worker, east):
     assert sent == ["Event: Warning PolicyStatusSync, 100 times on east"]
 
 
-@pytest.mark.database
 def test_events_that_arrive_late_are_sent_but_not_a_new_clusters_or_a_snapshots(worker, east):
     worker.rule(kind="events")
     worker.skip(hours=3)

@@ -43,7 +43,6 @@ def set_state(worker, cluster, outcome):
     worker.assess()
 
 
-@pytest.mark.database
 def test_opening_worsening_and_closing_are_each_sent_once_within_a_minute(worker, east):
     worker.report(east, WARNING)
     [opened] = worker.work(seconds=30)
@@ -64,7 +63,6 @@ def test_opening_worsening_and_closing_are_each_sent_once_within_a_minute(worker
     assert worker.work() == []
 
 
-@pytest.mark.database
 def test_each_filter_narrows_a_rule(worker):
     east = worker.cluster("east", labels={"env": "prod"})
     passing = {"clusters": ["east"], "labels": ["env=prod"], "checks": ["max-pods"]}
@@ -169,7 +167,6 @@ def test_a_new_rule_sends_one_summary_and_later_the_closing(worker):
     assert worker.work() == []
 
 
-@pytest.mark.database
 def test_new_clusters_send_one_summary_once_all_their_sources_were_polled(worker, east):
     added = [Cluster.objects.create(name=it, kubernetes_version="v1.99.2") for it in "ab"]
     worker.assess()
@@ -292,7 +289,6 @@ def test_a_cluster_whose_load_balancer_now_answers_with_errors_is_not_resolved(w
     assert worker.titles() == ["Findings on east: 3 resolved"]
 
 
-@pytest.mark.database
 def test_a_rule_takes_what_a_hub_finds_on_the_clusters_that_it_chooses(worker, admin_client):
     hub = worker.cluster("hub", labels={"env": "tools"})
     worker.cluster("hub-east", hub=hub, name_on_hub="east", labels={"env": "prod"})

@@ -59,7 +59,6 @@ def test_the_real_checks_of_both_subjects_agree_on_each_fault(snapshot):  # noqa
     assert count_faults(health | upgrades) == Finding.objects.filter(subject="health").count() == 6
 
 
-@pytest.mark.database
 def test_it_opens_with_the_first_finding_and_closes_with_the_last(worker, found_by):
     worker.rule()
     for names, expected in [

@@ -123,7 +123,7 @@ def test_history_that_overflowed_unwatched_is_a_gap(kube, lab, poll, items):
 
 
 @pytest.mark.parametrize("watched", [True, False], ids=["w", "l"])
-@pytest.mark.database
+@pytest.mark.postgresql
 def test_deletion_keeps_the_history_and_a_return_is_marked(kube, lab, poll, items, watched):
     def now():
         if not watched:
@@ -143,7 +143,7 @@ def test_deletion_keeps_the_history_and_a_return_is_marked(kube, lab, poll, item
     kube.call("DELETE", kube.path_of(replica))
 
 
-@pytest.mark.database
+@pytest.mark.postgresql
 def test_a_dump_and_a_poll_give_the_same_rows(kube, lab, poll, snapshot, read):
     write(kube, lab, lately([GOOD, BAD, *map(conflict, range(12))]))
     poll(lab, "policies")

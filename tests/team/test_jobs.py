@@ -20,6 +20,8 @@ from collectors.jobs import beat
 from collectors.jobs.job import LeaseLost
 from tests.lab.redis import Redis
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture
 def visit(db):

@@ -75,7 +75,7 @@ def test_an_older_role_makes_only_its_own_answers_unknown(kube, connect, checkli
     assert "kube-proxy" in {task["title"] for task in item["by_hand"]}
 
 
-@pytest.mark.database
+@pytest.mark.postgresql
 def test_only_the_services_behind_webhooks_are_read(kube, connect, poll, checklist):
     def result():
         poll(cluster, "crds")
