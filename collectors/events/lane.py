@@ -42,20 +42,20 @@ class _Counts:
         self.first: dict[tuple[int, int], tuple[int, int]] = {}
         events = Event.objects.filter(pattern__in=ids_in(patterns), cluster=cluster)
         events = events.filter(last_seen__gte=low)
-        pattern_of = {}
+        pattern_of, spans = {}, []
         for pk, pattern, first_seen in events.values_list("pk", "pattern", "first_seen"):
             pattern_of[pk] = pattern
-            self._add(pattern, to_micros(first_seen), 1, pk)
-        spans = Observation.objects.filter(event__in=ids_in(pattern_of), seen__gte=low)
-        for pk, *columns in spans.values_list("event", *Span._fields):
-            span = Span(*columns)
-            for slot, occurrences in span.spread(SLOT, low):
-                self._add(pattern_of[pk], max(slot, span.since), occurrences, pk)
-
-    def _add(self, pattern: int, time: int, occurrences: int, event: int) -> None:
-        key = pattern, slot_of(time)
-        self.slots[pattern][key[1]] += occurrences
-        self.first[key] = min(self.first.get(key, (time, event)), (time, event))
+            if (time := to_micros(first_seen)) >= low:
+                spans.append((time, 0, time, 1, pk))
+        repeats = Observation.objects.filter(event__in=ids_in(pattern_of), seen__gte=low)
+        spans += repeats.values_list(*Span._fields, "event")
+        # In this order, the first span to reach a slot has the slot's earliest occurrence.
+        for since, before, seen, total, pk in sorted(spans):
+            slots = self.slots[pattern := pattern_of[pk]]
+            for slot, occurrences in Span(since, before, seen, total).spread(SLOT, low):
+                if slot not in slots:
+                    self.first[pattern, slot] = max(slot, since), pk
+                slots[slot] += occurrences
 
 
 class WarningChanges:
