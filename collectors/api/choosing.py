@@ -16,6 +16,8 @@ MOST_EARLY = timedelta(seconds=30)
 LATE, BACKLOG = timedelta(seconds=10), 20
 # This share of such visits still polls every due source, so that none waits for ever.
 FULL_SHARE = 0.04
+# A visit that starts this late has a quarter of that chance, so that events keep up.
+VERY_LATE = timedelta(seconds=20)
 
 
 def due_sources(visit: Visit, sources: Collection[Source]) -> list[Source]:
@@ -34,9 +36,10 @@ def due_sources(visit: Visit, sources: Collection[Source]) -> list[Source]:
 
 def to_put_off(visit: Visit, due: Collection[Source]) -> list[Source]:
     """Return the sources that must wait for the next visit, because workers are behind."""
-    if not visit.due_at or timezone.now() - visit.due_at < LATE:
+    if not visit.due_at or (late := timezone.now() - visit.due_at) < LATE:
         return []
-    if random.random() < FULL_SHARE or Visit.due()[:BACKLOG].count() < BACKLOG:
+    share = FULL_SHARE if late < VERY_LATE else FULL_SHARE / 4
+    if random.random() < share or Visit.due()[:BACKLOG].count() < BACKLOG:
         return []
     if Cluster.objects.filter(hub=visit.cluster_id).exists():
         return []  # Its clusters depend on it for their tokens and their availability.

@@ -49,7 +49,7 @@ def bring_up_to_date(
     chosen = [subjects[name] for name in subject_names or subjects]
     due_by = timezone.now() - GRACE
     try:
-        return assess_due(clusters, chosen, due_by=due_by, seconds=seconds)
+        return assess_due(clusters, chosen, due_by=due_by, seconds=seconds, leaves_backlog=True)
     except OperationalError as error:  # Pages stay readable while the disk is full.
         log.warning("The assessments couldn't be stored: %s", error)
         return len(set().union(*due_assessments(clusters, chosen, due_by).values()))

@@ -10,7 +10,7 @@ from django.db import DatabaseError, transaction
 from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster
+from collectors.clusters.models import Cluster, Heartbeat
 from collectors.clusters.trust import with_sources
 from collectors.findings.models import GRACE, Assessment, Assessor, Finding
 from collectors.findings.staleness import expect_staleness, mark_stale_clusters, turned_stale_by
@@ -25,6 +25,8 @@ from collectors.subjects.summary import Summary, Tone
 log = logging.getLogger(__name__)
 
 CLUSTERS_AT_ONCE = 50
+# About this many clusters can be judged in a second, on a busy host.
+CLUSTERS_A_SECOND = 10
 ROUND_EVERY = timedelta(seconds=5)
 RETRY_AFTER = timedelta(minutes=5)
 
@@ -47,16 +49,22 @@ def assess_due(
     *,
     due_by: datetime | None = None,
     seconds: float = float("inf"),
+    leaves_backlog: bool = False,
 ) -> int:
-    """Judge these clusters where it is due, and return how many there was no time for."""
+    """Judge these clusters where it is due, and return how many there was no time for.
+
+    With `leaves_backlog`, more than fit in the time are all left to the workers, if any run.
+    """
     deadline, pause = time.monotonic() + seconds, Pause()
     chosen, due_by = list(chosen or subjects.values()), due_by or timezone.now()
     due = due_assessments(clusters, chosen, due_by)
     if any(due.values()) and mark_stale_clusters():
         due = due_assessments(clusters, chosen, due_by)
     waiting = sorted(set().union(*due.values()))
-    left = len(waiting)
-    for batch in chunks(waiting, CLUSTERS_AT_ONCE):
+    left, fitting = len(waiting), max(1, seconds * CLUSTERS_A_SECOND)
+    if leaves_backlog and left > fitting and Heartbeat.is_worker_running():
+        return left
+    for batch in chunks(waiting, int(min(CLUSTERS_AT_ONCE, fitting))):
         _assess({name: ids.intersection(batch) for name, ids in due.items()})
         left -= len(batch)
         if time.monotonic() > deadline:

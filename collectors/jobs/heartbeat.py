@@ -33,6 +33,10 @@ class Heartbeat(Job):
     def record_beat(cls) -> None:
         cls.objects.update_or_create(pk=1, defaults={"beat_at": timezone.now()})
 
+    @classmethod
+    def is_worker_running(cls) -> bool:
+        return any(not heartbeat.workers_stopped for heartbeat in cls.objects.all())
+
     @property
     def beat_stopped(self) -> bool:
         return _is_long_ago(self.beat_at)

@@ -83,13 +83,17 @@ def test_the_sources_of_a_cluster_that_is_down_are_retried_together(cluster):
 
 def test_events_and_policies_go_first_when_workers_are_behind(cluster, monkeypatch):
     everything = set(cluster.statuses)
-    monkeypatch.setattr(choosing, "FULL_SHARE", 0)
+    monkeypatch.setattr(choosing.random, "random", lambda: 0.5)
     Visit.objects.update(due_at=ago(3600))
     assert polled_by_a_visit(cluster) == everything
     fleet("waiting", choosing.BACKLOG)
     assert polled_by_a_visit(cluster) == {"version", "events", "policies"}
-    monkeypatch.setattr(choosing, "FULL_SHARE", 1)
+    monkeypatch.setattr(choosing.random, "random", lambda: 0.009)
     assert polled_by_a_visit(cluster) == everything
-    monkeypatch.setattr(choosing, "FULL_SHARE", 0)
+    monkeypatch.setattr(choosing.random, "random", lambda: 0.039)
+    assert polled_by_a_visit(cluster) == {"version", "events", "policies"}
+    monkeypatch.setattr(choosing, "VERY_LATE", timedelta(days=1))
+    assert polled_by_a_visit(cluster) == everything
+    monkeypatch.setattr(choosing.random, "random", lambda: 0.5)
     Cluster.objects.create(name="managed", hub=cluster)
     assert polled_by_a_visit(cluster) == everything

@@ -5,8 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster
-from collectors.findings import assessing
+from collectors.clusters.models import Cluster, Heartbeat
 from dashboard.fleet import views
 from tests.events.fixtures import event, store
 
@@ -101,11 +100,15 @@ def test_any_label_can_be_filtered_by(admin_client, label):
     assert listed(admin_client, label=label) == ["odd"]
 
 
-def test_a_page_that_has_no_time_to_assess_every_cluster_says_so(admin_client, monkeypatch):
+def test_a_page_leaves_a_backlog_to_the_workers_or_starts_on_it_and_says_so(
+    admin_client, monkeypatch
+):
     monkeypatch.setattr(views, "PAGE_SECONDS", 0)
-    monkeypatch.setattr(assessing, "CLUSTERS_AT_ONCE", 1)
     for name in "abc":
         add(name, "unreachable")
+    Heartbeat.objects.create()
+    assert "3 clusters still wait to be assessed" in admin_client.get("/").text
+    Heartbeat.objects.update(worker_at=timezone.now() - timedelta(minutes=2))
     response = admin_client.get("/")
     assert "2 clusters still wait to be assessed" in response.text
     assert (response.context["counts"]["attention"], response.context["counts"]["unknown"]) == (
