@@ -16,7 +16,7 @@ MOST_EARLY = timedelta(seconds=30)
 LATE, BACKLOG = timedelta(seconds=10), 20
 # This share of such visits still polls every due source, so that none waits for ever.
 FULL_SHARE = 0.04
-# A visit that starts this late has a quarter of that chance, so that events keep up.
+# For visits that start this late, the share is a quarter of that, so that events keep up.
 VERY_LATE = timedelta(seconds=20)
 
 

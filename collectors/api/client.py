@@ -59,7 +59,7 @@ class Client:
     def body(self, path: str) -> bytes:
         """Read a page that describes one server process, such as /metrics.
 
-        A load balancer picks a server for each socket, so a kept one would never meet the others.
+        A load balancer picks a server for each socket, so a kept socket would reach only one.
         """
         self._check_deadline()
         return self.session.read(path, {}, SLOW_SECONDS, MAX_REPLY_BYTES, on_new_socket=True)

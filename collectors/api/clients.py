@@ -1,4 +1,4 @@
-"""This module makes clients. It imports their library only then, as that takes half a second."""
+"""This makes the clients for a visit's polls. The slow Kubernetes library is imported late."""
 
 from typing import TYPE_CHECKING
 

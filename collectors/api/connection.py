@@ -132,7 +132,7 @@ def _connect(cluster_id: int | None, context: Context, before: Connection | None
 
 
 def _load(context: Context) -> tuple[Configuration, ssl.SSLContext]:
-    """The library would leave inline keys in temporary files until exit, so ours are used."""
+    """The library would leave inline keys in temporary files until exit, so this makes its own."""
     configuration = Configuration(retries=False)
     configuration.connection_pool_maxsize = MOST_WATCHES + 8
     cluster, user = dict(context.cluster), dict(context.user)

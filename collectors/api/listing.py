@@ -53,7 +53,7 @@ def _list_pages(scope: Scope, version: str) -> None:
 
 
 def _parsed_pages(scope: Scope, pages: Iterator[Object]) -> Iterator[_Page]:
-    """This runs in a second thread, so it must make no query. A third waits for the server."""
+    """This runs in a background thread, so it must make no query. Another fetches the pages."""
     for page in chain.from_iterable(prefetch(pages, 1)):
         yield _parse(scope, page)
 

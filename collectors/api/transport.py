@@ -89,7 +89,7 @@ def _exchange(
 def _send(
     connection: Connection, url: str, headers: dict[str, str], ends: float, on_new_socket: bool
 ) -> BaseHTTPResponse:
-    """A server may close an idle socket just as it is used again. That is no failure of its own."""
+    """Send the request, and again on a new socket if the server has just closed the kept one."""
     seconds = ends - time.monotonic()
     with socket_use(needs_new=on_new_socket) as use:
         try:

@@ -35,7 +35,7 @@ def watch_to(scope: Scope, head: str) -> bool:
 class _Watch:
     def __init__(self, scope: Scope, head: str) -> None:
         self.scope, self.head, self.client = scope, head, scope.poll.client
-        # After a skip, these are the objects of which no version has been missed since.
+        # After a skip, these are the UIDs of the objects that are known to have no missed version.
         self.unbroken: set[str] | None = None
 
     def run(self) -> None:
@@ -64,7 +64,7 @@ class _Watch:
         return True
 
     def _read_round(self) -> bool:
-        """Return whether an object changed. The cursor moves to a line, and never to the head."""
+        """Watch once, and say whether an object changed. The cursor moves only to versions read."""
         scope, changes, changed = self.scope, [], False
         version = scope.cursor.version
         try:

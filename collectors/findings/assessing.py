@@ -53,7 +53,7 @@ def assess_due(
 ) -> int:
     """Judge these clusters where it is due, and return how many there was no time for.
 
-    With `leaves_backlog`, more than fit in the time are all left to the workers, if any run.
+    With `leaves_backlog`, none is judged if a worker is running and they don't all fit in the time.
     """
     deadline, pause = time.monotonic() + seconds, Pause()
     chosen, due_by = list(chosen or subjects.values()), due_by or timezone.now()

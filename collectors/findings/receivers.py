@@ -18,7 +18,7 @@ def _on_data_changed(sender: Cluster, source: str, **_: Any) -> None:
 
 @receiver(signals.source_state_changed)
 def _on_state_changed(sender: Cluster, sources: list[str], **_: Any) -> None:
-    """Lists count and sort by the stored trust, so that may not lag at all."""
+    """Lists count and sort by the stored trust, so the very next page must assess it again."""
     mark_outdated([sender], *{name for source in sources for name in subjects_reading(source)})
 
 

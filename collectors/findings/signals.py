@@ -8,7 +8,7 @@ from collectors.findings.models import Assessment, Finding
 
 
 @dataclass(frozen=True, eq=False)
-class Turnover:
+class FindingChanges:
     """These are the findings of one cluster and subject that one judgement changed."""
 
     # This still has the `rules` and the `unread_sources` of the judgement before.
@@ -18,5 +18,5 @@ class Turnover:
     closed: list[Finding]
 
 
-# It is sent inside the transaction that stores the judgement, and its sender is a `Turnover`.
+# It is sent inside the transaction that stores the judgement, and its sender is a `FindingChanges`.
 findings_changed = Signal()

@@ -32,7 +32,7 @@ def mark_stale_clusters() -> bool:
 
 
 def expect_staleness(clusters: Sequence[Cluster]) -> None:
-    """Make sure that these clusters, which come from `with_sources`, are marked in time."""
+    """Note when each cluster's next source turns stale. The clusters come from `with_sources`."""
     by_id = {cluster.pk: cluster for cluster in clusters}
     visits = Visit.objects.filter(cluster__in=ids_in(by_id))
     for pk, expected in list(visits.values_list("cluster", "stale_at")):

@@ -10,7 +10,7 @@ from collectors.clusters.trust import trust_in
 from collectors.fields import NEVER, digest
 from collectors.findings.changes.of_findings import record_closed, record_opened
 from collectors.findings.models import Assessment, Finding
-from collectors.findings.signals import Turnover, findings_changed
+from collectors.findings.signals import FindingChanges, findings_changed
 from collectors.storage.bulk import ids_in
 from collectors.subjects.judgement import Judgement, Problem
 
@@ -64,7 +64,7 @@ def store_findings(assessment: Assessment, judgement: Judgement, opened: list[Fi
     record_opened(cluster, new, undated)
     closed = _close(cluster, judgement, [it for key, it in before.items() if key not in reported])
     if new or worsened or closed:
-        findings_changed.send(Turnover(assessment, new, worsened, closed))
+        findings_changed.send(FindingChanges(assessment, new, worsened, closed))
 
 
 def _open(assessment: Assessment, new: list[Finding]) -> None:

@@ -15,7 +15,7 @@ from collectors.hubs.inheritance import hand_down_from
 from collectors.hubs.models import Discovery
 from collectors.storage.bulk import ids_in
 
-# A change is printed under the file's key for the column. Those of None go without saying.
+# A changed column is printed under this name. One that maps to None isn't printed.
 _KEYS = {
     "access": "credentials",
     "kubeconfig_path": "kubeconfig",
@@ -114,7 +114,7 @@ def _rows_of(clusters: Iterable[Cluster]) -> ClusterQuerySet:
 
 
 def _prune(clusters: Iterable[Cluster]) -> Iterator[str]:
-    """The file lets go of the cluster, so that an admin can resume it for good."""
+    """Pause each cluster and clear its `fleet_file`, so that no later prune pauses it again."""
     for cluster in clusters:
         cluster.paused, cluster.fleet_file = True, ""
         cluster.save(update_fields=["paused", "fleet_file"])

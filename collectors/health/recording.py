@@ -38,7 +38,7 @@ def on_versions_read(
             departures.record_gone(kind, cluster, (kind.key_of(it.object)[1] for it in run), now)
         else:
             _record_polled(kind, poll, list(run), now)
-    # A watch tells of each deletion, so one that only a list shows came in versions not read.
+    # A watch reports every deletion. If only the list shows one, some versions were missed.
     if is_whole and departures.record_unlisted(kind, cluster, now) and kind.is_watched:
         gaps.record_missed(poll, now)
     gaps.record_late_start(poll)

@@ -83,7 +83,7 @@ def _kubelet_config(item: Object) -> Iterator[State]:
     if created := created_at(item):
         yield State(PRESENCE, "Created", created, message)
     if generation := number_at(item, "metadata", "generation"):
-        # The server dates each manager's last write. One of the first generation is its creation.
+        # The server dates each manager's last write. In generation 1, that is only the creation.
         writes = objects_at(item, "metadata", "managedFields")
         times = (parse_time(it.get("time")) for it in writes if dig(it, "fieldsV1", "f:spec"))
         edited = max(filter(None, times), default=None) if generation > 1 else None

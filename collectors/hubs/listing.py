@@ -24,8 +24,8 @@ from collectors.storage.database import Pause
 Item = TypeVar("Item")
 
 GROUP = "cluster.open-cluster-management.io"
-# A cluster that was registered by hand is known by its IDs only after its first poll. A double
-# that was made before that, and so is younger than this, has no history worth keeping.
+# A cluster that was registered by hand is known by its IDs only after its first poll, so discovery
+# may make a duplicate of it. One that is younger than this has no history worth keeping.
 DOUBLE_IS_DELETED_WITHIN = timedelta(minutes=10)
 
 
@@ -88,7 +88,7 @@ def _own_edits(hub: Cluster, itself: ManagedCluster | None) -> Iterator[Edit]:
 def _links(
     hub: Cluster, by_hand: Sequence[tuple[Cluster, ManagedCluster | None]]
 ) -> Iterator[Edit]:
-    """These clusters keep their own labels and settings, and are still polled if they leave."""
+    """Link the clusters registered by hand to the hub. They keep their labels and settings."""
     for cluster, managed in by_hand:
         if cluster.hub_id not in (None, hub.pk) and not _has_moved_here(cluster, managed):
             continue

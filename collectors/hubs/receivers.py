@@ -1,4 +1,4 @@
-"""These signal receivers tell a hub what happens to its clusters, and them what happens to it."""
+"""These signal receivers pass a hub's changes on to its clusters, and theirs on to the hub."""
 
 from typing import Any
 

@@ -31,7 +31,7 @@ _TITLES_BY_RULE = {
     "operator-refused": "The machine-config operator refused a KubeletConfig",
     "too-many-configs": "A pool has no room for another KubeletConfig",
 }
-# This rule needs the same evidence as another, which is the one to say that it is lacking.
+# Each key's rule needs the same evidence as its value's, and only that one reports "not checked".
 _SAME_EVIDENCE = {"over-half": "over-capacity"}
 
 

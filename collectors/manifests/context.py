@@ -34,7 +34,7 @@ class Context:
     destination: FieldPath = ()
     # Something else may add fields to it: the object that is already on the cluster, or an overlay.
     may_be_partial: bool = False
-    # It is in a ConfigMap, so what names that ConfigMap chooses the nodes that it applies to.
+    # It is in a ConfigMap, so the object that refers to that, such as a NodePool, picks its nodes.
     is_in_config_map: bool = False
     # A template fills in these fields.
     templated: tuple[FieldPath, ...] = ()

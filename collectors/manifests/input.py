@@ -1,4 +1,4 @@
-"""This reads files one document at a time, and hands each object on with those inside it."""
+"""This reads lint's input files, passes on each object in them, and gathers the outcome."""
 
 import io
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""These checks of a rule's filters serve the admin and the fleet file alike."""
+"""These functions validate a rule's filters, for both the admin and the fleet file."""
 
 import re
 

@@ -11,7 +11,7 @@ _DESTINATION = ("sealed_destination", "service")
 
 @transaction.atomic
 def save_rule(rule: Rule) -> None:
-    """Write only the settings, as a worker may be running the rule. What waits is tried at once."""
+    """Write only the settings, as a worker may be running the rule. Retry its messages at once."""
     before, now = Rule.objects.filter(pk=rule.pk).first(), timezone.now()
     if before is None:
         rule.save()

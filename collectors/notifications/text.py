@@ -1,4 +1,4 @@
-"""A draft is a message in plain text. These functions keep a cluster's words plain within it.
+"""This holds a message's draft, and makes text from clusters safe to put in it.
 
 A cluster's text never starts a line, and a link is always a line of its own.
 """

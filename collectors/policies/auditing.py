@@ -1,4 +1,7 @@
-"""This wraps each source's poll, to keep what the auditor's report needs beside the history."""
+"""This wraps each policy source's poll, to record its downtime for the auditor's report.
+
+It also has policies listed again if an earlier release stored them without controls or contents.
+"""
 
 from dataclasses import replace
 

@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 
 from collectors.clusters.models import Cluster
 from collectors.formats.decoding import Object
-from collectors.policies.changes import note_change
 from collectors.policies.managed_versions import store_versions
 from collectors.policies.models import Availability, Template
 from collectors.policies.parse import ClusterCondition, parse_managed_cluster
 from collectors.policies.records import Unusable
+from collectors.policies.recount import note_change
 from collectors.subjects.file_kinds import Tally
 
 

@@ -62,7 +62,7 @@ def sources_of(cluster: Cluster) -> list[str]:
 
 
 def note_changes(replicas: Iterable[Replica], judged: Collection[int]) -> None:
-    """Have the clusters that these replicas are about judged again, unless they are now."""
+    """Mark these replicas' clusters to be judged again, apart from those in `judged`."""
     names = defaultdict(set)
     for replica in replicas:
         names[replica.cluster_id].add(replica.managed_cluster)

@@ -9,7 +9,6 @@ from django.utils import timezone
 from collectors.clusters.models import Cluster
 from collectors.fields import to_micros
 from collectors.findings.validity import mark_changed
-from collectors.policies.changes import note_change
 from collectors.policies.models import (
     Availability,
     Checkpoint,
@@ -28,6 +27,7 @@ from collectors.policies.models import (
     Template,
 )
 from collectors.policies.records import BEGINNING
+from collectors.policies.recount import note_change
 from collectors.policies.rollups.ledger import withdraw
 from collectors.policies.rollups.measures import BUCKET_MICROS, BUCKETS_A_DAY, LONGEST_RANGE
 from collectors.storage.deleting import BATCH, delete_batch

@@ -15,12 +15,12 @@ from msgspec.structs import replace
 from collectors.api.follow import Change
 from collectors.clusters.models import Cluster
 from collectors.formats.decoding import Object
-from collectors.policies.changes import note_change
 from collectors.policies.history import History, merge
 from collectors.policies.identity import KeyedReading, identify, version_of
 from collectors.policies.models import Holder, Span, Template
 from collectors.policies.recording import record
 from collectors.policies.records import BEGINNING, Origin, Reading, Status, Unusable
+from collectors.policies.recount import note_change
 from collectors.policies.texts import Texts
 from collectors.policies.tracker import ABSENT
 from collectors.policies.versions import TRACKER_VERSION

@@ -1,4 +1,4 @@
-"""These are the things that can't be seen from here, each with a command that shows it.
+"""These are the upgrade checks that a person must make by hand, each with its command.
 
 They never change the verdict. Each is listed only for the hops that it concerns.
 """

@@ -31,7 +31,7 @@ _OF_A_WRITE = {
 
 
 class LocalDocs(Swagger):
-    """With the scripts that ninja ships, and not a CDN's."""
+    """These docs load the scripts that ninja ships, and not a CDN's."""
 
     template_cdn = str(settings.NINJA_FOLDER / "templates" / Swagger.template)
 

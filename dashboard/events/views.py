@@ -9,6 +9,7 @@ from django.shortcuts import render
 
 from collectors.events.regroup import is_regrouping
 from dashboard.events import table
+from dashboard.events.chart import timeline
 from dashboard.events.exports import export
 from dashboard.events.filters import FIELDS, RANGES, PageFilters
 from dashboard.events.links import Links
@@ -16,7 +17,6 @@ from dashboard.events.patterns import folds
 from dashboard.events.repeats import counts_in_range
 from dashboard.events.selection import Selection
 from dashboard.events.suggestions import suggest
-from dashboard.events.timeline import timeline
 from dashboard.templatetags.evidence import evidence
 from dashboard.web.pages import is_refresh, render_page
 from dashboard.web.params import BadParameters

@@ -18,7 +18,7 @@ from dashboard.fleet.facets import HEALTH, TITLES, VERDICT
 from dashboard.web.choices import one_of
 from dashboard.web.cluster_filter import ClusterParams
 
-# The column of the `sources` subject has always been sorted as `status`.
+# In `?sort=`, the column of the `sources` subject is called `status`, so that old links work.
 COLUMNS = {
     "status" if it.name == "sources" else it.name: it for it in subjects.values() if it.column
 }

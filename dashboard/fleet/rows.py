@@ -49,7 +49,7 @@ def rows_of(ids: Sequence[int]) -> list[Row]:
 
 
 def _cell(answer: Answer) -> Summary:
-    """Where only the cluster itself could tell, say so once, and not what each judge lacked."""
+    """For a cluster that isn't connected, show that in place of each judge's reason for Unknown."""
     if answer.summary.tone == Tone.UNKNOWN and NOT_CONNECTED in answer.trust.doubts:
         return Summary(Tone.UNKNOWN, NOT_CONNECTED.brief, answer.summary.url)
     return answer.summary

@@ -17,7 +17,7 @@ def setting_rows(settings: Settings) -> list[SettingRow]:
     rows = (
         SettingRow(name, settings.text(name), setting.origin, setting.config)
         for name, setting in settings.by_name.items()
-        # The cluster's FeatureGate supplies these, and it isn't read.
+        # The operator writes these from the cluster's FeatureGate, so the template's would mislead.
         if name != "featureGates"
     )
     return sorted(rows, key=lambda row: (list(Origin).index(row.origin), row.name.lower()))

@@ -45,7 +45,7 @@ class Line(NamedTuple):
 class Verdict:
     # This is None for the newest that is known.
     release: Minor | None
-    # This counts the KubeletConfigs that were held against a cluster.
+    # This counts the KubeletConfigs that were checked against a cluster.
     config_count: int
     lines: list[Line]
     is_unreadable: bool

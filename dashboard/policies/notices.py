@@ -1,4 +1,4 @@
-"""This module finds the episodes, faults and unavailable clusters that are shown by the table."""
+"""This finds the episodes, faults and unavailable clusters for the notices on the Policies page."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

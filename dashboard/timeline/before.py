@@ -32,7 +32,7 @@ class BeforeParams(ClusterParams):
     namespace: str = ""
     name: str = ""
     node: str = ""
-    # In place of an object, this takes that of the first event of the pattern's group from `at`.
+    # Given a pattern, the object is that of the first event with its reason and kind from `at` on.
     pattern: Digest | None = None
 
 

@@ -22,7 +22,7 @@ from dashboard.web.charts import bucket_seconds
 from dashboard.web.gaps import Unseen
 
 SHOWN_TRACKS, FOLDED_TRACKS = 12, 32
-# Shapes are joined at the first of these distances, in percent, that leaves no more than so many.
+# Shapes are joined at the first of these distances, in percent, that leaves at most MOST_SHAPES.
 GRAINS, MOST_SHAPES = (0.5, 1, 2, 4, 8, 16, 101), 550
 MOST_GAPS = 20
 
@@ -65,7 +65,7 @@ class Tick(NamedTuple):
 
 
 class Chart:
-    """A strip has one line for each lane, and leaves out the findings and the empty lanes."""
+    """With `is_strip`, a chart has one line for each lane, and omits findings and empty lanes."""
 
     def __init__(self, window: Window, *, is_strip: bool = False) -> None:
         self.window, self.is_strip = window, is_strip

@@ -114,5 +114,5 @@ class Evidence:
     def _kept_since(self) -> datetime | None:
         """Return the time before which retention applies to any of the clusters."""
         days = [it.retention_days for it in self.clusters if not it.is_snapshot]
-        # The range is a moment older than this, and a day's retention mustn't shade its edge.
+        # The extra minute keeps a retention of one day from shading the start of a 24-hour range.
         return timezone.now() - timedelta(days=min(days), minutes=1) if days else None

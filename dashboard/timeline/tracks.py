@@ -17,7 +17,7 @@ from dashboard.timeline.window import Window
 
 # Only this many of the newest changes are drawn, and this many of the worst earlier states.
 MOST_DRAWN = 10_000
-# While such a condition is well, a thin line says so. Other good news is only a mark.
+# While one of these conditions is healthy, it is drawn as a thin line. Other good news is a mark.
 _MAIN_CONDITIONS = ("Available", "Ready", "Updated")
 _ALWAYS_BARS = (Lane.ALERTS, Lane.FINDINGS)
 

@@ -1,4 +1,4 @@
-"""This gathers a cluster's updates for a page: the running one, and those in a range."""
+"""This gathers a cluster's OpenShift updates for a page: the running one, and those in a range."""
 
 from datetime import datetime, timedelta
 from typing import Any

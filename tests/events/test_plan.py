@@ -10,7 +10,7 @@ from django.http import QueryDict
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event
 from collectors.storage.bulk import run
-from dashboard.events import patterns, plan, table, timeline
+from dashboard.events import chart, patterns, plan, table
 from dashboard.events.counting import sorting_in_short_runs
 from dashboard.events.filters import PageFilters
 from dashboard.events.selection import Selection
@@ -74,7 +74,7 @@ def test_looking_up_and_walking_give_the_same_answers(admin_user, monkeypatch):
     def answers():
         views = [*VIEWS, "q=d+01&sort=-message", "not_source=a&range=7d&sort=count"]
         return [
-            (two_pages(it), timeline.timeline(it), patterns.folds(it))
+            (two_pages(it), chart.timeline(it), patterns.folds(it))
             for it in (selected(admin_user, view) for view in views)
         ]
 

@@ -20,7 +20,7 @@ _RELINKED = "until", "reported_at", "before", "is_transition", "is_polled"
 
 
 class Reading(NamedTuple):
-    """A state as it was read. Its `time` is when, and `reported_at` is the object's own time."""
+    """This is a state as read. Its `time` is the reading's, and `reported_at` the object's own."""
 
     state: Change
     # This is true if the object's version before this one was read too.
@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 
 class Recorded(NamedTuple):
     new: list[Change]
-    # This is true if an object that polls knew was read after versions that nobody saw.
+    # This is true if some versions were missed of an object that was polled before.
     has_break: bool
 
 

@@ -30,7 +30,7 @@ class Assessment(models.Model):
     weight = models.BigIntegerField(default=0)
     figures = models.JSONField(default=dict)
     sources = models.JSONField(default=list)
-    # These had never been read. What they show first may have been wrong for a long time.
+    # These sources have never been read, so a problem that they first show may be an old one.
     unread_sources = models.JSONField(default=list)
     # These two hold the trust at the time of the assessment, and the tone after it was applied.
     # They are only for the database to sort and count by.

@@ -1,4 +1,4 @@
-"""This sorts manifests into the clusters that they may be meant for, and lays each one out."""
+"""This groups manifests by the cluster that they may be for, and places configs on its pools."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -18,7 +18,7 @@ from collectors.objects.kinds import MACHINE_CONFIGURATION
 WRAPPED = f"{MACHINE_CONFIGURATION}/v1", "KubeletConfig"
 PLAIN = "kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"
 
-# The first lacks its k, so that it matches in either case.
+# `ubelet` matches both `kubelet` and `Kubelet`.
 _KEYWORDS = b"ubelet", b"NodeConfig"
 _KIND_LINE = re.compile(
     r"""(?m)(?:^[ -]*|[{,]\s*)"?kind"?: *["']?(?:KubeletConfig(?:uration)?|NodeConfig)\b"""

@@ -81,7 +81,7 @@ def soft_without_grace(settings: Settings) -> Faults:
 def partial_eviction(settings: Settings) -> Faults:
     defaults = default_eviction(settings.release)
     lost = [signal for signal in defaults if signal not in settings[HARD]]
-    # The node tuning operator, and every guide from before 1.30, lists all but this late one.
+    # This default came with 1.30, so the node tuning operator and older guides leave it out.
     if set(lost) - {"imagefs.inodesFree"}:
         disks = not any(signal.startswith(("nodefs", "imagefs")) for signal in settings[HARD])
         message = f"Setting {HARD} drops its other defaults: {listed(lost, 'and')}."

@@ -112,7 +112,7 @@ def overridden_reservation(config: KubeletConfig) -> Faults:
 
 
 def cgroup_mismatch(target: ConfigOnPool) -> Faults:
-    """The operator compares the two in the config itself, and again after the merge."""
+    """The operator compares the two cgroups in the config itself, and again after the merge."""
     config, fields = target.config, ("systemReservedCgroup", "systemCgroups")
     if config.openshift < Minor(4, 22):
         return

@@ -41,5 +41,5 @@ class Rule(Generic[Input]):
     name: str
     check: Callable[[Input], Iterable[Fault | Undecided]]
     effect: Effect = Effect.BREAKS_NODE
-    # It finds what a field leaves out, so it says nothing of one that is merged into another.
+    # The rule finds entries that a field lacks, so it is skipped if they may be set elsewhere.
     needs_whole_field: bool = False

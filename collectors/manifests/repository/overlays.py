@@ -1,4 +1,4 @@
-"""A fault in a base is never applied if every overlay of that base overwrites the field."""
+"""This tells whether every overlay of a Kustomize base overwrites a finding's field."""
 
 from bisect import bisect_right
 from collections import defaultdict

@@ -33,7 +33,7 @@ class Applied(Enum):
     WHOLE = auto()
     # It is merged into the object that is already there, so it may leave fields out.
     MERGED = auto()
-    # Only its apiVersion, kind and name are an object's.
+    # It only refers to an object, so just its apiVersion, kind and name are checked.
     AS_REFERENCE = auto()
     # A generator merges it into an object from another file.
     AS_PATCH = auto()

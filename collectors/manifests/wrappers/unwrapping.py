@@ -177,7 +177,7 @@ def _repeats_a_key(entry: Node | None) -> bool:
 
 
 def _with_templated_fields(manifest: Manifest) -> Manifest:
-    """Where a template leaves lines out, a key that is given twice is its choice of value."""
+    """If a template leaves lines out, it may choose among repeated keys, so they are templated."""
     fields = templated_fields(manifest.body)
     if manifest.context.has_gaps:
         fields += [path for path, _ in manifest.duplicate_keys()]

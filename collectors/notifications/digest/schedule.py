@@ -1,4 +1,4 @@
-"""This writes a digest when it is due. After a stop, one covers all the time since the last."""
+"""This writes a digest when it is due. It covers all the time since the last one."""
 
 from datetime import datetime, timedelta
 from functools import partial

@@ -1,4 +1,4 @@
-"""A rule's query is the explorer's, so the explorer's own code reads and runs it."""
+"""This finds the events that match a rule's query, through the event explorer's own code."""
 
 from collections import defaultdict
 from datetime import datetime

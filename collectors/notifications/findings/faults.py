@@ -1,6 +1,7 @@
-"""Health and the upgrade checklist both report some faults, such as a node that is down.
+"""This matches up the findings by which health and the upgrade checklist report one fault.
 
-Each makes a finding of its own. A message counts those as one fault, and shows the worse finding.
+Both report a node that is down, for example. A message counts the two findings as one fault, and
+shows the worse.
 """
 
 from collections import defaultdict

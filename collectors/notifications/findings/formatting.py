@@ -54,7 +54,7 @@ def draft_of(
 ) -> Draft:
     problems = problems_in(items)
     shown = problems[:SHOWN_IN_FULL]
-    # The present state says nothing about a message of last week.
+    # A replay shows last week's messages, so it leaves out today's doubts and counts.
     present = [] if is_replay else [it.first for it in shown]
     doubts = {it.finding.pk: it.doubt for it in check_findings(present)}
     alike = rule.chosen_findings().filter(until=None, group__in=[it.group for it in present])

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from collectors.clusters.models import Cluster
 from collectors.findings.models import Assessment, Finding
-from collectors.findings.signals import Turnover
+from collectors.findings.signals import FindingChanges
 from collectors.findings.validity import rules_of
 from collectors.notifications.findings.faults import (
     FAULT_FIELDS,
@@ -33,7 +33,7 @@ CLUSTERS_AT_ONCE = 50
 JUDGED_WITHIN = timedelta(seconds=10)
 
 
-def note_turnover(sender: Turnover, **_: Any) -> None:
+def note_finding_changes(sender: FindingChanges, **_: Any) -> None:
     """This runs in the transaction that stores the findings, so no change can be lost."""
     if sender.assessment.cluster.is_snapshot:
         return
@@ -67,16 +67,16 @@ def note_backlog(rule: Rule, now: datetime) -> None:
 
 
 def _changed_notices(
-    rule: Rule, turnover: Turnover, causes: dict[int, Cause], waived: set[int], now: datetime
+    rule: Rule, changes: FindingChanges, causes: dict[int, Cause], waived: set[int], now: datetime
 ) -> Iterator[Notice]:
     """A notice follows the worst open finding of its fault, so it closes with the last of them."""
-    opened, closed = {it.pk for it in turnover.opened}, {it.pk for it in turnover.closed}
-    cluster = turnover.assessment.cluster_id
+    opened, closed = {it.pk for it in changes.opened}, {it.pk for it in changes.closed}
+    cluster = changes.assessment.cluster_id
     of_cluster = rule.chosen_findings().filter(cluster=cluster, until=None)
     relevant = of_cluster.filter(Q(pk__in=ids_in(causes)) | MAY_SHARE_FAULT).only(*FAULT_FIELDS)
     worst, chosen = worst_by_fault(relevant), {it.pk for it in relevant}
     were_open = (chosen | closed) - opened
-    changed = [*turnover.opened, *turnover.worsened, *turnover.closed]
+    changed = [*changes.opened, *changes.worsened, *changes.closed]
     notices = _notices(rule, {fault_of(it) for it in changed})
     just_closed = _just_closed(rule, cluster, now) if closed else {}
     for finding in changed:
@@ -94,7 +94,7 @@ def _changed_notices(
 
 
 def _just_closed(rule: Rule, cluster: int, now: datetime) -> dict[int, Finding]:
-    """If both findings of a fault close together, the message shows the same one as at first."""
+    """Return each fault's worst finding that has just closed, as its first message showed that."""
     of_cluster = rule.chosen_findings().filter(MAY_SHARE_FAULT, cluster=cluster)
     closed = list(of_cluster.filter(until__gte=now - JUDGED_WITHIN))
     waived = waived_among(closed, now)
@@ -107,26 +107,24 @@ def _notices(rule: Rule, faults: set[int]) -> dict[int, Notice]:
     return {fault: stored.get(fault) or Notice(rule=rule, key=fault) for fault in faults}
 
 
-def _causes(turnover: Turnover) -> dict[int, Cause]:
-    before = turnover.assessment
-    changed = [*turnover.opened, *turnover.worsened, *turnover.closed]
+def _causes(changes: FindingChanges) -> dict[int, Cause]:
+    before = changes.assessment
+    changed = [*changes.opened, *changes.worsened, *changes.closed]
     if before.rules != rules_of(subjects[before.subject]):
         return {it.pk: Cause.BACKLOG for it in changed}
     return {
         **{it.pk: Cause.EVIDENCE for it in changed},
-        **{it.pk: Cause.WORSENED for it in turnover.worsened},
-        **{it.pk: Cause.BACKLOG for it in turnover.opened if _is_first_reading(before, it)},
-        **{it.pk: Cause.REPLACED for it in turnover.closed if _fails_otherwise(it)},
-        **{it.pk: Cause.REPLACED for it in turnover.closed if _support_ran_out(it, turnover)},
+        **{it.pk: Cause.WORSENED for it in changes.worsened},
+        **{it.pk: Cause.BACKLOG for it in changes.opened if _is_first_reading(before, it)},
+        **{it.pk: Cause.REPLACED for it in changes.closed if _fails_otherwise(it)},
+        **{it.pk: Cause.REPLACED for it in changes.closed if _support_ran_out(it, changes)},
     }
 
 
-def _support_ran_out(closed: Finding, turnover: Turnover) -> bool:
+def _support_ran_out(closed: Finding, changes: FindingChanges) -> bool:
     """Say whether "support ends soon" closed only because the support has now ended."""
     rule, _, release = closed.key.partition(" ")
-    return rule == ENDING.name and any(
-        it.key == f"{ENDED.name} {release}" for it in turnover.opened
-    )
+    return rule == ENDING.name and any(it.key == f"{ENDED.name} {release}" for it in changes.opened)
 
 
 def _is_first_reading(before: Assessment, finding: Finding) -> bool:

@@ -1,4 +1,4 @@
-"""A finding also closes when it is waived. That fixes nothing, so no message calls it resolved."""
+"""This finds the findings that a waiver covers, so that no message calls them resolved."""
 
 from collections import defaultdict
 from collections.abc import Collection

@@ -97,7 +97,7 @@ class Rule(Job):
         return chosen.filter(name__in=self.clusters) if self.clusters else chosen
 
     def chosen_findings(self) -> QuerySet[Finding]:
-        """Return the findings, open or closed. A chosen cluster brings what its hub finds on it."""
+        """Return the matching findings, open or closed, with what hubs report on the clusters."""
         wanted = {"subject__in": self.subjects, "check_name__in": self.checks}
         found = Finding.objects.filter(
             cluster__in=_real_clusters().order_by(),

@@ -17,9 +17,9 @@ from collectors.clusters.models import Cluster
 from collectors.fields import digest
 from collectors.findings.validity import mark_changed, mark_outdated
 from collectors.policies.blind_spots import trust_in_origin
-from collectors.policies.changes import note_change
 from collectors.policies.models import Membership, Template
 from collectors.policies.records import BEGINNING, Origin
+from collectors.policies.recount import note_change
 from collectors.policies.rollups.ledger import lock_clusters, withdraw
 from collectors.policies.versions import ROLLUP_VERSION
 from collectors.storage.bulk import ids_in

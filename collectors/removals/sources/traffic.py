@@ -1,4 +1,4 @@
-"""Every reading of traffic is stored, but most only show that the cluster is still watched."""
+"""This wraps the storing of API traffic, so that only a reading that matters is assessed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""These two checks find settings under which OpenShift refuses: a feature set, and OpenShiftSDN."""
+"""These two checks find settings that block an upgrade: a feature set, and OpenShiftSDN."""
 
 from collections.abc import Iterator
 

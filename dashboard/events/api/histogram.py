@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from collectors.fields import from_micros
 from dashboard.events.api.counting import CountParams
 from dashboard.events.axis import SECOND
+from dashboard.events.chart import gaps_along
 from dashboard.events.histogram import NORMAL, OTHER, WARNING, histogram
-from dashboard.events.timeline import gaps_along
 
 router = Router(tags=["events"])
 

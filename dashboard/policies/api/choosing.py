@@ -1,4 +1,4 @@
-"""The routes for history and for episodes choose templates, and name them, in the same way."""
+"""These are the parameters and the fields that the history and episodes routes share."""
 
 from typing import Annotated, Any
 

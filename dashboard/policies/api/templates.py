@@ -1,4 +1,4 @@
-"""This module serves `/api/v1/policies`."""
+"""The route /api/v1/policies lists each replica's templates, with their states and counts."""
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest

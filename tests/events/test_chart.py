@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors.clusters.models import Cluster
+from dashboard.events.chart import timeline
 from dashboard.events.filters import PageFilters
 from dashboard.events.selection import Selection
-from dashboard.events.timeline import timeline
 from tests.events.fixtures import at, event, readings, rolled_back, store
 
 
