@@ -82,15 +82,17 @@ def due_assessments(
         stale = {pk for pk, stale_at in few.items() if stale_at and stale_at <= due_by}
         found = valid_among(few.keys() - stale, due_by)
         return {it.name: {pk for pk in few if (pk, it.name) not in found} for it in chosen}
-    # Usually all are valid, and two counts show that sooner than a look at each cluster.
-    valid = Assessment.objects.filter(valid_at(due_by, chosen)).values_list("subject")
-    counts, total = dict(valid.annotate(count=Count("*")).order_by()), Cluster.objects.count()
+    # Usually all are valid, and counts show that sooner than a look at each cluster.
+    valid = {it.name: Assessment.objects.filter(valid_at(due_by, [it])) for it in chosen}
+    # One count for each subject reads a range of an index, which is quicker than grouping them.
+    first, *others = (it.values_list("subject").annotate(n=Count("*")) for it in valid.values())
+    counts, total = dict(first.union(*others, all=True)), Cluster.objects.count()
     stale = set(clusters.filter(pk__in=turned_stale_by(due_by)).values_list("pk", flat=True))
     due = {subject.name: set(stale) for subject in chosen}
-    for subject in chosen:
-        if counts.get(subject.name, 0) != total:
-            own = Assessment.objects.filter(valid_at(due_by, [subject]), cluster=OuterRef("pk"))
-            due[subject.name] |= set(clusters.filter(~Exists(own)).values_list("pk", flat=True))
+    for name, rows in valid.items():
+        if counts.get(name, 0) != total:
+            own = rows.filter(cluster=OuterRef("pk"))
+            due[name] |= set(clusters.filter(~Exists(own)).values_list("pk", flat=True))
     return due
 
 

@@ -3,7 +3,9 @@
 from datetime import datetime
 
 from django.http import HttpRequest
+from django.views.decorators.gzip import gzip_page
 from ninja import Query, Router
+from ninja.decorators import decorate_view
 from pydantic import BaseModel, Field
 
 from collectors.clusters.models import Cluster, State
@@ -41,6 +43,7 @@ class ClusterListParams(ListParams):
 
 
 @router.get("", response=Page[ClusterItem])
+@decorate_view(gzip_page)  # Each cluster lists some thirty sources, which are much alike.
 def list_clusters(request: HttpRequest, params: Query[ClusterListParams]) -> Page[ClusterItem]:
     """List the clusters by name, with the state of each of their sources."""
     visible = Cluster.objects.visible_to(request.user)

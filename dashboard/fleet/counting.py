@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import BooleanField, Count, ExpressionWrapper, Q
+from django.db.models import Count
 from django.http import QueryDict
 
 from collectors.clusters.labels import LabelValue
 from collectors.clusters.models import ClusterQuerySet
 from dashboard.fleet.facets import TITLES, TONE_FACETS, VERSION_COLUMNS, Choice, version_choice
+from dashboard.fleet.queries import show_column
 
 
 class Alike(NamedTuple):
@@ -18,7 +19,9 @@ class Alike(NamedTuple):
 
     choices: dict[str, Choice]
     label: str | None
-    needs_attention: bool
+    # This is the value of `?show=` that lists them.
+    show: str
+    is_sample: bool
     clusters: int
 
     def matches(self, chosen: Mapping[str, str], ignoring: str = "") -> bool:
@@ -47,22 +50,31 @@ class Group:
     facets: dict[str, list[Tile]]
 
 
-def count_alike(
-    clusters: ClusterQuerySet, is_up_to_date: bool, label: str, attention: Q
-) -> list[Alike]:
+def count_alike(clusters: ClusterQuerySet, is_up_to_date: bool, label: str) -> list[Alike]:
     columns: dict[str, Any] = {it.name: it.column(is_up_to_date) for it in TONE_FACETS}
+    columns["show"] = show_column(is_up_to_date)
     if label:
         columns["label"] = LabelValue.of(label)
-        columns["attention"] = ExpressionWrapper(attention, BooleanField())
-    rows = clusters.order_by().values(*VERSION_COLUMNS, **columns).annotate(count=Count("*"))
+    rows = clusters.order_by().values("is_sample", *VERSION_COLUMNS, **columns)
     return [
         Alike(
             {it.name: it.choice(row[it.name]) for it in TONE_FACETS}
             | {"version": version_choice(*(row[column] for column in VERSION_COLUMNS))},
-            *(row.get("label"), row.get("attention", False), row["count"]),
+            *(row.get("label"), row["show"], row["is_sample"], row["count"]),
         )
-        for row in rows
+        for row in rows.annotate(count=Count("*"))
     ]
+
+
+def totals(fleet: list[Alike], chosen: Mapping[str, str]) -> Counter[str]:
+    """Return the headline's numbers: `all`, `samples`, and one for each value of `?show=`."""
+    counts: Counter[str] = Counter()
+    for alike in fleet:
+        if alike.matches(chosen):
+            counts["all"] += alike.clusters
+            counts["samples"] += alike.clusters * alike.is_sample
+            counts[alike.show] += alike.clusters
+    return counts
 
 
 def facet_tiles(
@@ -119,7 +131,7 @@ def _counts(fleet: Iterable[Alike], facet: str) -> list[tuple[Choice, int]]:
 
 
 def _attention(members: list[Alike]) -> int:
-    return sum(it.clusters for it in members if it.needs_attention)
+    return sum(it.clusters for it in members if it.show == "attention")
 
 
 def _url(query: QueryDict, **changes: list[str]) -> str:

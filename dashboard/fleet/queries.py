@@ -1,11 +1,24 @@
-"""These queries filter, rank and count the fleet, from the stored assessments."""
+"""These queries filter and rank the fleet, from the stored assessments."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from django.db.models import Case, Count, F, IntegerField, Max, Q, Sum, Value, When
+from django.db.models import (
+    Case,
+    Count,
+    Exists,
+    F,
+    IntegerField,
+    Max,
+    OuterRef,
+    Q,
+    Sum,
+    Value,
+    When,
+)
 from django.db.models.functions import Coalesce, Greatest
+from django.db.models.lookups import Exact
 from pydantic import Field
 
 from collectors.clusters.models import Cluster, ClusterQuerySet
@@ -23,6 +36,7 @@ COLUMNS = {
     "status" if it.name == "sources" else it.name: it for it in subjects.values() if it.column
 }
 SHOWN = [subject.name for subject in COLUMNS.values()]
+_NOT_SHOWN = [name for name in subjects if name not in SHOWN]
 # The upgrade column was once the removals subject's, and links to that sort still work.
 _SORTED_BY = COLUMNS | {"removals": COLUMNS["upgrades"]}
 SORTS = ["worst", "cluster", "version", *_SORTED_BY]
@@ -61,6 +75,20 @@ class FleetParams(ClusterParams):
         return clusters.filter(in_doubt(*{self.doubt} - {"any"})) if self.doubt else clusters
 
 
+def show_column(is_up_to_date: bool) -> Case:
+    """Return the value of `?show=` that lists each cluster, or "" if all is well with it."""
+    own = Assessment.objects.filter(cluster=OuterRef("pk")).exclude(subject__in=_NOT_SHOWN)
+    is_unknown = Q(Exists(own.filter(trusted_tone=Tone.UNKNOWN)))
+    if not is_up_to_date:
+        valid = own.filter(current()).values("cluster").annotate(count=Count("*"))
+        is_unknown |= ~Exists(valid.filter(count=len(SHOWN)))
+    return Case(
+        When(Exists(own.filter(trusted_tone__gte=Tone.WARN)), then=Value("attention")),
+        When(is_unknown, then=Value("unknown")),
+        default=Value(""),
+    )
+
+
 @dataclass(frozen=True)
 class Ranking:
     """Some clusters, and whether all of their assessments are known to be current."""
@@ -68,26 +96,11 @@ class Ranking:
     clusters: ClusterQuerySet
     is_up_to_date: bool
 
-    @property
-    def shows(self) -> dict[str, Q]:
-        """Return the filters behind the headline's numbers. No cluster matches both."""
-        tones = Assessment.objects.filter(subject__in=SHOWN).values("cluster")
-        attention = Q(pk__in=tones.filter(trusted_tone__gte=Tone.WARN))
-        unknown = Q(pk__in=tones.filter(trusted_tone=Tone.UNKNOWN))
-        if not self.is_up_to_date:
-            valid = tones.filter(current()).annotate(count=Count("*")).filter(count=len(SHOWN))
-            unknown |= ~Q(pk__in=valid.values("cluster"))
-        return {"attention": attention, "unknown": unknown & ~attention}
-
-    def counts(self) -> dict[str, int]:
-        counts = {name: Count("pk", filter=matches) for name, matches in self.shows.items()}
-        return self.clusters.aggregate(
-            all=Count("pk"), samples=Count("pk", filter=Q(is_sample=True)), **counts
-        )
-
     def ids_in_order(self, sort: str, show: str | None) -> Any:
         """Return a query of the clusters' ids. Clusters that tie are in order of name."""
-        clusters = self.clusters.filter(self.shows[show]) if show else self.clusters
+        clusters = self.clusters
+        if show:
+            clusters = clusters.filter(Exact(show_column(self.is_up_to_date), show))
         keys = {f"key{n}": key for n, key in enumerate(self._keys(sort.removeprefix("-")))}
         order = [f"-{name}" if sort.startswith("-") else name for name in keys]
         # Naming the columns first makes the database group by them alone.

@@ -49,15 +49,16 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 def _results(request: HttpRequest, params: FleetParams, is_up_to_date: bool) -> dict[str, Any]:
     matching, chosen, label = params.matching(request.user), params.facets, params.group.strip()
-    ranking = Ranking(facets.narrow(matching, chosen, is_up_to_date), is_up_to_date)
-    counts, shows = ranking.counts(), ranking.shows
-    shown = matching.filter(shows[params.show]) if params.show else matching
-    fleet = counting.count_alike(shown, is_up_to_date, label, shows["attention"])
+    fleet = counting.count_alike(matching, is_up_to_date, label)
+    counts = counting.totals(fleet, chosen)
+    if params.show:
+        fleet = [alike for alike in fleet if alike.show == params.show]
     results = {"counts": counts, "facets": counting.facet_tiles(fleet, chosen, request.GET)}
     if label:
         page = numbered_page(counting.by_label(fleet, chosen), params.page, ROWS_ON_A_PAGE)
         groups = [counting.group_of(members, label, request.GET) for members in page]
         return {**results, "page": page, "groups": groups}
+    ranking = Ranking(facets.narrow(matching, chosen, is_up_to_date), is_up_to_date)
     ids = ranking.ids_in_order(params.sort, params.show)
     page = numbered_page(ids, params.page, ROWS_ON_A_PAGE, counts[params.show or "all"])
     return {**results, "page": page, "rows": rows_of(list(page))}

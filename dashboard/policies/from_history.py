@@ -8,11 +8,12 @@ from typing import Any
 from django.db.models import Count, Exists, FloatField, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Cast
 
+from collectors.fields import to_micros
 from collectors.policies.causes import NOISE
 from collectors.policies.models import ComplianceEvent, Episode, Span, StateInterval, Template
 from collectors.policies.states import State
 from collectors.policies.tracker import OVERFLOW
-from collectors.policies.window import MICROSECOND, Window, not_ended_before
+from collectors.policies.window import Window, micros, not_ended_before
 from dashboard.policies.churn import SPARKLINE_STEPS, Churn, Policy
 from dashboard.policies.doubts import Doubts
 
@@ -42,10 +43,10 @@ class History:
         for churn, kind, _ in self._grouped(Span.objects.filter(shown), "kind"):
             churn.lower_bound |= kind == OVERFLOW
         length = Sum(Cast(self.window.overlap(), FloatField()))
-        for churn, state, micros in self._grouped(
+        for churn, state, total in self._grouped(
             StateInterval.objects.filter(shown), "state", total=length
         ):
-            churn.add_time(state, micros)
+            churn.add_time(state, total)
 
     def add_activity(self) -> None:
         events = self._events().annotate(age=self.window.age(SPARKLINE_STEPS))
@@ -60,21 +61,24 @@ class History:
         """Count as Unknown the time since a template that can't be trusted was last read."""
         if not doubts.unread:
             return
-        bounds = {pk: self.window.bounds(cluster) for pk, cluster in doubts.clusters.items()}
+        # This is the part of the window that wasn't read, by cluster and origin, in microseconds.
+        unread = {
+            (pk, origin): (to_micros(max(first, since)), to_micros(last))
+            for (pk, origin), since in doubts.unread.items()
+            for first, last in [self.window.bounds(doubts.clusters[pk])]
+        }
         intervals = StateInterval.objects.filter(
             not_ended_before(min(doubts.unread.values())),
             template__in=doubts.untrusted(self.templates),
         )
-        columns = "cluster", "template__origin", "template__seen_at", "state", "start", "end"
-        for key, cluster, origin, seen_at, state, start, end in intervals.values_list(
-            self.by, *columns
-        ).iterator():
-            first, last = bounds[cluster]
-            start = max(start, first, seen_at, doubts.unread[cluster, origin])
-            micros = (min(end or last, last) - start) // MICROSECOND
-            if micros > 0 and key in self.churns:
-                self.churns[key].add_time(state, -micros)
-                self.churns[key].add_time(State.UNKNOWN, micros)
+        times = map(micros, ("template__seen_at", "start", "end"))
+        rows = intervals.values_list(self.by, "cluster", "template__origin", "state", *times)
+        for key, cluster, origin, state, seen_at, start, end in rows.iterator():
+            first, last = unread[cluster, origin]
+            length = min(end or last, last) - max(start, first, seen_at)
+            if length > 0 and key in self.churns:
+                self.churns[key].add_time(state, -length)
+                self.churns[key].add_time(State.UNKNOWN, length)
 
     def _events(self) -> QuerySet[ComplianceEvent]:
         events = ComplianceEvent.objects.reported()

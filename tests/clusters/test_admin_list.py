@@ -1,3 +1,6 @@
+import gzip
+import json
+
 import pytest
 from django.contrib.auth.models import Group
 
@@ -44,3 +47,11 @@ def test_the_api_reads_only_one_page_of_clusters(admin_client, django_assert_num
     assert any("LIMIT 3" in query["sql"] for query in queries)
     rest = admin_client.get("/api/v1/clusters", {"cursor": first["next"]}).json()
     assert [item["name"] for item in first["items"] + rest["items"]] == ["C", "a", "b"]
+
+
+def test_the_api_compresses_its_list_of_clusters_for_a_client_that_asks(admin_client):
+    Cluster.objects.bulk_create(Cluster(name=f"c{n}") for n in range(5))
+    plain = admin_client.get("/api/v1/clusters")
+    packed = admin_client.get("/api/v1/clusters", headers={"Accept-Encoding": "gzip"})
+    assert packed["Content-Encoding"] == "gzip"
+    assert json.loads(gzip.decompress(packed.content)) == plain.json()
