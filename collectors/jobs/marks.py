@@ -6,6 +6,7 @@ than the database takes to answer it.
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import compress
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -34,11 +35,10 @@ def is_waiting() -> Condition:
 
 
 def kinds_with_waiting_jobs(kinds: Sequence[type[Job]]) -> list[type[Job]]:
-    # For EXISTS, PostgreSQL might read a whole table. For the minimum, it uses the index.
     waiting = is_waiting()
-    oldest = (f"(SELECT min(due_at) FROM {it._meta.db_table} WHERE {waiting.sql})" for it in kinds)
-    [times] = run(f"SELECT {', '.join(oldest)}", [*waiting.params] * len(kinds))
-    return [kind for kind, time in zip(kinds, times, strict=True) if time]
+    tests = (f"EXISTS (SELECT 1 FROM {it._meta.db_table} WHERE {waiting.sql})" for it in kinds)
+    [found] = run(f"SELECT {', '.join(tests)}", [*waiting.params] * len(kinds))
+    return list(compress(kinds, found))
 
 
 def read_marks(kinds: Sequence[type[Job]], old_before: datetime) -> list[Mark]:

@@ -23,13 +23,13 @@ def micros(column: str) -> Expression:
     return ExpressionWrapper(F(column), BigIntegerField())
 
 
-def not_ended_before(time: datetime | Expression) -> Q:
+def not_ended_before(time: datetime | Expression, end: str = "end") -> Q:
     """Match the rows whose `end` is null, or is no earlier than this time.
 
     It is written so that no index on `end` can serve it, as the template's index is far better.
     """
     bound = to_micros(time) if isinstance(time, datetime) else time
-    return Q(GreaterThanOrEqual(Coalesce(micros("end"), _number(2**62)), bound))
+    return Q(GreaterThanOrEqual(Coalesce(micros(end), _number(2**62)), bound))
 
 
 @dataclass(frozen=True)

@@ -117,10 +117,14 @@ def one_of(
     return "IN (SELECT value FROM json_each(%s))", [_json(list(values))]
 
 
-def ids_in(ids: Collection[int]) -> RawSQL:
-    """Return the right side of an `__in` filter, as one parameter however many ids there are."""
+def ids_in(ids: Collection[int], *, by_index: bool = False) -> RawSQL:
+    """Return the right side of an `__in` filter, as one parameter however many ids there are.
+
+    With `by_index`, PostgreSQL can't see how many there are, and so looks each up in an index.
+    """
     if connection.vendor == "postgresql":
-        return RawSQL("SELECT unnest(%s::bigint[])", [f"{{{','.join(map(str, ids))}}}"])
+        array = "(SELECT %s::bigint[])" if by_index else "%s::bigint[]"
+        return RawSQL(f"SELECT unnest({array})", [f"{{{','.join(map(str, ids))}}}"])
     return RawSQL("SELECT value FROM json_each(%s)", [_json(list(ids))])
 
 

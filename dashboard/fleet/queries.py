@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 from django.db.models import (
     Case,
     Count,
-    Exists,
     F,
     IntegerField,
     Max,
@@ -18,7 +17,7 @@ from django.db.models import (
     When,
 )
 from django.db.models.functions import Coalesce, Greatest
-from django.db.models.lookups import Exact
+from django.db.models.lookups import Exact, GreaterThanOrEqual, LessThan
 from pydantic import Field
 
 from collectors.clusters.models import Cluster, ClusterQuerySet
@@ -75,18 +74,19 @@ class FleetParams(ClusterParams):
         return clusters.filter(in_doubt(*{self.doubt} - {"any"})) if self.doubt else clusters
 
 
-def show_column(is_up_to_date: bool) -> Case:
+def show_column(is_up_to_date: bool) -> Coalesce:
     """Return the value of `?show=` that lists each cluster, or "" if all is well with it."""
-    own = Assessment.objects.filter(cluster=OuterRef("pk")).exclude(subject__in=_NOT_SHOWN)
-    is_unknown = Q(Exists(own.filter(trusted_tone=Tone.UNKNOWN)))
+    worst = Max("trusted_tone")
+    is_unknown = Q(Exact(worst, Tone.UNKNOWN.value))
     if not is_up_to_date:
-        valid = own.filter(current()).values("cluster").annotate(count=Count("*"))
-        is_unknown |= ~Exists(valid.filter(count=len(SHOWN)))
-    return Case(
-        When(Exists(own.filter(trusted_tone__gte=Tone.WARN)), then=Value("attention")),
+        is_unknown |= Q(LessThan(Count("cluster", filter=current()), len(SHOWN)))
+    show = Case(
+        When(GreaterThanOrEqual(worst, Tone.WARN.value), then=Value("attention")),
         When(is_unknown, then=Value("unknown")),
         default=Value(""),
     )
+    own = Assessment.objects.filter(cluster=OuterRef("pk")).exclude(subject__in=_NOT_SHOWN)
+    return Coalesce(own.values("cluster").annotate(show=show).values("show"), Value("unknown"))
 
 
 @dataclass(frozen=True)

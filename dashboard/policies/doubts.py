@@ -52,7 +52,8 @@ class Doubts:
         Usually few clusters are in doubt, so the query starts from them, and not from `templates`.
         """
         is_listed = Exists(templates.filter(pk=OuterRef("pk")))
-        return Template.objects.filter(self._is_untrusted, is_listed)
+        doubted = ids_in({pk for pk, _ in self.unread}, by_index=True)
+        return Template.objects.filter(self._is_untrusted, is_listed, cluster__in=doubted)
 
     @property
     def _is_untrusted(self) -> Q:

@@ -67,12 +67,13 @@ class History:
             for (pk, origin), since in doubts.unread.items()
             for first, last in [self.window.bounds(doubts.clusters[pk])]
         }
-        intervals = StateInterval.objects.filter(
-            not_ended_before(min(doubts.unread.values())),
-            template__in=doubts.untrusted(self.templates),
+        # Few templates are in doubt, so the query starts from them.
+        templates = doubts.untrusted(self.templates).filter(
+            not_ended_before(min(doubts.unread.values()), "intervals__end"), intervals__isnull=False
         )
-        times = map(micros, ("template__seen_at", "start", "end"))
-        rows = intervals.values_list(self.by, "cluster", "template__origin", "state", *times)
+        times = map(micros, ("seen_at", "intervals__start", "intervals__end"))
+        by = "pk" if self.by == BY_TEMPLATE else "policy_key"
+        rows = templates.values_list(by, "cluster", "origin", "intervals__state", *times)
         for key, cluster, origin, state, seen_at, start, end in rows.iterator():
             first, last = unread[cluster, origin]
             length = min(end or last, last) - max(start, first, seen_at)

@@ -19,6 +19,7 @@ from collectors.policies.models import ComplianceEvent, Membership, Rollup, Span
 from collectors.policies.rollups.measures import BUCKET_MICROS, LONGEST_RANGE, Measure
 from collectors.policies.tracker import OVERFLOW
 from collectors.policies.window import MICROSECOND, Window, micros
+from collectors.storage.bulk import ids_in
 from dashboard.policies.churn import SPARKLINE_STEPS, Policy
 from dashboard.policies.from_history import BY_POLICY, MEANING
 
@@ -153,8 +154,9 @@ class Rollups:
 
     def _add_partial_buckets(self, period: _BucketRange, policies: Mapping[int, Policy]) -> None:
         head = period.start, period.first_bucket * BUCKET_MICROS - 1
-        members = Membership.objects.filter(group__in=self._live_groups).values("cluster")
-        listed = Q(cluster__in=[self._own] if self._own else members)
+        members = Membership.objects.filter(group__in=self._live_groups)
+        ids = [self._own] if self._own else list(members.values_list("cluster", flat=True))
+        listed = Q(cluster__in=ids_in(ids, by_index=True))
         events = ComplianceEvent.objects.reported().filter(listed, time__range=head)
         for key, cause, *meaning, count in self._counted(events, "cause", *MEANING):
             policies[key].events += count
@@ -162,8 +164,10 @@ class Rollups:
                 policies[key].events_by_age[SPARKLINE_STEPS - 1] += count
             policies[key].noisy_events += count * (cause in NOISE)
             policies[key].distinct_meanings.add(tuple(meaning))
-        for key, _ in self._counted(Span.objects.filter(listed, kind=OVERFLOW, end__range=head)):
-            policies[key].lower_bound = True
+        if not all(policy.lower_bound for policy in policies.values()):
+            overflows = Span.objects.filter(listed, kind=OVERFLOW, end__range=head)
+            for key, _ in self._counted(overflows):
+                policies[key].lower_bound = True
         tail = period.last_bucket * BUCKET_MICROS, period.end
         for column, sign in (("start", -1), ("end", 1)):
             in_head, in_tail = (Q(**{f"{column}__range": part}) for part in (head, tail))
