@@ -15,7 +15,6 @@ class DashboardConfig(AppConfig):
         from dashboard.access.models import sweep_sessions
 
         # Decoding a page makes objects by the hundred thousand, and none of them in a cycle. At
-        # the default threshold, looking for cycles among them takes a fifth of the time.
+        # the default threshold, looking for cycles takes a sixth of a hub's first poll.
         gc.set_threshold(50_000)
-        gc.freeze()  # nor need it look through the modules, again and again
         registry.sweepers.extend([sweep_sessions, sweep_connection_tests])
