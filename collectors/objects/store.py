@@ -90,10 +90,10 @@ def finish_list(kind: Kind, cluster: Cluster, namespace: str, began: datetime) -
 
 def _mark_polled(kind: Kind, cluster: Cluster) -> bool:
     """Return whether this is the first poll of the kind."""
-    listing = mark_read(kind, cluster)
-    if not listing.is_polled:
-        Listing.objects.filter(pk=listing.pk).update(is_polled=True)
-    return not listing.is_polled
+    polled = {**_kind_in(kind, cluster), "is_polled": True}
+    if is_first := not Listing.objects.filter(**polled).exists():
+        bulk.save(Listing, [Listing(**polled)], unique=("cluster", "group", "kind"))
+    return is_first
 
 
 def _encode(item: Object) -> str:

@@ -36,8 +36,7 @@ def micros(column: str) -> Combinable:
 def sorting_in_short_runs() -> Iterator[None]:
     """Make SQLite sort in short runs while it groups rows, and not all at once in memory.
 
-    Runs that fit the processor's cache, merged through a temporary file, take a fifth less
-    processor time for a filtered histogram.
+    Runs that fit the processor's cache, merged through a temporary file, are quicker.
     """
     # SQLite refuses the change inside a transaction.
     if connection.vendor != "sqlite" or connection.in_atomic_block:
