@@ -27,7 +27,7 @@ class ClusterAdmin(ClusterListAdmin):
     autocomplete_fields = ["hub"]
 
     class Media:
-        js = ["admin-cluster.js"]
+        js = ["admin-fields.js", "admin-cluster.js"]
 
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view

@@ -38,7 +38,7 @@ class RuleAdmin(admin.ModelAdmin[Rule]):
     ]
 
     class Media:
-        js = ["admin-rule.js"]
+        js = ["admin-fields.js", "admin-rule.js"]
         css = {"all": ["admin-rule.css"]}
 
     def get_urls(self) -> list[URLPattern]:
