@@ -3,6 +3,8 @@
 from collections import Counter
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from django.conf import settings as django_settings
@@ -12,6 +14,7 @@ from collectors.api import connection
 from collectors.api.visiting import poll_now
 from collectors.clusters import vault
 from collectors.clusters.models import Cluster
+from collectors.findings import assessing
 from tests.lab.browser import signed_in
 from tests.lab.kubernetes import OLD, Kubernetes
 from tests.lab.migrated import copy_migrated_database, load_migrated_database
@@ -93,6 +96,12 @@ def django_db_modify_db_settings():
 def no_kept_connections():
     """A kept connection remembers discovery, and tests reuse both servers and cluster ids."""
     connection._connections.clear()
+
+
+@pytest.fixture(autouse=True)
+def steady_assessing(monkeypatch):
+    """A page judges for only a second. Here each batch takes 1 ms, however slow the host is."""
+    monkeypatch.setattr(assessing, "time", SimpleNamespace(monotonic=count(step=0.001).__next__))
 
 
 @pytest.fixture(scope="session")

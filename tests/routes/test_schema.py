@@ -54,6 +54,8 @@ def test_generated_requests_get_only_the_answers_that_the_schema_describes(fleet
         checks.content_type_conformance,
         checks.response_schema_conformance,
     ]
+    # Unlike an HTTP client, schemathesis's WSGI transport doesn't undo gzip.
+    headers = {**api.headers, "Accept-Encoding": "identity"}
     statuses, policy = {}, Template.objects.earliest("pk").policy
     for operation in (result.ok() for result in schema.get_all_operations()):
         valid, invalid = (
@@ -73,7 +75,7 @@ def test_generated_requests_get_only_the_answers_that_the_schema_describes(fleet
                 case.body["cluster"] = PROD_EAST.name
             if case.path.endswith("/history"):
                 case.query = {"policy": policy, **(case.query or {})}
-            response = case.call_and_validate(headers=api.headers, checks=conformance)
+            response = case.call_and_validate(headers=headers, checks=conformance)
             statuses.setdefault(case.operation.label, set()).add(response.status_code)
 
         ask()
