@@ -17,4 +17,6 @@ class DashboardConfig(AppConfig):
         # Decoding a page makes objects by the hundred thousand, and none of them in a cycle. At
         # the default threshold, looking for cycles takes a sixth of a hub's first poll.
         gc.set_threshold(50_000)
+        # Without this, Python searches every loaded module for cycles as a command exits.
+        gc.freeze()
         registry.sweepers.extend([sweep_sessions, sweep_connection_tests])
