@@ -16,6 +16,7 @@ from benchmarks import (
     lists,
     pages,
     polling,
+    release,
     takeover,
     ticks,
     timeline,
@@ -41,12 +42,14 @@ BY_THEMSELVES = {
     "ingest": files.many_events,
     "idle": idle.idle_cluster,
     "takeover": takeover.killed_worker,
+    "release-files": release.reading_files,
+    "release-pages": release.explorer,
 }
-FILLED = ("pages", "postgresql", "lists", "lists-postgresql", "timeline")
+FILLED = ("pages", "postgresql", "lists", "lists-postgresql", "timeline", "release-pages")
 
 
 def main() -> None:
-    known = ["poll", *AGAINST_K, *BY_THEMSELVES]
+    known = ["poll", "release-poll", *AGAINST_K, *BY_THEMSELVES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(known))
     parser.add_argument("--keep", type=Path, help="keep the filled databases here, to reuse")
@@ -62,7 +65,7 @@ def main() -> None:
             _against_k(names, folder, options.keep)
         for name, benchmark in BY_THEMSELVES.items():
             if name in names:
-                benchmark(folder)
+                benchmark(options.keep if options.keep and name in FILLED else folder)
 
 
 def _against_k(names: list[str], folder: Path, keep: Path | None) -> None:
@@ -70,6 +73,8 @@ def _against_k(names: list[str], folder: Path, keep: Path | None) -> None:
         if "poll" in names:
             polling.first_poll(kube, folder)
             polling.later_poll(kube, folder)
+        if "release-poll" in names:
+            release.polls(kube, folder)
         for name, benchmark in AGAINST_K.items():
             if name in names:
                 place = keep if keep and name in FILLED else folder

@@ -21,12 +21,7 @@ STATUS_CHANGES = 150_000
 
 
 def many_events(folder: Path) -> None:
-    now = datetime.now(UTC)
-    files = [
-        _write(folder / f"{number}.jsonl", events(number, now, timedelta(hours=number / 50_000)))
-        for number in (50_000, 500_000)
-    ]
-    small, large = by_turns(*map(_ingest, files))
+    small, large = by_turns(*(ingesting(write_events(folder, it)) for it in (50_000, 500_000)))
     each = large.seconds / 500_000 * 10**6, small.seconds / 50_000 * 10**6
     report(
         "Ingest of 500,000 events, time for each",
@@ -39,6 +34,27 @@ def many_events(folder: Path) -> None:
 
 
 def audit_log(folder: Path) -> None:
+    file = write_audit_log(folder)
+    fields = "[.user.username, .verb, .requestURI] | @tsv"
+    pipeline = f"grep -F k8s.io/removed-release \"$0\" | jq -r '{fields}' | sort | uniq -c"
+    by_hand, cost = by_turns(partial(cost_of, ["sh", "-c", pipeline, file]), ingesting(file))
+    file.unlink()
+    report("A 2 GB audit log, time", cost.seconds, 3 * by_hand.seconds, "s", "3 times grep and jq")
+    report("The same, memory", cost.megabytes, 250, "MB")
+
+
+def policy_flood(yardstick: Yardstick, folder: Path) -> None:
+    file, k = write_policy_flood(folder), yardstick()
+    [cost] = by_turns(ingesting(file))
+    report("150,000 policy status changes", cost.seconds, 6 * k, "s", "6 K")
+
+
+def write_events(folder: Path, number: int) -> Path:
+    made = events(number, datetime.now(UTC), timedelta(hours=number / 50_000))
+    return _write(folder / f"{number}.jsonl", made)
+
+
+def write_audit_log(folder: Path) -> Path:
     file, rng, start = folder / "audit.log", random.Random(0), datetime.now(UTC) - timedelta(days=1)
     users = [f"system:serviceaccount:{namespace}:app" for namespace in namespaces()]
     allowed = {
@@ -57,15 +73,10 @@ def audit_log(folder: Path) -> None:
                 line |= {"auditID": str(uuid.UUID(int=rng.getrandbits(128))), "annotations": notes}
                 line |= {"sourceIPs": ["10.0.0.7"], "responseStatus": {"metadata": {}, "code": 200}}
                 print(json.dumps(line, separators=(",", ":")), file=log)
-    fields = "[.user.username, .verb, .requestURI] | @tsv"
-    pipeline = f"grep -F k8s.io/removed-release \"$0\" | jq -r '{fields}' | sort | uniq -c"
-    by_hand, cost = by_turns(partial(cost_of, ["sh", "-c", pipeline, file]), _ingest(file))
-    file.unlink()
-    report("A 2 GB audit log, time", cost.seconds, 3 * by_hand.seconds, "s", "3 times grep and jq")
-    report("The same, memory", cost.megabytes, 250, "MB")
+    return file
 
 
-def policy_flood(yardstick: Yardstick, folder: Path) -> None:
+def write_policy_flood(folder: Path) -> Path:
     """Of 500 replicas, a third reword one conflict, a third flip, and a third keep changing."""
     rounds, messages = (
         STATUS_CHANGES // 500,
@@ -83,9 +94,7 @@ def policy_flood(yardstick: Yardstick, folder: Path) -> None:
         for turn in range(rounds)
         for n in range(500)
     )
-    file, k = _write(folder / "policies.jsonl", statuses), yardstick()
-    [cost] = by_turns(_ingest(file))
-    report("150,000 policy status changes", cost.seconds, 6 * k, "s", "6 K")
+    return _write(folder / "policies.jsonl", statuses)
 
 
 def _write(file: Path, items: Iterable[Object]) -> Path:
@@ -94,9 +103,11 @@ def _write(file: Path, items: Iterable[Object]) -> Path:
     return file
 
 
-def _ingest(file: Path) -> Callable[[], Cost]:
+def ingesting(file: Path, program: Path | None = None) -> Callable[[], Cost]:
+    """Return an action that reads the file into a new database."""
+
     def run() -> Cost:
-        product = Product(file.parent / "ingest")
+        product = Product(file.parent / "ingest", program, pristine=bool(program))
         product.run("token", "admin")
         command = [product.program, "ingest", "--cluster", "c", "--cluster-version", "1.25", file]
         cost = cost_of(command, product.environment)

@@ -5,8 +5,6 @@ Each release runs `serve` twice, with and without clusters, and the difference i
 
 import os
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -14,12 +12,12 @@ from typing import Any, NamedTuple
 
 from benchmarks.measure import report
 from benchmarks.openshift import kubeconfig, openshift
+from benchmarks.release import RELEASE, install_release
 from benchmarks.usage import SqliteWrites, cpu_seconds
 from tests.lab.migrated import FILE_NAME
 from tests.lab.processes import wait_for
 from tests.lab.product import Product
 
-RELEASE, ROOT = "acb5943", Path(__file__).parents[1]
 CLUSTERS = int(os.environ.get("CLUSTERS", "24"))
 MINUTES = int(os.environ.get("MINUTES", "10"))
 SETTLING_SECONDS = 130
@@ -69,7 +67,7 @@ class Serving:
 
 
 def idle_cluster(folder: Path) -> None:
-    programs = {"old": _install_release(folder / "release"), "new": None}
+    programs = {"old": install_release(folder / "release"), "new": None}
     with openshift(folder / "idle") as kube, ExitStack() as exits:
         config = kubeconfig(folder / "idle.kubeconfig", {f"c{n}": kube for n in range(CLUSTERS)})
         servings = [
@@ -115,10 +113,3 @@ def _measure(servings: list[Serving]) -> list[Use]:
 
 def _for_each_cluster(use: Use, without_clusters: Use) -> Use:
     return Use(*((a - b) / CLUSTERS for a, b in zip(use, without_clusters, strict=True)))
-
-
-def _install_release(folder: Path) -> Path:
-    uv, package = ROOT / ".tools/bin/uv", f"watchkeeper @ git+file://{ROOT}@{RELEASE}"
-    subprocess.run([uv, "venv", "-q", "--python", sys.executable, folder], check=True)
-    subprocess.run([uv, "pip", "install", "-q", "--python", folder, package], check=True)
-    return folder / "bin" / "watchkeeper"

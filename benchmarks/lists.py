@@ -8,10 +8,10 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from statistics import median
 
-from benchmarks.measure import Yardstick, report, seconds_of
+from benchmarks.measure import Yardstick, report, seconds_by_turns, seconds_of
 from benchmarks.pages import Getter, getter
 from tests.lab.postgres import Postgres
 from tests.lab.product import Product
@@ -86,8 +86,7 @@ _VACUUM = "from django.db import connection; connection.cursor().execute('VACUUM
 
 
 def _by_turns(path: str, *getters: Getter) -> list[float]:
-    rounds = [[seconds_of(lambda g=g: g(path), runs=1) for g in getters] for _ in range(REQUESTS)]
-    return [median(times) for times in zip(*rounds, strict=True)]
+    return seconds_by_turns(*(partial(get, path) for get in getters), runs=REQUESTS)
 
 
 def _probed(get: Getter) -> float:

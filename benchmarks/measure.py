@@ -46,6 +46,11 @@ def seconds_of(action: Callable[[], object], runs: int = RUNS) -> float:
     return median(times)
 
 
+def seconds_by_turns(*actions: Callable[[], object], runs: int = RUNS) -> list[float]:
+    rounds = [[seconds_of(action, runs=1) for action in actions] for _ in range(runs)]
+    return [median(times) for times in zip(*rounds, strict=True)]
+
+
 def report(work: str, measured: float, limit: float, unit: str, target: str = "") -> None:
     """Print the result as a row of a Markdown table."""
     verdict = "met" if measured <= limit else "**missed**"

@@ -3,10 +3,10 @@
 import re
 import signal
 import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -43,6 +43,7 @@ COUNTED = [
     *("", "type=Warning", "namespace=shop-prod", "kind=Pod", "source=kubelet"),
     *("not_node=ip-10-0-1-7.ec2.internal", "q=connection+refused", "q=container"),
 ]
+COUNTING_VIEWS = {"Filtered histogram": "/events/chart/?", "Patterns": "/events/?view=patterns&"}
 TABLES = [
     *(f"sort={sign}{sort}" for sort in SORTS for sign in ("", "-")),
     *FILTERS,
@@ -51,12 +52,14 @@ TABLES = [
 ]
 
 
-def filled(folder: Path, events: int, **environment: str) -> Product:
-    product = Product(folder, **environment)
+def filled(folder: Path, events: int, program: Path | None = None, **environment: str) -> Product:
+    """`program` is that of another checkout, which then fills the database with its own code."""
+    product = Product(folder, program, pristine=bool(program), **environment)
     if not (folder / "filled").exists():
         product.run("token", "admin")
-        command = [sys.executable, "-m", "benchmarks.fill", str(events)]
-        writers = [subprocess.Popen([*command, n, "2"], env=product.environment) for n in "01"]
+        command = [product.program.with_name("python"), "-m", "benchmarks.fill", str(events)]
+        start = partial(subprocess.Popen, env=product.environment, cwd=product.program.parents[2])
+        writers = [start([*command, share, "2"]) for share in "01"]
         assert [writer.wait() for writer in writers] == [0, 0]
         (folder / "filled").touch()
     return product
@@ -92,8 +95,8 @@ def on_sqlite(yardstick: Yardstick, folder: Path) -> None:
         _tables(get, "1 million", k / 30, "K/30")
         whole = _timer(get)("/events/chart/")
         report("Unfiltered histogram", whole, k / 30, "s", "K/30")
-        for title, path in (("Filtered histogram", "chart/?"), ("Patterns", "?view=patterns&")):
-            times = {it: _timer(get)(f"/events/{path}{it}") for it in COUNTED}
+        for title, path in COUNTING_VIEWS.items():
+            times = {it: _timer(get)(path + it) for it in COUNTED}
             report(f"{title}, the slowest", max(times.values()), k / 5, "s", "K/5")
             each = ", ".join(f"`{it or 'none'}` {times[it]:.1f} s" for it in times)
             print(f"| Each filter | {each} | | |")
@@ -116,6 +119,11 @@ def on_postgresql(yardstick: Yardstick, folder: Path) -> None:
 
 def _default_and_deep(get: Getter) -> float:
     """Time the first page and one near the far end, and return the longer time."""
+    paths = "/events/", deep_page(get)
+    return max(seconds_of(lambda path=path: get(path), runs=15) for path in paths)
+
+
+def deep_page(get: Getter) -> str:
     near_end = re.search(
         r'(?s)id="event-(\d+)".*?<time datetime="([^"]+)', get("/events/?sort=last_seen")[-20_000:]
     )
@@ -124,10 +132,7 @@ def _default_and_deep(get: Getter) -> float:
         r"cursor=([\w-]+)", get(f"/events/?until={near_end[2][:10]}T23:59:59Z&ongoing=0")
     )
     assert link
-    return max(
-        seconds_of(lambda path=path: get(path), runs=15)
-        for path in ("/events/", f"/events/?cursor={link[1]}")
-    )
+    return f"/events/?cursor={link[1]}"
 
 
 def _tables(get: Getter, size: str, limit: float, target: str) -> None:

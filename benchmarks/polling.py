@@ -6,7 +6,6 @@ kubectl's time is the yardstick K, in which the targets of most benchmarks are s
 import socket
 import socketserver
 import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +27,7 @@ from tests.lab.programs import program
 EVENTS = 50_000
 
 # This script times a poll as a worker would run it, with its modules and rules loaded already.
-_POLL_EVENTS = """
+POLL_EVENTS = """
 import time, django; django.setup()
 import collectors.api.client
 from collectors.clusters.models import Source
@@ -71,13 +70,7 @@ def _report_k(k: Cost) -> None:
 
 def first_poll(kube: Kubernetes, folder: Path) -> None:
     product = Product(folder / "first")
-
-    def poll() -> Cost:
-        rmtree(product.folder / "data", ignore_errors=True)
-        product.run("connect", "--kubeconfig", kube.kubeconfig())
-        return cost_of([product.program, "poll"], product.environment)
-
-    k, cost = by_turns(partial(kubectl_sorting, kube), poll)
+    k, cost = by_turns(partial(kubectl_sorting, kube), partial(poll_afresh, kube, product))
     with product.serving("--no-worker"):
         assert product.items("events", q="low on resource")
     _report_k(k)
@@ -85,10 +78,28 @@ def first_poll(kube: Kubernetes, folder: Path) -> None:
     report("First poll, memory", cost.megabytes, 0.3 * k.megabytes, "MB", "0.3 K")
 
 
+def poll_afresh(kube: Kubernetes, product: Product) -> Cost:
+    rmtree(product.folder / "data", ignore_errors=True)
+    product.run("connect", "--kubeconfig", kube.kubeconfig())
+    return cost_of([product.program, "poll"], product.environment)
+
+
+def cpu_of_script(product: Product, script: str = POLL_EVENTS) -> float:
+    """Run a script with the product's own Python, and return the CPU time that it prints."""
+    settings = {"DJANGO_SETTINGS_MODULE": "dashboard.settings", "WATCHKEEPER_LOG_LEVEL": "ERROR"}
+    command, environment = [product.program.with_name("python"), "-c", script], product.environment
+    return float(subprocess.check_output(command, env=environment | settings, cwd=product.folder))
+
+
+def repeat_100_events(kube: Kubernetes) -> None:
+    for item in kube.call("GET", "/api/v1/events?limit=100&fieldSelector=reason=BackOff")["items"]:
+        path = "/api/v1/namespaces/{namespace}/events/{name}".format_map(item["metadata"])
+        now = f"{datetime.now(UTC):%FT%TZ}"
+        kube.call("PATCH", path, {"count": item["count"] + 1, "lastTimestamp": now})
+
+
 def later_poll(kube: Kubernetes, folder: Path) -> None:
-    product = Product(
-        folder / "later", DJANGO_SETTINGS_MODULE="dashboard.settings", WATCHKEEPER_LOG_LEVEL="ERROR"
-    )
+    product = Product(folder / "later")
     with _Relay(kube.port) as relay:
         threading.Thread(target=relay.serve_forever, daemon=True).start()
         config = folder / "relayed.kubeconfig"
@@ -98,19 +109,12 @@ def later_poll(kube: Kubernetes, folder: Path) -> None:
 
         def poll() -> tuple[float, float]:
             relay.received = 0
-            script = [sys.executable, "-c", _POLL_EVENTS]
-            cpu = float(subprocess.check_output(script, env=product.environment))
+            cpu = cpu_of_script(product)
             return relay.received, cpu
 
         first, later = poll(), []
-        changing = kube.call("GET", "/api/v1/events?limit=100&fieldSelector=reason=BackOff")[
-            "items"
-        ]
-        for run in range(RUNS):
-            for item in changing:
-                path = "/api/v1/namespaces/{namespace}/events/{name}".format_map(item["metadata"])
-                now = f"{datetime.now(UTC):%FT%TZ}"
-                kube.call("PATCH", path, {"count": item["count"] + run + 1, "lastTimestamp": now})
+        for _ in range(RUNS):
+            repeat_100_events(kube)
             later.append(poll())
         relay.shutdown()
     received, cpu = map(median, zip(*later, strict=True))
