@@ -7,8 +7,6 @@ from typing import Any
 
 from django.core.management import CommandError
 from django.db import OperationalError
-from rich.console import Console
-from rich.progress import Progress, TaskID
 
 from collectors.clusters.models import Cluster
 from collectors.clusters.names import valid_name
@@ -25,6 +23,7 @@ from collectors.subjects.summary import Tone
 from dashboard.config.terminal import printable
 from dashboard.management.arguments import explaining
 from dashboard.management.base import DataCommand
+from dashboard.management.progress import progress_bars
 
 
 class Command(DataCommand):
@@ -65,8 +64,8 @@ class Command(DataCommand):
         target = Target(options["cluster"], options["cluster_version"])
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            with _Bars() as bars:
-                summary = ingest(target, list(map(Input.at, paths)), options["at"], bars.show)
+            with progress_bars() as show:
+                summary = ingest(target, list(map(Input.at, paths)), options["at"], show)
         except Refused as refused:
             raise CommandError("\n  ".join(map(printable, refused.lines))) from None
         except OperationalError as error:
@@ -77,20 +76,6 @@ class Command(DataCommand):
             ) from None
         for line in _describe(target, summary, in_full=options["verbosity"] > 1):
             self.stdout.write(printable(line))
-
-
-class _Bars(Progress):
-    """The progress bars are drawn on standard error, and only in a terminal."""
-
-    def __init__(self) -> None:
-        console = Console(stderr=True)
-        super().__init__(console=console, transient=True, disable=not console.is_terminal)
-        self.stages: dict[str, TaskID] = {}
-
-    def show(self, stage: str, done: int, total: int) -> None:
-        if stage not in self.stages:
-            self.stages[stage] = self.add_task(stage, total=total or None)
-        self.update(self.stages[stage], completed=done)
 
 
 def _describe(target: Target, summary: Summary, *, in_full: bool) -> list[str]:
