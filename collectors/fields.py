@@ -33,6 +33,11 @@ def from_micros(micros: int) -> datetime:
     return _EPOCH + timedelta(microseconds=micros)
 
 
+def micros(column: str) -> models.Expression:
+    """Read a time column as a number, which is quicker, and which the database can do sums with."""
+    return models.ExpressionWrapper(models.F(column), models.BigIntegerField())
+
+
 def digest(*parts: object) -> int:
     """Return a 64-bit stand-in for values that are too long to index."""
     joined = "\0".join(map(str, parts)).encode()

@@ -95,5 +95,5 @@ def widen_sightings(cluster: int, times: Mapping[int, tuple[int, int]]) -> None:
 
 def _delete(table: str, ids: Collection[int]) -> None:
     if ids:
-        test, parameters = one_of(ids)
+        test, parameters = one_of(ids, by_index=True)
         run(f"DELETE FROM {table} WHERE id {test}", parameters)

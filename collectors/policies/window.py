@@ -4,23 +4,18 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import BigIntegerField, Expression, ExpressionWrapper, F, Q, Value
+from django.db.models import BigIntegerField, Expression, ExpressionWrapper, Q, Value
 from django.db.models.functions import Coalesce, Greatest, Least
 from django.db.models.lookups import GreaterThanOrEqual
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.fields import to_micros
+from collectors.fields import micros, to_micros
 from collectors.policies.models import Membership
 from collectors.policies.records import BEGINNING
 
 MICROSECOND = timedelta(microseconds=1)
 _MONTH = timedelta(days=30) // MICROSECOND
-
-
-def micros(column: str) -> Expression:
-    """Read a time as a number, which is quicker, and which the database can do sums with."""
-    return ExpressionWrapper(F(column), BigIntegerField())
 
 
 def not_ended_before(time: datetime | Expression, end: str = "end") -> Q:

@@ -100,13 +100,11 @@ def overwriting(columns: Sequence[str], key: Sequence[str]) -> str:
     return f"ON CONFLICT ({_quoted(key)}) DO UPDATE SET {', '.join(changes)}"
 
 
-def one_of(
-    values: Collection[int] | Collection[str], *, by_index: bool = True
-) -> tuple[str, list[Any]]:
+def one_of(values: Collection[int] | Collection[str], *, by_index: bool) -> tuple[str, list[Any]]:
     """Return the SQL that tests a column for any number of values, and its one parameter.
 
-    PostgreSQL takes an array that it can't see to be short, and uses the column's index. Without
-    `by_index`, it tests many rows against a hash of the values. psycopg is slow to pass a list.
+    `by_index` means the same as for `ids_in`. The values go as JSON, as psycopg is slow to pass a
+    list.
     """
     if not values:
         return "IN (NULL)", []
@@ -121,6 +119,7 @@ def ids_in(ids: Collection[int], *, by_index: bool = False) -> RawSQL:
     """Return the right side of an `__in` filter, as one parameter however many ids there are.
 
     With `by_index`, PostgreSQL can't see how many there are, and so looks each up in an index.
+    Without it, PostgreSQL may test many rows against a hash of the ids.
     """
     if connection.vendor == "postgresql":
         array = "(SELECT %s::bigint[])" if by_index else "%s::bigint[]"
@@ -135,7 +134,7 @@ def select(columns: str, source: str, values: Collection[int] | Collection[str])
     """
     if not values:
         return []
-    is_sqlite, (test, parameters) = connection.vendor == "sqlite", one_of(values)
+    is_sqlite, (test, parameters) = connection.vendor == "sqlite", one_of(values, by_index=True)
     rows = (
         "json_group_array(json_array({}))" if is_sqlite else "json_agg(json_build_array({}))::text"
     )

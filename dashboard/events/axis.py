@@ -3,13 +3,13 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from django.db.models import Case, Max, Min, QuerySet, When
+from django.db.models import Case, Max, Min, Q, QuerySet, When
 from django.db.models.expressions import Combinable
 
 from collectors.events.models import Event, HourTotal
 from collectors.events.occurrences import HOUR
-from collectors.fields import from_micros, to_micros
-from dashboard.events.counting import micros
+from collectors.fields import from_micros, micros, to_micros
+from dashboard.events.plan import WithoutIndex
 from dashboard.events.selection import Selection, present_of
 from dashboard.web.charts import bucket_seconds
 
@@ -68,5 +68,11 @@ def axis_of(selection: Selection, most_buckets: int) -> Axis:
 
 def stored_hours(selection: Selection) -> QuerySet[HourTotal, int]:
     """Return the start of each hour in which the clusters had any occurrence, oldest first."""
-    totals = HourTotal.objects.filter(cluster__in=selection.cluster_ids)
-    return totals.order_by("hour").values_list("hour", flat=True)
+    return hour_totals(selection).order_by("hour").values_list("hour", flat=True)
+
+
+def hour_totals(selection: Selection) -> QuerySet[HourTotal]:
+    """A few clusters' rows are looked up. The fleet's are read by hour, which needs no sorting."""
+    chosen, filters = Q(cluster__in=selection.cluster_ids), selection.filters
+    is_part_of_fleet = filters.cluster or filters.label
+    return HourTotal.objects.filter(chosen if is_part_of_fleet else WithoutIndex(chosen))

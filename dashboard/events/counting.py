@@ -6,8 +6,7 @@ from typing import Any
 
 import msgspec
 from django.db import connection
-from django.db.models import Aggregate, BigIntegerField, ExpressionWrapper, F, TextField
-from django.db.models.expressions import Combinable
+from django.db.models import Aggregate, TextField
 
 _SHORT_RUNS = {"temp_store": "FILE", "cache_size": -2000, "threads": 2}
 
@@ -25,11 +24,6 @@ class Listed(Aggregate):
 
     def convert_value(self, value: str | None, *_: Any) -> Any:
         return msgspec.json.decode(value or "[]")
-
-
-def micros(column: str) -> Combinable:
-    """Return a time column as the microseconds that are stored, and not as a datetime."""
-    return ExpressionWrapper(F(column), BigIntegerField())
 
 
 @contextmanager

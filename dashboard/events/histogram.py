@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from django.db.models import Case, Count, Q, Sum, When
 
-from collectors.events.models import Event, HourTotal
+from collectors.events.models import Event
 from collectors.events.occurrences import HOUR
-from dashboard.events.axis import Axis, axis_of
+from dashboard.events.axis import Axis, axis_of, hour_totals
 from dashboard.events.counting import sorting_in_short_runs
-from dashboard.events.plan import WithoutIndex
 from dashboard.events.repeats import count_repeats
 from dashboard.events.selection import Selection
 
@@ -52,11 +51,9 @@ def _rollup_can_answer(selection: Selection, axis: Axis) -> bool:
 
 def _from_rollup(selection: Selection, axis: Axis) -> Histogram:
     types = [condition.test for condition in selection.column_filters.values()]
-    totals = HourTotal.objects.filter(*types, hour__gte=axis.low, hour__lt=axis.high)
-    # Grouped by the hour alone, the rows come in the order of an index and need no sorting.
-    hours = totals.filter(WithoutIndex(Q(cluster__in=selection.cluster_ids))).values_list("hour")
+    totals = hour_totals(selection).filter(*types, hour__gte=axis.low, hour__lt=axis.high)
     counts: dict[int, list[int]] = defaultdict(axis.zeros)
-    for hour, warnings, normal, total in hours.annotate(
+    for hour, warnings, normal, total in totals.values_list("hour").annotate(
         warnings=Sum("occurrences", filter=Q(type="Warning"), default=0),
         normal=Sum("occurrences", filter=Q(type="Normal"), default=0),
         total=Sum("occurrences"),

@@ -10,8 +10,7 @@ from collectors.clusters.models import Cluster, Gap
 from collectors.clusters.trust import trust_in
 from collectors.events.models import Pattern, Sighting
 from collectors.events.present import presents_of
-from collectors.fields import from_micros, to_micros
-from dashboard.events.counting import micros
+from collectors.fields import from_micros, micros, to_micros
 from dashboard.events.selection import Selection
 
 NEW_FOR = timedelta(hours=24)

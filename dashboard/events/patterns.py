@@ -9,9 +9,9 @@ from django.db.models import F, Max, Min
 
 from collectors.clusters.models import Cluster
 from collectors.events.models import FOLDED_BY, Pattern
-from collectors.fields import digest, from_micros
+from collectors.fields import digest, from_micros, micros
 from dashboard.events.axis import Axis, axis_of
-from dashboard.events.counting import Listed, micros, sorting_in_short_runs
+from dashboard.events.counting import Listed, sorting_in_short_runs
 from dashboard.events.history import History
 from dashboard.events.repeats import count_repeats
 from dashboard.events.selection import Selection

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import F, Q, QuerySet
 
 from collectors.events.models import Event, Opening, Text
-from dashboard.events.counting import micros
+from collectors.fields import micros
 from dashboard.events.plan import Few, WithoutIndex
 
 SORTS = {

@@ -8,8 +8,8 @@ from django.db.models import Q, QuerySet
 from collectors.clusters.models import Cluster
 from collectors.events.cluster_scoped import CLUSTER_SCOPED
 from collectors.events.models import Event
+from collectors.fields import micros
 from dashboard.events.axis import SECOND
-from dashboard.events.counting import micros
 from dashboard.events.owners import OWNER_KINDS, Ownership, Ref, Relative, stems
 from dashboard.events.plan import Among, Condition, LookUp, WithoutIndex, among, events_where
 

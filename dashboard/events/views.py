@@ -9,6 +9,7 @@ from django.shortcuts import render
 
 from collectors.events.regroup import is_regrouping
 from dashboard.events import table
+from dashboard.events.cells import linked_cells
 from dashboard.events.chart import timeline
 from dashboard.events.exports import export
 from dashboard.events.filters import FIELDS, RANGES, PageFilters
@@ -39,7 +40,7 @@ def explorer(request: HttpRequest) -> HttpResponseBase:
         selection = Selection.of(request.user, filters)
         if filters.format:
             return export(selection)
-        context |= _folds(selection, links) if filters.view == "patterns" else _rows(selection)
+        context |= (_folds if filters.view == "patterns" else _rows)(selection, links)
     except BadParameters as error:
         return render_page(request, "events/explorer.html", {**context, "errors": error.messages})
     context |= {"selection": selection, "filters": filters, "sort": filters.sort}
@@ -51,7 +52,7 @@ def explorer(request: HttpRequest) -> HttpResponseBase:
     return render_page(request, "events/explorer.html", context)
 
 
-def _rows(selection: Selection) -> dict[str, Any]:
+def _rows(selection: Selection, links: Links) -> dict[str, Any]:
     rows = table.page(selection.events(), selection.filters.sort, selection.filters.cursor, ROWS)
     counts = counts_in_range(selection, rows.events)
     labels = [
@@ -60,7 +61,7 @@ def _rows(selection: Selection) -> dict[str, Any]:
     ]
     return {
         "rows": rows,
-        "counted_events": list(zip(rows.events, labels, strict=True)),
+        "table_rows": list(zip(rows.events, labels, linked_cells(rows.events, links), strict=True)),
         "longest_count": max(map(len, labels), default=0),
         "crosses_range": any(counts[it.pk] != it.count for it in rows.events),
     }

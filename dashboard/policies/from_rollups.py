@@ -13,12 +13,12 @@ from typing import Any, Self
 from django.db.models import Count, F, Max, Min, Q, QuerySet, Sum, Value
 
 from collectors.clusters.models import Cluster
-from collectors.fields import to_micros
+from collectors.fields import micros, to_micros
 from collectors.policies.causes import NOISE
 from collectors.policies.models import ComplianceEvent, Membership, Rollup, Span, StateInterval
 from collectors.policies.rollups.measures import BUCKET_MICROS, LONGEST_RANGE, Measure
 from collectors.policies.tracker import OVERFLOW
-from collectors.policies.window import MICROSECOND, Window, micros
+from collectors.policies.window import MICROSECOND, Window
 from collectors.storage.bulk import ids_in
 from dashboard.policies.churn import SPARKLINE_STEPS, Policy
 from dashboard.policies.from_history import BY_POLICY, MEANING

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from django.db.models import Count, F, Max, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
+from collectors.fields import micros
 from collectors.policies.diagnoses import Diagnosis
 from collectors.policies.evidence import diagnose_episodes
 from collectors.policies.models import Episode, Template
-from collectors.policies.window import MICROSECOND, Window, micros
+from collectors.policies.window import MICROSECOND, Window
 
 FAULTS_SHOWN = 20
 UNAVAILABLE_SHOWN = 8

@@ -1,33 +1,8 @@
-"""These tags and filters serve the event templates, after `{% load events %}`."""
-
-from datetime import datetime, timedelta
-from functools import lru_cache
-from urllib.parse import quote
+"""These filters serve the event templates, after `{% load events %}`."""
 
 from django import template
-from django.utils.html import format_html
 
 register = template.Library()
-
-_NEAR = timedelta(minutes=5)
-
-
-@register.simple_tag
-def filter_link(prefix: str, value: str) -> str:
-    """Return a link that filters by a cell's value. Its title shows what the column cuts off."""
-    return _link(prefix, value) if value else ""
-
-
-@lru_cache(maxsize=1024)  # A page's 700 cells have few distinct values.
-def _link(prefix: str, value: str) -> str:
-    return format_html('<a href="{0}{1}" title="{2}">{2}</a>', prefix, quote(value), value)
-
-
-@register.simple_tag
-def around(prefix: str, time: datetime) -> str:
-    """Return the link to what else happened within five minutes of a time."""
-    since, until = (time - _NEAR).isoformat()[:19], (time + _NEAR).isoformat()[:19]
-    return f"{prefix}since={since}Z&until={until}Z"
 
 
 @register.filter

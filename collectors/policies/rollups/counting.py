@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from collectors.fields import to_micros
+from collectors.fields import micros, to_micros
 from collectors.policies.blind_spots import Outages
 from collectors.policies.causes import NOISE
 from collectors.policies.copies import Replica
@@ -16,7 +16,7 @@ from collectors.policies.rollups.ledger import Count
 from collectors.policies.rollups.measures import BUCKET_MICROS, LONGEST_RANGE, PRESENT, Measure
 from collectors.policies.states import State, worst
 from collectors.policies.tracker import OVERFLOW
-from collectors.policies.window import micros, not_ended_before
+from collectors.policies.window import not_ended_before
 from collectors.storage.bulk import ids_in
 
 LONGEST_STANDARD = 200

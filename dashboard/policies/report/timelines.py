@@ -7,12 +7,11 @@ from typing import NamedTuple
 from django.db.models import Max, QuerySet
 
 from collectors.clusters.models import Cluster
-from collectors.fields import to_micros
+from collectors.fields import micros, to_micros
 from collectors.policies.models import ComplianceEvent, Span, Template
 from collectors.policies.records import Origin
 from collectors.policies.states import State
 from collectors.policies.tracker import ABSENT, OVERFLOW
-from collectors.policies.window import micros
 from collectors.storage.bulk import ids_in
 from dashboard.policies.report.scope import Scope
 from dashboard.policies.report.stretches import FOREVER, Standing, Stretch, flatten
