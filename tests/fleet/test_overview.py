@@ -6,6 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, Heartbeat
+from collectors.findings.assessing import assess_cluster
+from collectors.findings.models import Assessment
 from dashboard.fleet import views
 from tests.events.fixtures import event, store
 
@@ -125,9 +127,17 @@ def test_a_page_leaves_a_backlog_to_the_workers_or_starts_on_it_and_says_so(
 @pytest.mark.slow
 def test_1001_snapshots_open_on_every_list(admin_client):
     now = timezone.now()
-    Cluster.objects.bulk_create(
+    first, *others = Cluster.objects.bulk_create(
         Cluster(name=f"s{n}", access="snapshot", captured_at=now - timedelta(hours=n))
         for n in range(1001)
+    )
+    # They are all empty, so one is judged, and the others get copies of its answers.
+    assess_cluster(first)
+    answers = list(Assessment.objects.values())
+    Assessment.objects.bulk_create(
+        Assessment(**answer | {"id": None, "cluster_id": it.pk})
+        for it in others
+        for answer in answers
     )
     for url in (
         "/upgrades/",

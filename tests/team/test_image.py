@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.lab import http
+from tests.lab.migrated import FILE_NAME, copy_migrated_database
 from tests.lab.processes import free_port
 from tests.lab.product import PASSWORD, Product
 
@@ -56,6 +57,8 @@ def product(tmp_path_factory):
         "WATCHKEEPER_OIDC_CLIENT_ID": "unused",
     }
     product = Product(root, program, WATCHKEEPER_URL=f"https://{HOST}/", **sso, **environment)
+    # tests/test_packaging.py has an installed copy run its own migrations.
+    copy_migrated_database(root / "data" / FILE_NAME)
     with product.serving():
         yield product
 
