@@ -52,9 +52,12 @@ def _has_its_own_time(change: RealChange) -> bool:
 def _rows(changes: Sequence[RealChange], texts: Texts) -> Iterator[Change]:
     keys = {texts.key_of(change.text) for change in changes}
     messages = dict(Message.objects.filter(pk__in=ids_in(keys)).values_list("digest", "text"))
+    templates = {change.template.pk: change.template for change in changes}
+    series = {pk: _series(it) for pk, it in templates.items()}
+    urls = {pk: policy_url(it.policy, it.origin, pk) for pk, it in templates.items()}
     for template, time, text, before, after in changes:
         yield Change(
-            series=_series(template),
+            series=series[template.pk],
             time=time,
             until=time,
             lane=Lane.POLICIES,
@@ -67,7 +70,7 @@ def _rows(changes: Sequence[RealChange], texts: Texts) -> Iterator[Change]:
             message=messages[text],
             tone=_TONES.get(after, ChangeTone.WARN),
             managed_cluster=template.managed_cluster,
-            url=policy_url(template.policy, template.origin, template.pk),
+            url=urls[template.pk],
         )
 
 
