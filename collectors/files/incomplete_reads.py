@@ -3,14 +3,21 @@
 The marks are `IncompleteRead` rows, which make the answers that rest on those files partial.
 """
 
+from collections.abc import Iterable
 from datetime import datetime
 
 import msgspec
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, IncompleteRead
-from collectors.files.losses import Loss, losses_from_damage, losses_if_interrupted
+from collectors.files.losses import (
+    Loss,
+    loss_before_scan,
+    losses_from_damage,
+    losses_if_interrupted,
+)
 from collectors.files.remedies import Remedy
 from collectors.files.scan import Scan
 from collectors.findings.validity import mark_outdated
@@ -18,15 +25,34 @@ from collectors.storage.deleting import delete_batch
 from collectors.subjects.file_kinds import UNDATED
 
 
+@transaction.atomic
+def begin_scan(cluster: Cluster, input_names: Iterable[str]) -> None:
+    """Put the cluster in doubt until `end_scan`, in case the process is stopped as it scans."""
+    end_scan(cluster, names := set(input_names))
+    for loss in map(loss_before_scan, sorted(names)):
+        remedy = msgspec.to_builtins(loss.remedy)
+        cluster.incomplete_reads.create(reason=loss.reason, remedy=remedy, until=_lapse_time(loss))
+
+
+@transaction.atomic
+def end_scan(cluster: Cluster, input_names: Iterable[str]) -> None:
+    """End the doubt of this scan, and of any earlier one of the same inputs that was stopped."""
+    mark_outdated([cluster])
+    losses = map(loss_before_scan, input_names)
+    marks = [(loss.reason, msgspec.to_builtins(loss.remedy)) for loss in losses]
+    rows = cluster.incomplete_reads.all()
+    rows.filter(pk__in=[row.pk for row in rows if (row.reason, row.remedy) in marks]).delete()
+
+
 class ReadInProgress:
     """Create this in the transaction of the first write, and call `finish` in that of the last."""
 
     def __init__(self, cluster: Cluster, scan: Scan) -> None:
         self.cluster, self.scan = cluster, scan
+        end_scan(cluster, scan.input_names)
         self._earlier = list(cluster.incomplete_reads.order_by("pk"))
         self.damage_ids = list(map(self._record, losses_from_damage(scan)))
         self.unfinished_ids = list(map(self._record, losses_if_interrupted(scan)))
-        mark_outdated([cluster])
 
     def finish(self) -> None:
         """End this read's own doubt, and each earlier one that the read has made up for."""

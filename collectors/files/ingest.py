@@ -10,6 +10,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
+from collectors.files.incomplete_reads import begin_scan, end_scan
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.scan import Scan
@@ -33,30 +34,37 @@ def ingest(
     progress: Progress = lambda *_: None,
 ) -> Summary:
     """Raise `Refused` if the input can't be used. A failure leaves no new cluster behind."""
-    existing = target.check()
-    total = sum(file.size for each in inputs for file in each.files)
+    existing, names = target.check(), [each.name for each in inputs]
     cutoff = _retention_cutoff(existing)
+    scan = Scan(at, settings.DATA_DIR, cutoff)
+    if existing:
+        begin_scan(existing, names)
     try:
-        with closing(Scan(at, settings.DATA_DIR, cutoff)) as scan:
-            scan.read(inputs, lambda done: progress("Reading", done, total))
-            _store_and_assess(scan, target, progress)
-    except OSError as error:  # Errors in reading the input are in the summary.
-        raise Refused(f"{settings.DATA_DIR} can't be written: {error.strerror}.") from None
+        _scan_and_store(scan, inputs, target, progress)
+    except (LeaseLost, OperationalError):
+        raise  # The read stays marked as unfinished, for another worker or run to finish.
+    except BaseException as error:
+        target.remove_if_new()
+        if cluster := target.find():
+            if isinstance(error, Refused):
+                end_scan(cluster, names)
+            assess_cluster(cluster)
+        raise
+    assess_cluster(target.cluster)
     _warn_of_retention(scan, target.cluster, cutoff)
     return scan.summary
 
 
-def _store_and_assess(scan: Scan, target: Target, progress: Progress) -> None:
+def _scan_and_store(
+    scan: Scan, inputs: Sequence[Input], target: Target, progress: Progress
+) -> None:
     try:
-        Storer(scan, target, partial(progress, "Storing")).store()
-    except (LeaseLost, OperationalError):
-        raise  # The read stays marked as unfinished, for another worker or run to finish.
-    except BaseException:
-        target.remove_if_new()
-        if cluster := target.find():
-            assess_cluster(cluster)
-        raise
-    assess_cluster(target.cluster)
+        with closing(scan):
+            total = sum(file.size for each in inputs for file in each.files)
+            scan.read(inputs, lambda done: progress("Reading", done, total))
+            Storer(scan, target, partial(progress, "Storing")).store()
+    except OSError as error:  # Errors in reading the input are in the summary.
+        raise Refused(f"{settings.DATA_DIR} can't be written: {error.strerror}.") from None
 
 
 def _retention_cutoff(cluster: Cluster | None) -> datetime:

@@ -5,6 +5,7 @@ Each loss names the sources whose data may be missing, and the later read that w
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from collectors.clusters.trust import FILES
 from collectors.files import layout
@@ -54,8 +55,17 @@ def losses_if_interrupted(scan: Scan) -> Iterator[Loss]:
         if files:
             kinds = (kind for file in files for route in file.routes for kind in route)
             sources = _sources_of(kinds) + [FILES] * any(file.is_log for file in files)
-            reason = f"Reading {storable(name)} hasn't finished. If it was stopped, read it again."
-            yield Loss(reason, sources, _remedy_for_input(scan, number, files))
+            yield Loss(_unfinished(name), sources, _remedy_for_input(scan, number, files))
+
+
+def loss_before_scan(input_name: str) -> Loss:
+    """Until an input has been scanned, it may hold anything, and only its name is known."""
+    name = storable(PurePath(input_name).name or input_name)
+    return Loss(_unfinished(name), [], Remedy(file=name, or_must_gather=True))
+
+
+def _unfinished(name: str) -> str:
+    return f"Reading {storable(name)} hasn't finished. If it was stopped, read it again."
 
 
 def _loss_from(scan: Scan, file: Contents, neighbours: Sequence[Contents]) -> Loss:

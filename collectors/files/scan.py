@@ -1,6 +1,6 @@
 """The first half of an ingest reads every input once, and sets aside what the subjects want.
 
-It writes nothing to the database, so the input can still be refused as a whole.
+It stores nothing in the database, so the input can still be refused as a whole.
 """
 
 from collections import Counter

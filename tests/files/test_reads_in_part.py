@@ -15,11 +15,14 @@ from django.core.management import CommandError, call_command
 from django.db import connections
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster
+from collectors.clusters.models import Cluster, IncompleteRead
 from collectors.clusters.trust import FILES, trust_in
 from collectors.files import spool
+from collectors.files.ingest import ingest
+from collectors.files.inputs import Input
 from collectors.files.models import Upload
 from collectors.files.storing import Storer
+from collectors.files.target import Target
 from collectors.findings.models import Assessment
 from collectors.findings.validity import current
 from collectors.subjects.upkeep import prune
@@ -241,6 +244,31 @@ def test_a_killed_ingest_is_never_ready_until_it_is_finished(transactional_db, r
     assert readiness_exit() == 4
     read(blocker_last)
     assert (doubted(), readiness_exit()) == (set(), 3)
+
+
+def test_an_ingest_that_is_stopped_as_it_scans_is_never_ready(read, tmp_path):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    read(as_json(listed(cluster_version("4.12.7"), *counts()[:8])))
+    before = readiness_exit()
+    (file := tmp_path / "counts.json").write_bytes(as_json(listed(*counts())))
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            ingest(Target("case"), [Input.at(file)], progress=stop)
+    assert (before, readiness_exit(), IncompleteRead.objects.count()) == (0, 4, 1)
+    read(DUMP)
+    assert doubted() == EVERY_SOURCE
+    read(file)
+    assert (doubted(), readiness_exit()) == (set(), 3)
+
+
+@pytest.mark.parametrize("content", [b"not a dump", None])
+def test_a_refused_input_leaves_no_doubt(read, tmp_path, content):
+    read(DUMP)
+    with pytest.raises(CommandError):
+        read(content or tmp_path / "absent.json")
+    assert doubted() == set()
 
 
 def test_a_new_snapshot_goes_if_ingest_is_asked_to_stop(transactional_db, read):

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from collectors.clusters.models import Cluster
 from collectors.files import limits
+from collectors.findings.models import Assessment
 from dashboard.management.base import prepare
 from tests.files.builders import as_json, as_lines, as_tar, cluster_version, event, listed
 from tests.lab.programs import sample
@@ -27,7 +28,10 @@ def node(name):
 
 
 def every_row():
-    return {model: list(model._base_manager.order_by("pk").values()) for model in apps.get_models()}
+    """The cluster is in doubt while files are scanned, and is then judged again."""
+    rows = {model: list(model._base_manager.order_by("pk").values()) for model in apps.get_models()}
+    rows[Assessment] = [row | {"revision": None, "assessed_at": None} for row in rows[Assessment]]
+    return rows
 
 
 REFUSED = {
