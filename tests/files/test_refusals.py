@@ -30,8 +30,8 @@ def node(name):
 def every_row():
     """The cluster is in doubt while files are scanned, and is then judged again."""
     rows = {model: list(model._base_manager.order_by("pk").values()) for model in apps.get_models()}
-    rows[Assessment] = [row | {"revision": None, "assessed_at": None} for row in rows[Assessment]]
-    return rows
+    answers = Assessment.objects.all()
+    return rows | {Assessment: {it.pk: (it.stored_summary, it.trust_level) for it in answers}}
 
 
 REFUSED = {
