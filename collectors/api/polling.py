@@ -101,6 +101,12 @@ class Poll:
             if store():
                 self.note_change()
 
+    def list_again(self) -> None:
+        """Have every resource that the source has followed listed again, when it is next read."""
+        cursors = {key: it for key, it in self.source.cursor.items() if key != DIGESTS}
+        marked = {key: it | {"relist": True} for key, it in cursors.items() if isinstance(it, dict)}
+        self.source.cursor = self.source.cursor | marked
+
     def read_up_to(self, head: str) -> dict[str, Any]:
         """Return the fields of a cursor that say that all up to this revision has been read.
 

@@ -85,6 +85,8 @@ def _update(edits: Sequence[_Edit]) -> Iterator[str]:
     mark_changed_on_hub(Cluster.objects.filter(hub__in=edited))
     _set_groups((it.cluster, it.entry) for it in edits if "groups" in it.changes)
     for cluster, entry, changes in edits:
+        if "namespaces" in changes:
+            cluster.expect_namespaces(entry.columns["namespaces"])
         if columns := {name: entry.columns[name] for name in changes.keys() & entry.columns}:
             Cluster.objects.filter(pk=cluster.pk).update(**columns)
         if "discover" in changes:

@@ -32,9 +32,7 @@ def _list_again_if_unclassified(poll: Poll) -> None:
     cursor = poll.source.cursor
     if poll.is_routine and DIGESTS in cursor:
         return  # The last poll went well, and was not made by a release that didn't classify.
-    cursors = {key: it for key, it in cursor.items() if isinstance(it, dict) and key != DIGESTS}
-    if cursors and (origin := _ORIGIN_OF.get(poll.source.name)):
+    if cursor and (origin := _ORIGIN_OF.get(poll.source.name)):
         lacking = Template.objects.filter(cluster=poll.cluster, is_classified=False)
         if lacking.filter(origin=origin, gone=False).exists():
-            marked = {key: it | {"relist": True} for key, it in cursors.items()}
-            poll.source.cursor = cursor | marked
+            poll.list_again()

@@ -60,6 +60,9 @@ def _mark_unread_gone(poll: Poll, kinds: list[Kind], served: list[Served]) -> bo
         holders = holders.exclude(within, group=resource.group, kind=resource.kind)
     if are_left := holders.filter(templates__gone=False).exists():
         mark_gone(holders, poll.source.last_success or poll.started)
+        # If they are ever read again, a watch would bring back only those that have changed.
+        poll.list_again()
+        poll.source.save_cursor()
     return are_left
 
 

@@ -3,6 +3,7 @@ from io import StringIO
 import pytest
 import yaml
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from collectors.api.credentials import context_of
 from collectors.clusters import vault
@@ -77,6 +78,15 @@ def test_it_says_what_it_makes_and_changes_and_a_second_run_does_nothing(apply, 
     assert apply(edited) == [
         "cluster hub: changed: interval 30 → 60; paused false → true; groups sre → none"
     ]
+
+
+@pytest.mark.parametrize(("namespaces", "state"), [("[shop]", "ok"), ("[shop, ads]", "stale")])
+def test_a_namespace_that_is_added_has_still_to_be_read(apply, namespaces, state):
+    apply(FLEET.replace("namespaces: shop", "namespaces: [shop, books]"))
+    sources = Cluster.objects.get(name="east").sources
+    sources.update(outcome="ok", last_success=timezone.now())
+    apply(FLEET.replace("namespaces: shop", f"namespaces: {namespaces}"))
+    assert [sources.get(name=it).state for it in ("events", "version")] == [state, "ok"]
 
 
 def test_a_token_file_is_read_again_when_it_changes(apply, tmp_path):

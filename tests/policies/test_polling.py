@@ -8,7 +8,10 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from collectors.clusters.models import Cluster
+from collectors.findings.assessing import assess_cluster
 from collectors.policies.models import Episode, Message
+from collectors.subjects.registry import subjects
+from collectors.subjects.summary import Tone
 from tests.lab.processes import wait_for
 from tests.lab.programs import sample
 from tests.policies import objects
@@ -176,6 +179,32 @@ def test_a_namespace_that_is_no_longer_read_stops_counting_as_compliant(kube, la
     Cluster.objects.update(namespaces=["default"])
     poll(lab, "policies")
     assert items()[0]["state"] == "Unknown"
+
+
+@pytest.mark.parametrize("at_first", ["all", "its own"])
+def test_a_violation_outlasts_a_time_in_which_its_namespace_was_not_read(
+    kube, lab, poll, items, at_first
+):
+    def limit_to(namespaces):
+        lab.namespaces = namespaces
+        lab.save()
+
+    def open_findings():
+        assess_cluster(lab)
+        return list(lab.findings.filter(subject="policies", until=None))
+
+    write(kube, lab, lately([BAD]))
+    limit_to(wide := [] if at_first == "all" else lab.namespaces)
+    for source in subjects["policies"].sources:
+        poll(lab, source)
+    (finding,) = open_findings()
+    limit_to(["default"])
+    poll(lab, "policies")
+    limit_to(wide)
+    assert open_findings() == [finding]
+    assert lab.assessments.get(subject="policies").trusted_tone == Tone.UNKNOWN
+    assert poll(lab, "policies").state == "ok"
+    assert ([it["state"] for it in items()], open_findings()) == (["NonCompliant"], [finding])
 
 
 def test_a_denied_source_names_the_permission(kube, lab, connect, poll):

@@ -16,7 +16,7 @@ from collectors.clusters.models.connection_test import ConnectionTest
 from collectors.clusters.models.history import Gap
 from collectors.clusters.models.incomplete_read import IncompleteRead
 from collectors.clusters.models.source import Source, in_order
-from collectors.clusters.models.status import SourceStatus
+from collectors.clusters.models.status import SourceStatus, State
 from collectors.clusters.models.upkeep import Upkeep
 from collectors.clusters.models.visit import Visit
 from collectors.clusters.signals import cluster_retired
@@ -196,7 +196,9 @@ class Cluster(models.Model):
         return self.name
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        super().save(*args, **kwargs)
+        with transaction.atomic():
+            self.expect_namespaces(self.namespaces)
+            super().save(*args, **kwargs)
         ClusterQuerySet(Cluster).filter(pk=self.pk).add_sources()
 
     def get_absolute_url(self) -> str:
@@ -267,6 +269,14 @@ class Cluster(models.Model):
     def poll_soon(self, *names: str) -> None:
         """Make these sources due now, or all of them."""
         self.sources.filter(name__in=names or SOURCE_KINDS).make_due()
+
+    def expect_namespaces(self, namespaces: list[str]) -> None:
+        """Call this before storing the list. If it adds any, sources are behind until polled."""
+        stored = Cluster.objects.filter(pk=self.pk).values_list("namespaces", flat=True).first()
+        if stored and not (namespaces and set(namespaces) <= set(stored)):
+            self.lock()
+            names = [name for name, kind in SOURCE_KINDS.items() if kind.namespaced]
+            self.sources.filter(name__in=names, outcome=State.OK).update(behind=True)
 
     def record_gap(self, source: str, start: datetime, end: datetime, reason: str) -> None:
         """Store a gap, or widen one that it touches and that has the same reason."""

@@ -108,4 +108,4 @@ def _why_stale(cluster: PollSettings, is_overdue: bool) -> str:
         return "Polling is paused."
     if is_overdue:
         return "No poll has finished lately. Is the worker running?"
-    return "Behind: the last poll ran out of time, and the next one carries on."
+    return "Behind: the last poll ran out of time or read fewer namespaces. The next carries on."
