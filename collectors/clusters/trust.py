@@ -134,9 +134,12 @@ def _own_trust(cluster: Cluster, sources: Collection[str], whole_cluster: bool) 
     statuses = [status for status in statuses if status.state != State.NOT_INSTALLED]
     if cluster.paused and statuses:
         doubts.append(_PAUSED)
+    # An outage also strikes the sources that aren't installed. Those that were once read are named.
+    named = {(it.state, it.explanation) for it in statuses if it.last_success}
     for status in statuses:
         is_stale_by_pause = cluster.paused and status.state == State.STALE
-        if status.state != State.OK and not is_stale_by_pause:
+        is_repeat = not status.last_success and (status.state, status.explanation) in named
+        if status.state != State.OK and not is_stale_by_pause and not is_repeat:
             doubts.append(_doubt_about(status))
     if whole_cluster and cluster.namespaces and any(it.kind.namespaced for it in statuses):
         text = f"Only these namespaces are read: {', '.join(cluster.namespaces)}."

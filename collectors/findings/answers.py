@@ -15,7 +15,7 @@ from collectors.findings.assessing import assess_due, due_assessments
 from collectors.findings.models import GRACE, Assessment, Finding
 from collectors.findings.validity import current, valid_among
 from collectors.storage.bulk import ids_in
-from collectors.subjects.registry import subjects
+from collectors.subjects.registry import subjects, subjects_with_findings
 from collectors.subjects.summary import Summary, Tone
 
 log = logging.getLogger(__name__)
@@ -77,6 +77,13 @@ def in_doubt(*subject_names: str) -> Q:
         trusted = Assessment.objects.filter(current([subjects[name]]), trust_level=Level.COMPLETE)
         doubts |= ~Q(pk__in=trusted.values("cluster"))
     return doubts
+
+
+def may_have_more_findings(clusters: QuerySet[Cluster], *subject_names: str) -> bool:
+    """Say whether an answer is in doubt or is itself unknown, and so may hide a problem."""
+    names = subject_names or subjects_with_findings()
+    unknown = Assessment.objects.filter(subject__in=names, tone=Tone.UNKNOWN)
+    return clusters.filter(in_doubt(*names) | Q(pk__in=unknown.values("cluster"))).exists()
 
 
 @dataclass(frozen=True)

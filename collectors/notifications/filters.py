@@ -4,18 +4,14 @@ import re
 
 from collectors.clusters.names import stored_name
 from collectors.clusters.typed_values import label_from
-from collectors.subjects.registry import subjects
+from collectors.subjects.registry import subjects_with_findings
 
 MOST_VALUES = 200
 
 
-def subject_names() -> list[str]:
-    return [name for name, subject in subjects.items() if subject.has_findings]
-
-
 def subject_name(word: str) -> str:
-    if word not in subject_names():
-        raise ValueError(f"Give one of: {', '.join(subject_names())}.")
+    if word not in subjects_with_findings():
+        raise ValueError(f"Give one of: {', '.join(subjects_with_findings())}.")
     return word
 
 

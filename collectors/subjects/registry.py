@@ -59,6 +59,10 @@ pruners: list[Pruner] = []
 sweepers: list[Sweeper] = []
 
 
+def subjects_with_findings() -> list[str]:
+    return [name for name, subject in subjects.items() if subject.has_findings]
+
+
 def register(subject: Subject) -> None:
     ordered = sorted([*subjects.values(), subject], key=lambda each: each.position)
     subjects.clear()

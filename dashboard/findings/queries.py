@@ -9,7 +9,7 @@ from pydantic import Field
 
 from collectors.findings.models import Finding
 from collectors.subjects.judgement import Severity
-from collectors.subjects.registry import subjects
+from collectors.subjects.registry import subjects_with_findings
 from dashboard.web.choices import one_of
 from dashboard.web.cluster_filter import ClusterParams
 
@@ -27,7 +27,7 @@ _STATES = {"open": Q(until=None), "closed": Q(until__isnull=False), "all": Q()}
 
 
 class FindingFilters(ClusterParams):
-    subject: list[Annotated[str, one_of(subjects)]] = []
+    subject: list[Annotated[str, one_of(subjects_with_findings())]] = []
     check: list[str] = []
     severity: list[Severity] = []
     state: Literal["open", "closed", "all"] = "open"

@@ -6,11 +6,17 @@ from typing import Any
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.utils.http import urlencode
 
-from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date, check_findings, in_doubt
+from collectors.findings.answers import (
+    PAGE_SECONDS,
+    bring_up_to_date,
+    check_findings,
+    may_have_more_findings,
+)
 from collectors.findings.models import Finding
 from collectors.subjects.judgement import Severity
-from collectors.subjects.registry import subjects
+from collectors.subjects.registry import subjects, subjects_with_findings
 from dashboard.findings.groups import groups_of, ranked_groups
 from dashboard.findings.items import FindingItem
 from dashboard.findings.queries import AGES, ORDER, FindingsPageParams
@@ -25,7 +31,7 @@ GROUPS_ON_A_PAGE, MEMBERS_ON_A_PAGE = 25, 50
 
 def findings(request: HttpRequest) -> HttpResponseBase:
     choices = {
-        "subjects": [subject for subject in subjects.values() if subject.has_findings],
+        "subjects": [subjects[name] for name in subjects_with_findings()],
         "severities": list(Severity),
         "ages": {key: label for key, (label, _, _) in AGES.items()},
     }
@@ -53,7 +59,9 @@ def findings(request: HttpRequest) -> HttpResponseBase:
     }
     if not counts["total"]:
         context["cluster_count"] = clusters.count()
-        context["is_doubted"] = clusters.filter(in_doubt(*params.subject)).exists()
+        chosen = {"cluster": params.cluster, "label": params.label}
+        context["cluster_query"] = urlencode(chosen, doseq=True)
+        context["is_doubted"] = may_have_more_findings(clusters, *params.subject)
     return render_page(request, TEMPLATE, context)
 
 

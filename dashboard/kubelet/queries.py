@@ -7,12 +7,9 @@ from django.db.models import Count, F, Model, OrderBy, Q, QuerySet, Sum
 from pydantic import Field
 
 from collectors.clusters.models import Cluster
-from collectors.findings.answers import in_doubt
-from collectors.findings.models import Assessment
 from collectors.kubelet.models import ClusterRow, FindingRow, PoolRow
 from collectors.manifests.report import Effect
 from collectors.subjects.judgement import Severity
-from collectors.subjects.summary import Tone
 from dashboard.kubelet.drift import having
 from dashboard.web.choices import one_of
 from dashboard.web.cluster_filter import ClusterParams
@@ -126,12 +123,6 @@ def count_by_severity(rows: QuerySet[FindingRow]) -> dict[str, int]:
         severity.value: sum(by_rank.get(it.rank, 0) for it in Effect if it.severity is severity)
         for severity in (Severity.ERROR, Severity.WARNING)
     }
-
-
-def has_unknown_answer(clusters: QuerySet[Cluster]) -> bool:
-    """Say whether any of these clusters may have a finding that isn't known."""
-    unknown = Assessment.objects.filter(subject="kubelet", tone=Tone.UNKNOWN)
-    return clusters.filter(in_doubt("kubelet") | Q(pk__in=unknown.values("cluster"))).exists()
 
 
 def coverage(rows: QuerySet[ClusterRow]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from django.shortcuts import render
 
 from collectors.clusters.models import Cluster
 from collectors.clusters.trust import trust_in, with_sources
-from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date
+from collectors.findings.answers import PAGE_SECONDS, bring_up_to_date, may_have_more_findings
 from collectors.kubelet.config.settings import Origin
 from collectors.kubelet.inventory import load_inventory
 from collectors.kubelet.models import ClusterRow, FindingRow, PoolRow
@@ -25,7 +25,7 @@ from dashboard.web.pages import cluster_or_404, render_page
 from dashboard.web.paging import numbered_page
 from dashboard.web.params import BadParameters, Params
 
-PAGE_SIZE = 100
+PAGE_SIZE = 50
 
 
 class PoolPageParams(Params):
@@ -56,7 +56,7 @@ def findings(request: HttpRequest) -> HttpResponseBase:
     }
     if not page:
         context["has_clusters"] = clusters.exists()
-        context["is_doubted"] = queries.has_unknown_answer(clusters)
+        context["is_doubted"] = may_have_more_findings(clusters, "kubelet")
     return render_page(request, "kubelet/findings.html", context)
 
 

@@ -10,7 +10,7 @@ from collectors.notifications import filters
 from collectors.notifications.delivery.destination import set_destination
 from collectors.notifications.models import Rule
 from collectors.notifications.models.rule import SETTINGS
-from collectors.subjects.registry import subjects
+from collectors.subjects.registry import subjects, subjects_with_findings
 from dashboard.clusters.fields import WordsField, checked
 from dashboard.notifications.explorer import Explorer
 
@@ -45,7 +45,7 @@ class RuleForm(forms.ModelForm[Rule]):
     severity = forms.ChoiceField(choices=_SEVERITIES, initial="warning")
     subjects = forms.MultipleChoiceField(
         required=False,
-        choices=lambda: [(name, subjects[name].title) for name in filters.subject_names()],
+        choices=lambda: [(name, subjects[name].title) for name in subjects_with_findings()],
         widget=forms.CheckboxSelectMultiple,
         help_text="None ticked means all.",
     )

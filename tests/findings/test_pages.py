@@ -11,6 +11,7 @@ from django.contrib.auth.models import Group
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from collectors.clusters.models import Cluster
 from collectors.subjects.judgement import Severity
 from dashboard.access.models import User
 from tests.findings.conftest import polled, problem
@@ -125,6 +126,14 @@ def test_an_empty_list_is_good_news_only_on_complete_evidence(judge, admin_clien
     assert "Polling is paused." in response.text
 
 
+@pytest.mark.parametrize("subject", ["", "health", "removals"])
+def test_a_subject_that_no_file_told_of_is_not_all_clear(admin_client, subject):
+    snapshot = Cluster.objects.create(name="odd", access="snapshot", captured_at=timezone.now())
+    response = admin_client.get("/findings/", {"cluster": snapshot.name, "subject": subject})
+    assert headline(response).endswith("finding is known, but evidence is missing")
+    assert '<a href="/?cluster=odd">The fleet page</a> says what is unknown' in response.text
+
+
 def test_the_api_pages_through_every_finding_once(fleet, admin_client, listed):
     seen, query = [], {"limit": 2}
     while query.get("cursor", "") is not None:
@@ -138,7 +147,16 @@ def test_the_api_pages_through_every_finding_once(fleet, admin_client, listed):
 
 @pytest.mark.parametrize("url", ["/findings/", "/api/v1/findings"])
 @pytest.mark.parametrize(
-    "query", ["subject=nodes", "severity=high", "state=gone", "age=2", "cursor=x", "group=1e99"]
+    "query",
+    [
+        "subject=nodes",
+        "subject=events",
+        "severity=high",
+        "state=gone",
+        "age=2",
+        "cursor=x",
+        "group=1e99",
+    ],
 )
 def test_a_bad_parameter_is_named(admin_client, url, query):
     response = admin_client.get(f"{url}?{query}")

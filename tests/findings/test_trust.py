@@ -6,8 +6,12 @@ import re
 import pytest
 from django.core.management import call_command
 from django.db import transaction
+from django.utils import timezone
 
+from collectors.clusters.trust import trust_in
+from collectors.subjects.registry import subjects
 from tests.findings import trust_cases as cases
+from tests.findings.conftest import polled
 from tests.findings.trust_cases import DOUBTS, HARMLESS, MAIN_SOURCE, NAME, ON_LIVE
 
 # The removals subject has no column, as the checklist includes its verdict.
@@ -145,3 +149,11 @@ def test_bad_news_stands_on_any_evidence(admin_client, tmp_path, listed, doubt):
     ]
     assert {item["subject"]: item["id"] for item in items} == before
     assert {item["confirmed"] for item in items} == {doubt == "some namespaces"}
+
+
+def test_an_outage_is_told_of_a_source_that_the_cluster_has(db):
+    cluster = polled("east")
+    cluster.sources.filter(name="policies").update(last_success=timezone.now())
+    cluster.sources.update(outcome="unreachable", error="No route.")
+    trust = trust_in(cluster, subjects["policies"].sources)
+    assert [doubt.brief for doubt in trust.doubts] == ["OCM policies: Unreachable"]
