@@ -10,7 +10,7 @@ from django.db.models import Min, QuerySet
 from collectors.clusters.models import Cluster
 from collectors.events.models import Event, Observation, Sighting
 from collectors.events.occurrences import HOUR, SLOT, Span, slot_of
-from collectors.fields import digest, from_micros, to_micros
+from collectors.fields import digest, from_micros, micros, to_micros
 from collectors.findings.changes.moments import insert_changes
 from collectors.findings.models import Change, ChangeTone, Lane
 from collectors.storage.bulk import ids_in
@@ -43,9 +43,9 @@ class _Counts:
         events = Event.objects.filter(pattern__in=ids_in(patterns), cluster=cluster)
         events = events.filter(last_seen__gte=low)
         pattern_of, spans = {}, []
-        for pk, pattern, first_seen in events.values_list("pk", "pattern", "first_seen"):
+        for pk, pattern, time in events.values_list("pk", "pattern", micros("first_seen")):
             pattern_of[pk] = pattern
-            if (time := to_micros(first_seen)) >= low:
+            if time >= low:
                 spans.append((time, 0, time, 1, pk))
         repeats = Observation.objects.filter(event__in=ids_in(pattern_of), seen__gte=low)
         spans += repeats.values_list(*Span._fields, "event")

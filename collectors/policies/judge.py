@@ -11,6 +11,7 @@ from django.utils.http import urlencode
 
 from collectors.clusters.models import Cluster
 from collectors.clusters.models import State as SourceState
+from collectors.formats.formatting import counted
 from collectors.policies import from_hub
 from collectors.policies.applied.problems import add_faults
 from collectors.policies.episodes import FLAP, FLOOD
@@ -31,6 +32,8 @@ DAY = timedelta(days=1)
 # The count of a day's events falls as time passes. It is made again at most this often.
 RECOUNT_AFTER = timedelta(minutes=15)
 EVENTS = "events"
+# An assessment has this among its figures if standalone policies may not be listed.
+DENIES_STANDALONE = "denies_standalone"
 
 _STATE_WORDS = (
     (State.NONCOMPLIANT, Tone.WARN, "not compliant"),
@@ -61,12 +64,13 @@ def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
         own, is_denying = counts[cluster.pk], cluster.pk in denying
         if on_hub := on_hubs.get(cluster.pk):
             changes[cluster.pk] += on_hub.changes
+        figures = {kind: own[kind] for kind in (FLOOD, FLAP) if own[kind] or _is_read(cluster)}
         judgements[cluster.pk] = Judgement(
             _summary(cluster, own, on_hub, is_denying),
             problems.of(cluster),
             sources=from_hub.sources_of(cluster) if on_hub else None,
             valid_until=None if cluster.is_snapshot else min(changes[cluster.pk], default=None),
-            figures={kind: own[kind] for kind in (FLOOD, FLAP) if own[kind] or _is_read(cluster)},
+            figures=figures | ({DENIES_STANDALONE: 1} if is_denying else {}),
             can_close=problems.closing_rule(cluster, is_denying),
         )
     add_faults(clusters, judgements)
@@ -124,7 +128,8 @@ def _summary(
         return Summary(Tone.BAD, ", ".join(churn), url, detail, events)
     for state, tone, words in _STATE_WORDS:
         if counts[state]:
-            return Summary(tone, f"{intcomma(counts[state])} {words}", url, detail, events)
+            text = f"{counted(counts[state], 'template')} {words}"
+            return Summary(tone, text, url, detail, events)
     if counts[State.COMPLIANT]:
         return Summary(Tone.OK, "Compliant", url, detail, events)
     reporter = cluster.hub if on_hub and cluster.hub else cluster

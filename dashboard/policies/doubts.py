@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Self
 
-from django.db.models import Case, Exists, Expression, F, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Case, Expression, F, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
@@ -47,13 +47,10 @@ class Doubts:
         return cls(clusters.exclude(pk__in=trusted).order_by(), unjudged)
 
     def untrusted(self, templates: QuerySet[Template]) -> QuerySet[Template]:
-        """Return those of the templates that can't be trusted.
-
-        Usually few clusters are in doubt, so the query starts from them, and not from `templates`.
-        """
-        is_listed = Exists(templates.filter(pk=OuterRef("pk")))
+        """Return those of the templates that can't be trusted."""
+        # Usually few clusters are in doubt, and SQLite starts from the list that comes first.
         doubted = ids_in({pk for pk, _ in self.unread}, by_index=True)
-        return Template.objects.filter(self._is_untrusted, is_listed, cluster__in=doubted)
+        return Template.objects.filter(cluster__in=doubted).filter(self._is_untrusted) & templates
 
     @property
     def _is_untrusted(self) -> Q:

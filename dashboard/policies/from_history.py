@@ -8,12 +8,12 @@ from typing import Any
 from django.db.models import Count, Exists, FloatField, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Cast
 
-from collectors.fields import to_micros
+from collectors.fields import micros, to_micros
 from collectors.policies.causes import NOISE
 from collectors.policies.models import ComplianceEvent, Episode, Span, StateInterval, Template
 from collectors.policies.states import State
 from collectors.policies.tracker import OVERFLOW
-from collectors.policies.window import Window, micros, not_ended_before
+from collectors.policies.window import Window, not_ended_before
 from dashboard.policies.churn import SPARKLINE_STEPS, Churn, Policy
 from dashboard.policies.doubts import Doubts
 

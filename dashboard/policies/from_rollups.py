@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
-from django.db.models import Count, F, Max, Min, Q, QuerySet, Sum, Value
+from django.db.models import Count, F, Min, Q, QuerySet, Sum, Value
 
 from collectors.clusters.models import Cluster
 from collectors.fields import micros, to_micros
@@ -83,15 +83,14 @@ class Rollups:
             listed=Count("pk", filter=is_listed),
             snapshots=Count("captured_at"),
             days=Min("retention_days"),
-            last_cluster=Max("cluster", filter=is_listed),
-            its_own=Max("own_group", filter=is_listed),
         )
         listed = [group for group in groups if group["listed"]]
         if any(length.days > it["days"] and not it["snapshots"] for it in listed):
             return None  # The rollups still count events that retention has deleted.
-        own = 0
-        if sum(group["listed"] for group in listed) == 1 and listed[0]["its_own"]:
-            own, listed[0]["group"] = listed[0]["last_cluster"], listed[0]["its_own"]
+        own, is_one = 0, sum(group["listed"] for group in listed) == 1
+        only = Membership.objects.filter(is_listed).first() if is_one else None
+        if only and only.own_group:
+            own, listed[0]["group"] = only.cluster_id, only.own_group
         elif any(group["listed"] < group["size"] for group in listed):
             return None
         live = [group["group"] for group in listed if not group["snapshots"]]

@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 from django.db.models import Count, F, Max, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
+from collectors.clusters.models import Cluster
 from collectors.fields import micros
+from collectors.findings.models import Assessment
 from collectors.policies.diagnoses import Diagnosis
 from collectors.policies.evidence import diagnose_episodes
+from collectors.policies.judge import DENIES_STANDALONE
 from collectors.policies.models import Episode, Template
 from collectors.policies.window import MICROSECOND, Window
 
@@ -84,3 +87,9 @@ def unavailable_in(templates: QuerySet[Template]) -> tuple[Sequence[Mapping[str,
     )
     found = sorted(places.distinct(), key=lambda each: (each["hub"], each["place"]))
     return found[:UNAVAILABLE_SHOWN], len(found)
+
+
+def denying_standalone(clusters: QuerySet[Cluster]) -> list[str]:
+    """Return the names of the clusters on which standalone policies aren't read."""
+    denied = Assessment.objects.filter(subject="policies", figures__has_key=DENIES_STANDALONE)
+    return sorted(clusters.filter(pk__in=denied.values("cluster")).values_list("name", flat=True))

@@ -11,14 +11,19 @@ from collectors.clusters.trust import trust_in
 from collectors.findings.answers import bring_up_to_date
 from collectors.policies.causes import Cause
 from collectors.policies.records import SEVERITIES
-from collectors.policies.sources import clusters_denying_standalone
 from collectors.policies.states import State
 from collectors.subjects.registry import subjects
 from dashboard.policies.api.templates import PolicyItem, item_of
 from dashboard.policies.churn import SORTS, Policy, total_of
 from dashboard.policies.doubts import Doubts
 from dashboard.policies.from_history import ongoing_in
-from dashboard.policies.notices import FAULTS_SHOWN, diagnosed, faults_in, unavailable_in
+from dashboard.policies.notices import (
+    FAULTS_SHOWN,
+    denying_standalone,
+    diagnosed,
+    faults_in,
+    unavailable_in,
+)
 from dashboard.policies.params import RANGES, ChurnParams
 from dashboard.policies.policy_list import PolicyList, counted_once
 from dashboard.policies.rows import Row, every_row, load_rows, sorted_ids
@@ -63,7 +68,7 @@ def table(request: HttpRequest) -> HttpResponseBase:
         "unsettled": states.count(State.PENDING) + states.count(State.UNKNOWN),
         "is_doubted": listed.doubts.has_unjudged
         or any(not trust_in(it, sources).is_complete for it in listed.doubts.clusters.values()),
-        "denying": sorted(clusters_denying_standalone(clusters).values()),
+        "denying": denying_standalone(clusters),
         "unavailable": unavailable,
         "more_unavailable": unavailable_count - len(unavailable),
         "diagnosed": diagnosed(ongoing, DIAGNOSED if total.ongoing else 0),

@@ -61,7 +61,7 @@ def test_the_hub_tells_what_it_knows_and_the_rest_is_never_green(
     row = cells("east")
     assert row.pop("Policies").text == "Compliant"
     assert {(it.tone, it.text) for it in row.values()} == {(Tone.UNKNOWN, "Not connected")}
-    assert cells("west")["Policies"].text == "1 unknown"
+    assert cells("west")["Policies"].text == "1 template unknown"
     assert findings() == [("west", "unavailable")]
     assert ("east", "support") in findings("upgrades")
     for route in "readiness", "preflight":
@@ -72,7 +72,7 @@ def test_the_hub_tells_what_it_knows_and_the_rest_is_never_green(
 
     kube.apply(policy([*history, (timezone.now(), BAD)], on="east"), managed_cluster("west"))
     poll_hub()
-    assert cells("east")["Policies"].text == "1 not compliant"
+    assert cells("east")["Policies"].text == "1 template not compliant"
     assert (cells("west")["Policies"].text, findings()) == ("Compliant", [])
     assert findings("policies") == [("hub", "noncompliant")]
 
@@ -91,7 +91,7 @@ def test_the_hub_tells_what_it_knows_and_the_rest_is_never_green(
     assert poll_hub() == {"unreachable"}
     assert findings() == [("hub", "unreachable")]
     assert cells("west")["Policies"].detail == "Its hub: OCM policies: Unreachable"
-    assert cells("east")["Policies"].text == "1 not compliant"
+    assert cells("east")["Policies"].text == "1 template not compliant"
     assert {(it["available"], it["paused"]) for it in clusters().values()} == {(None, False)}
 
 

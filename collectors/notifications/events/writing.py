@@ -1,4 +1,4 @@
-"""This looks for the patterns that a rule hasn't muted, and writes them to its outbox.
+"""This finds the new events that match a notification rule, and queues messages about them.
 
 Events are stored some time after they happened, and keep no time of arrival. So each search covers
 the last 35 minutes, and an occasional sweep the last three hours. Mutes prevent repeats.

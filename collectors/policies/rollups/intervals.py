@@ -1,4 +1,4 @@
-"""This module builds each template's intervals from its spans and its cluster's outages."""
+"""This stores the periods that each policy template spent in each state, Unknown included."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The routes that count events select them as the explorer does, so that their numbers agree."""
+"""These are the parameters of the routes that count events, which select as the explorer does."""
 
 from typing import Annotated, Any
 
