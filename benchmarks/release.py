@@ -26,6 +26,13 @@ source, start = Source.objects.get(name="events"), time.process_time()
 assert poll_now(source).state == "ok"
 print(time.process_time() - start)
 """
+# The release assessed nothing after a poll.
+_POLL_WITHOUT_ASSESSING = f"""
+import django; django.setup()
+from collectors.findings import receivers
+receivers.assess_cluster = lambda cluster: None
+{polling.POLL_EVENTS}
+"""
 
 
 def install_release(folder: Path) -> Path:
@@ -44,12 +51,14 @@ def polls(kube: Kubernetes, folder: Path) -> None:
     _compare_costs(
         "First poll", *(partial(polling.poll_afresh, kube, it) for it in (released, current))
     )
-    before, now = [], []
-    for _ in range(RUNS):
-        polling.repeat_100_events(kube)
-        before.append(polling.cpu_of_script(released, _RELEASED_POLL_EVENTS))
-        now.append(polling.cpu_of_script(current))
-    _compare("A later poll, CPU", median(before), median(now))
+    scripts = {"without": _POLL_WITHOUT_ASSESSING, "with": polling.POLL_EVENTS}
+    for word, script in scripts.items():
+        before, now = [], []
+        for _ in range(RUNS):
+            polling.repeat_100_events(kube)
+            before.append(polling.cpu_of_script(released, _RELEASED_POLL_EVENTS))
+            now.append(polling.cpu_of_script(current, script))
+        _compare(f"A later poll, CPU, {word} the assessment", median(before), median(now))
 
 
 def reading_files(folder: Path) -> None:
