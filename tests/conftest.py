@@ -111,6 +111,14 @@ def shared_server(tmp_path_factory):
         yield shared
 
 
+@pytest.fixture(scope="module", autouse=True)
+def no_idle_server(request):
+    """The files with no slow test run last, and an idle server would take their processor time."""
+    own = (item for item in request.session.items if item.path == request.path)
+    if not any(item.get_closest_marker("slow") for item in own):
+        request.getfixturevalue("shared_server").close()
+
+
 @pytest.fixture(scope="module")
 def shared_old_server(tmp_path_factory):
     """Few files need this one, and even an idle server takes processor time."""

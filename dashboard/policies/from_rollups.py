@@ -87,10 +87,9 @@ class Rollups:
         listed = [group for group in groups if group["listed"]]
         if any(length.days > it["days"] and not it["snapshots"] for it in listed):
             return None  # The rollups still count events that retention has deleted.
-        own, is_one = 0, sum(group["listed"] for group in listed) == 1
-        only = Membership.objects.filter(is_listed).first() if is_one else None
-        if only and only.own_group:
-            own, listed[0]["group"] = only.cluster_id, only.own_group
+        own, first_two = 0, list(Membership.objects.filter(is_listed)[:2])
+        if len(first_two) == len(listed) == 1 and first_two[0].own_group:
+            own, listed[0]["group"] = first_two[0].cluster_id, first_two[0].own_group
         elif any(group["listed"] < group["size"] for group in listed):
             return None
         live = [group["group"] for group in listed if not group["snapshots"]]

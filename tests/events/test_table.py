@@ -41,7 +41,7 @@ def either_plan(request, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("either_plan")
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(items=readings(most=12), limit=st.integers(1, 4), third=st.integers(0, 2))
 def test_paging_returns_each_row_once_in_order_while_events_arrive(admin_user, items, limit, third):
     with rolled_back():

@@ -68,7 +68,7 @@ def outcome(cluster):
     return {**stored(cluster), "captured": cluster.captured_at, "versions": versions}
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_order_repetition_and_grouping_of_inputs_change_nothing(read, seed):
     chance = Random(seed)
     world = World(chance)

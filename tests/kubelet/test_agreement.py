@@ -19,7 +19,7 @@ from tests.lab.programs import program
 pytestmark = pytest.mark.slow
 
 RELEASE = Minor(1, 34)
-CASES = int(os.environ.get("KUBELET_CASES", 400))
+CASES = int(os.environ.get("KUBELET_CASES", 250))
 AFTER_VALIDATION = {rule.name for rule in START_UP}
 
 

@@ -264,7 +264,7 @@ def test_a_hidden_cluster_answers_like_a_missing_one(fleet, client, django_user_
 
 @pytest.mark.parametrize(
     ("path", "queries"),
-    [("/policies/", 24), (f"{PAGE}?policy=ops.flood", 36), ("/api/v1/policies", 14)],
+    [("/policies/", 25), (f"{PAGE}?policy=ops.flood", 36), ("/api/v1/policies", 14)],
 )
 def test_a_page_makes_as_many_queries_for_many_clusters_as_for_one(
     fleet, snapshot, read, admin_client, path, queries

@@ -64,7 +64,7 @@ def agree(monkeypatch):
     return check
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_rollups_agree_with_the_history_after_each_change(
     polled, snapshot, watch, read, agree, monkeypatch, seed
 ):

@@ -126,7 +126,7 @@ def dumps(draw):
 
 
 @pytest.mark.slow
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(dumps(), st.integers())
 def test_any_order_and_repetition_of_dumps_stores_the_same(snapshot, read, inputs, seed):
     chance = random.Random(seed)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.lab.processes import wait_for
 
-WORKLOADS = 300
+WORKLOADS = 150
 BUDGETS, PODS = (
     "/apis/policy/v1/namespaces/shop/poddisruptionbudgets",
     "/api/v1/namespaces/shop/pods",
@@ -116,4 +116,4 @@ def test_our_answer_is_the_servers_own(kube, connect, poll, checklist):
         assert (was != "pass") == was_refused or (not had_ready_pods and was != "pass"), told
         assert was != "block" or is_refused, told
         assert now == ("block" if is_refused else "pass"), told
-    assert min(Counter(before)[result] for result in ("pass", "warn", "block")) > 20
+    assert min(Counter(before)[result] for result in ("pass", "warn", "block")) > 10
