@@ -1,6 +1,6 @@
 """This makes the linked cells of the explorer's table.
 
-A page has 900 of them, and a template tag for each would double the time that it takes to render.
+A page has 900 of them, and a template tag for each would render it more slowly.
 """
 
 from collections.abc import Iterator, Sequence
