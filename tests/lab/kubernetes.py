@@ -85,7 +85,11 @@ class Kubernetes:
             *self.flags,
         )
         self.wait_until_ready()
+        # Now and then the server warns that its own Service has no address, just as it makes it.
+        own_service = "/api/v1/namespaces/default/services/kubernetes"
+        wait_for(lambda: self.request("GET", own_service).status == 200)
         self.grant_role()
+        self.call("DELETE", "/api/v1/namespaces/default/events")
 
     def _audit_flags(self):
         if not self.audit_log:
