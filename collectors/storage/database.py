@@ -21,6 +21,12 @@ def share_connections() -> None:
         connection.settings_dict["OPTIONS"]["pool"] = POOL
 
 
+def enlarge_cache() -> None:
+    """Let new SQLite connections cache 64 MiB. That helps pages, which reread the same rows."""
+    if connection.vendor == "sqlite":
+        connection.settings_dict["OPTIONS"]["init_command"] += "; PRAGMA cache_size=-65536"
+
+
 def release_connection() -> None:
     """Give the connection back before a long wait. The next query takes one again."""
     if _pool() and not connection.in_atomic_block:

@@ -13,6 +13,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connection
 
 from collectors.samples import loading as samples
+from collectors.storage.database import enlarge_cache
 from dashboard.access.models import User
 from dashboard.management.base import DataCommand
 from dashboard.management.declared import register_declared
@@ -55,6 +56,7 @@ class Command(DataCommand):
         )
         self.stdout.flush()
         connection.close()  # this thread makes no more queries
+        enlarge_cache()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         with nullcontext() if no_worker else supervised_worker():
