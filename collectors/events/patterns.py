@@ -2,7 +2,6 @@
 
 import re
 import string
-from functools import lru_cache
 from typing import NamedTuple
 
 # Raise this with any change to the patterns that come out. Upkeep then redoes the stored ones.
@@ -44,9 +43,15 @@ class Shape(NamedTuple):
 
 def shape_of(type: str, reason: str, kind: str, namespace: str, name: str, message: str) -> Shape:
     message = message.removeprefix(_COMBINED)
-    if not _OPERATOR.match(message):
-        message = _without(_without(message, name, "<name>"), namespace, "<namespace>")
-    return _shape(type, reason, kind, message)
+    if operator := _OPERATOR.match(message):
+        # OpenShift reports these as Normal, with pages of quoted detail after each condition.
+        changes = _TRANSITION.findall(message[operator.end() :])
+        trouble = [change for change in changes if change in _TROUBLE]
+        said = ", ".join(map("=".join, sorted(trouble or changes))) or "only a message changed"
+        template = f"Operator {operator[1]}: {said}"[:MAX_TEMPLATE]
+        return Shape(reason, kind, type == "Warning" or bool(trouble), template)
+    message = _without(_without(message, name, "<name>"), namespace, "<namespace>")
+    return Shape(reason, kind, type == "Warning", mask(message))
 
 
 def _without(message: str, name: str, stand_in: str) -> str:
@@ -58,18 +63,6 @@ def _without(message: str, name: str, stand_in: str) -> str:
         whole = result[-1:] not in _IN_NAMES and piece[:1] not in _IN_NAMES
         result += (stand_in if whole else name) + piece
     return result
-
-
-@lru_cache(maxsize=4096)
-def _shape(type: str, reason: str, kind: str, message: str) -> Shape:
-    if operator := _OPERATOR.match(message):
-        # OpenShift reports these as Normal, with pages of quoted detail after each condition.
-        changes = _TRANSITION.findall(message[operator.end() :])
-        trouble = [change for change in changes if change in _TROUBLE]
-        said = ", ".join(map("=".join, sorted(trouble or changes))) or "only a message changed"
-        template = f"Operator {operator[1]}: {said}"[:MAX_TEMPLATE]
-        return Shape(reason, kind, type == "Warning" or bool(trouble), template)
-    return Shape(reason, kind, type == "Warning", mask(message))
 
 
 def mask(message: str) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
@@ -114,8 +113,6 @@ def _store(cluster: int, merges: dict[int, _Merge]) -> int:
         merge.pick_winner()
     sql.lock_shared_rows(to_delete=False)
     winners = [merge.winner for merge in merges.values() if merge.winner]
-    # Most indexes end in last seen, and take rows faster in that order.
-    winners.sort(key=attrgetter("reading.last_seen"))
     messages = _intern_texts({it.reading.message for it in winners}, are_names=False)
     _intern_texts({it.reading.object for it in winners}, are_names=True)
     patterns = _record_patterns(cluster, (it for merge in merges.values() for it in merge.entries))

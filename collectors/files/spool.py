@@ -21,8 +21,6 @@ from collectors.subjects.file_kinds import UNDATED, LogKind, ScannedLog
 # A batch is one transaction, short enough that a poll never waits long for SQLite's one writer.
 BATCH = 2500
 BATCH_BYTES = 8 * MIB
-# The default buffer holds only an object or two.
-BUFFER_BYTES = 128 * 1024
 RECORDS_PER_PICKLE = 500
 
 
@@ -35,8 +33,7 @@ class ObjectSpool:
     def add(self, route: Route, origin: int, item: Object) -> None:
         file = self.files.get(route)
         if file is None:
-            file = tempfile.TemporaryFile(buffering=BUFFER_BYTES, dir=self.scratch)  # noqa: SIM115
-            self.files[route] = file
+            file = self.files[route] = tempfile.TemporaryFile(dir=self.scratch)  # noqa: SIM115
         file.write(msgspec.json.encode((origin, item)) + b"\n")
         self.count += 1
 

@@ -1,7 +1,6 @@
 """These functions write the path of a field, and find the values that a pattern of paths names."""
 
 from collections.abc import Collection, Container, Iterator, Mapping
-from functools import cache
 from typing import Any
 
 import msgspec
@@ -18,7 +17,6 @@ def dotted(path: FieldPath) -> str:
     return "".join(steps).removeprefix(".")
 
 
-@cache
 def steps_of(pattern: str) -> tuple[str, ...]:
     """Split a pattern such as `spec.rules[].host`, in which `[]` stands for each item of a list."""
     return tuple(filter(None, pattern.replace(EACH, f".{EACH}").split(".")))

@@ -52,12 +52,9 @@ def _has_its_own_time(change: RealChange) -> bool:
 def _rows(changes: Sequence[RealChange], texts: Texts) -> Iterator[Change]:
     keys = {texts.key_of(change.text) for change in changes}
     messages = dict(Message.objects.filter(pk__in=ids_in(keys)).values_list("digest", "text"))
-    templates = {change.template.pk: change.template for change in changes}
-    series = {pk: _series(it) for pk, it in templates.items()}
-    urls = {pk: policy_url(it.policy, it.origin, pk) for pk, it in templates.items()}
     for template, time, text, before, after in changes:
         yield Change(
-            series=series[template.pk],
+            series=_series(template),
             time=time,
             until=time,
             lane=Lane.POLICIES,
@@ -70,7 +67,7 @@ def _rows(changes: Sequence[RealChange], texts: Texts) -> Iterator[Change]:
             message=messages[text],
             tone=_TONES.get(after, ChangeTone.WARN),
             managed_cluster=template.managed_cluster,
-            url=urls[template.pk],
+            url=policy_url(template.policy, template.origin, template.pk),
         )
 
 

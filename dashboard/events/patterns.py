@@ -1,6 +1,6 @@
 """This module folds events into the Patterns tab's rows: by reason and kind, then message."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -106,9 +106,9 @@ def _tally(
             tally.objects.update(about)
             tally.first_seen.append(first_seen)
             tally.last_seen_on[cluster] = max(last_seen, tally.last_seen_on.get(cluster, 0))
-            for bucket, count in Counter(firsts).items():
+            for bucket in firsts:
                 if bucket is not None:
-                    counts[bucket] += count
+                    counts[bucket] += 1
     return tallies
 
 

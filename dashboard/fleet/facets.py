@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from django.db.models import OuterRef, Q, Subquery
@@ -86,7 +85,6 @@ TONE_FACETS = [HEALTH, VERDICT]
 TITLES = {**{facet.name: facet.title for facet in TONE_FACETS}, "version": "Version"}
 
 
-@lru_cache(maxsize=1024)
 def version_choice(openshift_version: str, kubernetes_version: str) -> Choice:
     """Return a cluster's minor release, in its own numbers. The newest sort first."""
     if minor := minor_of(openshift_version) or minor_of(kubernetes_version):

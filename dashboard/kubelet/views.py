@@ -19,7 +19,6 @@ from collectors.manifests.report import ITEM_KEYS, Effect
 from collectors.storage.bulk import chunks, ids_in
 from dashboard.kubelet import drift, queries
 from dashboard.kubelet.effective import setting_rows
-from dashboard.templatetags.watchkeeper import LINK_FIELDS
 from dashboard.web.exports import csv_response
 from dashboard.web.pages import cluster_or_404, render_page
 from dashboard.web.paging import numbered_page
@@ -48,7 +47,7 @@ def findings(request: HttpRequest) -> HttpResponseBase:
     context |= _list_context(request, params) | {"sort": params.sort}
     counts = queries.count_by_severity(rows)
     page = numbered_page(rows, params.page, PAGE_SIZE, sum(counts.values()))
-    linked = Cluster.objects.only(*LINK_FIELDS).in_bulk({row.cluster_id for row in page})
+    linked = Cluster.objects.in_bulk({row.cluster_id for row in page})
     context |= {
         "page": page,
         "counts": counts,

@@ -18,9 +18,6 @@ from dashboard.web.discovery import subject_modules
 
 register = template.Library()
 
-# `cluster_link` and `ago` read only these fields of a cluster.
-LINK_FIELDS = "name", "access", "captured_at", "is_sample"
-
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 _SEVERITY_TONES = {Severity.ERROR: Tone.BAD, Severity.WARNING: Tone.WARN, Severity.INFO: Tone.NONE}
 

@@ -22,7 +22,7 @@ def test_patterns_of_other_rules_are_announced_and_redone(snapshot, admin_client
 
     with monkeypatch.context() as new_release:
         new_release.setattr(patterns, "VERSION", 2)
-        new_release.setattr(patterns, "_shape", lambda *it: patterns.Shape(*it[1:3], True, "shard"))
+        new_release.setattr(patterns, "mask", lambda message: "shard")
         new_release.setattr(regroup, "BATCH", 1)
         assert shown() == (3, at(0), True)
         interrupted = regroup.regroup_events()

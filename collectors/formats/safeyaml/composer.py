@@ -9,11 +9,8 @@ from typing import Any
 
 import yaml
 from yaml import ScalarEvent
-from yaml.reader import ReaderError
 
 from collectors.formats.safeyaml.nodes import (
-    NUMBER_STARTS,
-    WORDS,
     MappingNode,
     Node,
     ScalarNode,
@@ -42,7 +39,7 @@ class AliasCount:
 
 class Composer:
     def __init__(self, parser: Parser, aliases: AliasCount | None = None) -> None:
-        self._parser, self.next_event = parser, parser.next_event
+        self.next_event = parser.next_event
         # A reader that lets go of the nodes so far may lower this count again.
         self.values = 0
         self._anchors: dict[str, Node] = {}
@@ -76,33 +73,15 @@ class Composer:
         return node
 
     def _collection(self, line: int, depth: int) -> Node:
-        """This loop is where most of the time goes, so it makes as few calls as it can."""
         if depth > MAX_DEPTH:
             raise _too_deep(line)
         children: list[Any] = []
-        get_event, has_plain_keys = self._parser.get_event, True
-        try:
-            while (event_type := type(event := get_event())) not in _ENDS:
-                # Most events are text with no quotes, tag or anchor, and take this shorter way.
-                if (
-                    event_type is ScalarEvent
-                    and not (event.style or event.tag or event.anchor)
-                    and (text := event.value) not in WORDS
-                    and text[0] not in NUMBER_STARTS
-                    and self.values < MAX_VALUES
-                ):
-                    self.values += 1
-                    children.append(ScalarNode(text, event.start_mark.line + 1, "str", None))
-                else:
-                    has_plain_keys = has_plain_keys and len(children) % 2 == 1
-                    children.append(self.node(event, depth + 1))
-        except (ReaderError, yaml.MarkedYAMLError) as error:
-            raise self._parser.explained(error) from None
+        while (event_type := type(event := self.next_event())) not in _ENDS:
+            children.append(self.node(event, depth + 1))
         if event_type is yaml.SequenceEndEvent:
             return SequenceNode(children, line)
-        in_turn = iter(children)
-        pairs = list(zip(in_turn, in_turn))  # noqa: B905 - a key always has a value
-        return MappingNode(pairs, line, not has_plain_keys and _has_merges(pairs))
+        pairs = list(zip(children[::2], children[1::2], strict=True))
+        return MappingNode(pairs, line, _has_merges(pairs))
 
     def _alias(self, anchor: str, line: int, depth: int) -> Node:
         if anchor not in self._anchors:

@@ -9,9 +9,6 @@ import msgspec
 _TRUE = "true|True|TRUE|yes|Yes|YES|on|On|ON|y|Y"
 _FALSE = "false|False|FALSE|no|No|NO|off|Off|OFF|n|N"
 _NULL = "|~|null|Null|NULL"
-# Text without quotes is a string unless it is one of these words, or starts as a number does.
-WORDS = frozenset(f"{_TRUE}|{_FALSE}|{_NULL}|<<".split("|"))
-NUMBER_STARTS = frozenset("+-.0123456789")
 # This is YAML 1.1 as Kubernetes has it. Dates, 12:30:45 and `=` stay text, as JSON has no others.
 _PLAIN = re.compile(
     rf"(?P<null>{_NULL})"
@@ -55,8 +52,6 @@ class MappingNode(Node):
 
 def type_of_plain(text: str) -> str:
     """Return what text without quotes stands for: null, bool, int, float, merge or str."""
-    if text[:1] not in NUMBER_STARTS and text not in WORDS:
-        return "str"  # This is most text, and is much quicker to tell than by the pattern.
     match = _PLAIN.fullmatch(text)
     return (match and match.lastgroup) or "str"
 

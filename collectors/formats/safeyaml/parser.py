@@ -33,18 +33,17 @@ class Parser:
         self, chunks: Iterable[bytes], on_read: Callable[[int], None] = lambda _: None
     ) -> None:
         self._text = _Text(chunks, on_read)
-        # This is for a loop that passes its errors to `explained` itself, to save a call each time.
-        self.get_event: Callable[[], Any] = yaml.CBaseLoader(self._text).get_event
+        self._get_event: Callable[[], Any] = yaml.CBaseLoader(self._text).get_event
 
     def next_event(self) -> Any:
         try:
-            return self.get_event()
-        except (ReaderError, yaml.MarkedYAMLError) as error:
-            raise self.explained(error) from None
+            return self._get_event()
+        except ReaderError as error:
+            raise YAMLError(error.reason, self._text.line_at(error.position)) from None
+        except yaml.MarkedYAMLError as error:
+            raise self._explained(error) from None
 
-    def explained(self, error: ReaderError | yaml.MarkedYAMLError) -> YAMLError:
-        if isinstance(error, ReaderError):
-            return YAMLError(error.reason, self._text.line_at(error.position))
+    def _explained(self, error: yaml.MarkedYAMLError) -> YAMLError:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         lines = self._text.recent_lines()
         if re.match(rb" *\t", lines.get(line, b"")):

@@ -40,9 +40,6 @@ def parse_quantity(text: str) -> Fraction:
     # Go takes a bare suffix for zero, except those that it computes in arbitrary precision.
     if not whole + decimals and (suffix in ("Pi", "Ei") or int(exponent or 0) < -9):
         raise ValueError(f"{text!r} is not a quantity")
-    if whole and not (sign or decimals or exponent) and suffix.endswith("i"):
-        # Every Node gives its memory in this form, so it has a quick path.
-        return Fraction(int(whole) * _SUFFIXES[suffix].numerator)
     power = max(-2 * MAX_LENGTH, min(int(exponent or 0), 2 * MAX_LENGTH))
     size = _decimal(whole, decimals) * _SUFFIXES.get(suffix, 1) * Fraction(10) ** power
     return Fraction(math.ceil(size * 10**9), -(10**9) if sign == "-" else 10**9)

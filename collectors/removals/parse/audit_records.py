@@ -20,7 +20,7 @@ _DEEPEST_WRAPPER = 8
 _STAGES = {"RequestReceived": 0, "ResponseStarted": 1}
 
 
-class Call(msgspec.Struct, frozen=True, gc=False, array_like=True):
+class Call(msgspec.Struct, frozen=True):
     """One stage of one request. `user` is who it acted as; `via` is who impersonated them."""
 
     audit_id: str

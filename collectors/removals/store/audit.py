@@ -11,7 +11,6 @@ from typing import BinaryIO
 from django.db import transaction
 from django.db.models import Count, F, Max, Min
 from django.utils import timezone
-from msgspec import msgpack
 
 from collectors.clusters.models import Cluster
 from collectors.fields import digest
@@ -35,10 +34,10 @@ _COLUMNS = ("cluster_id", "key", "api", "at", *_CALL_FIELDS)
 _fields_of = attrgetter(*_CALL_FIELDS)
 
 
-def scan_audit_log(stream: BinaryIO, keep: Callable[[bytes], None]) -> ScannedLog:
+def scan_audit_log(stream: BinaryIO, keep: Callable[[Call], None]) -> ScannedLog:
     log = AuditLog(stream)
     for call in log:
-        keep(msgpack.encode(call))  # Pickling a call would take longer than parsing it.
+        keep(call)
     spans = [span for span in log.spans if span.end <= timezone.now() + CLOCK_SKEW]
     newest = max((span.end for span in spans), default=None)
     return ScannedLog(
@@ -54,12 +53,12 @@ def _store_calls(
     newest: datetime | None,
     losses: dict[str, int],
     cluster: Cluster,
-    calls: Iterable[bytes],
+    calls: Iterable[Call],
     captured_at: datetime,
 ) -> Tally:
     reading = _Import(cluster)
     try:
-        for call in map(msgpack.Decoder(Call).decode, calls):
+        for call in calls:
             reading.add(call)
     finally:  # The requests that were stored must be counted, even if the read is stopped.
         reading.count()
