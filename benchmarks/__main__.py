@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import (
     checklist,
+    commands,
     files,
     fleet,
     hub,
@@ -39,11 +40,13 @@ AGAINST_K: dict[str, Callable[[Yardstick, Path], None]] = {
 }
 BY_THEMSELVES = {
     "audit": files.audit_log,
+    "commands": commands.short_commands,
     "ingest": files.many_events,
     "idle": idle.idle_cluster,
     "takeover": takeover.killed_worker,
     "release-files": release.reading_files,
     "release-pages": release.explorer,
+    "release-fleet": release.fleet,
 }
 FILLED = ("pages", "postgresql", "lists", "lists-postgresql", "timeline", "release-pages")
 

@@ -66,7 +66,10 @@ def _measure(yardstick: Yardstick, database: str, products: list[Product]) -> No
                 product.run("shell", "-c", _VACUUM)
         print(f"| Assessing all {LARGE:,} clusters, on {database} | {assessing:.1f} s | | |")
         k = yardstick()
-        times = {path: _by_turns(path, small, large) for path in FIRST_PAGES}
+        times = {
+            path: seconds_by_turns(partial(small, path), partial(large, path), runs=REQUESTS)
+            for path in FIRST_PAGES
+        }
         sizes = {path: len(large(path).encode()) / 1000 for path in FIRST_PAGES}
         for path, (few, many) in times.items():
             figures = f"{1000 * many:.0f} ms, {sizes[path]:.0f} kB; {1000 * few:.0f} ms at {SMALL}"
@@ -83,10 +86,6 @@ def _measure(yardstick: Yardstick, database: str, products: list[Product]) -> No
 
 
 _VACUUM = "from django.db import connection; connection.cursor().execute('VACUUM ANALYZE')"
-
-
-def _by_turns(path: str, *getters: Getter) -> list[float]:
-    return seconds_by_turns(*(partial(get, path) for get in getters), runs=REQUESTS)
 
 
 def _probed(get: Getter) -> float:

@@ -58,7 +58,9 @@ def filled(folder: Path, events: int, program: Path | None = None, **environment
     if not (folder / "filled").exists():
         product.run("token", "admin")
         command = [product.program.with_name("python"), "-m", "benchmarks.fill", str(events)]
-        start = partial(subprocess.Popen, env=product.environment, cwd=product.program.parents[2])
+        # Another checkout's program is in its `.venv/bin`, as `install_release` puts it there.
+        checkout = program.parents[2] if program else Path(__file__).parents[1]
+        start = partial(subprocess.Popen, env=product.environment, cwd=checkout)
         writers = [start([*command, share, "2"]) for share in "01"]
         assert [writer.wait() for writer in writers] == [0, 0]
         (folder / "filled").touch()

@@ -13,6 +13,7 @@ from statistics import median, quantiles
 
 from benchmarks import files, pages, polling
 from benchmarks.measure import RUNS, Cost, by_turns, report, seconds_by_turns
+from benchmarks.small_fleet import small_fleet, waits_from_cold_start
 from tests.lab.kubernetes import Kubernetes
 from tests.lab.product import Product
 
@@ -97,6 +98,17 @@ def explorer(folder: Path) -> None:
         for view, path in pages.COUNTING_VIEWS.items():
             each = zip(*(times(path + it) for it in pages.COUNTED), strict=True)
             _compare(f"{view}, the slowest", *map(max, each))
+
+
+def fleet(folder: Path) -> None:
+    programs = {"released-fleet": install_release(folder / "release"), "current-fleet": None}
+    with small_fleet(folder / "small") as config:
+        before, now = (
+            waits_from_cold_start(Product(folder / name, program, pristine=True), config)
+            for name, program in programs.items()
+        )
+    _compare("200 clusters, the longest wait for a healthy one's events", before.events, now.events)
+    _compare("The fleet page meanwhile", before.page, now.page)
 
 
 def _compare_costs(work: str, released: Callable[[], Cost], current: Callable[[], Cost]) -> None:
