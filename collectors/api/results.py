@@ -81,6 +81,9 @@ def save_results(visit: Visit, results: Sequence[Result], save_visit: Callable[[
         save_visit()
         for source in unsaved:
             source.save_result()
+            if read := source.cluster.namespaces:  # An admin may have added some during the poll.
+                row = Source.objects.filter(pk=source.pk)
+                row.expect_namespaces(source.cluster.stored_namespaces(), read=read)
         if changed:
             source_state_changed.send(visit.cluster, sources=changed)
     if changed:

@@ -36,7 +36,11 @@ def begin_scan(cluster: Cluster, input_names: Iterable[str]) -> None:
 
 @transaction.atomic
 def end_scan(cluster: Cluster, input_names: Iterable[str]) -> None:
-    """End the doubt of this scan, and of any earlier one of the same inputs that was stopped."""
+    """End the doubt of this scan, and of any earlier one of the same inputs that was stopped.
+
+    The cluster's assessments become outdated, so they will also show any doubt that the caller
+    adds in the same transaction.
+    """
     mark_outdated([cluster])
     losses = map(loss_before_scan, input_names)
     marks = [(loss.reason, msgspec.to_builtins(loss.remedy)) for loss in losses]

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from django.utils import timezone
 
-from collectors.api import client, watching
+from collectors.api import client, results, visiting, watching
 from collectors.events.models import HourTotal
 from tests.api.stored import counts, cursor_of
 from tests.events.fixtures import at, event
@@ -226,6 +226,21 @@ def test_a_user_limited_to_some_namespaces_gets_their_events(kube, connect, name
     mixed = connect(kube, "mixed", token, namespaces=["default", namespace])
     assert 'namespace "default"' in poll(mixed, "events").error
     assert counts(mixed) == {"mine": 1}
+
+
+@pytest.mark.parametrize(("others", "state"), [([], "ok"), (["default"], "stale")])
+def test_a_namespace_added_during_a_poll_has_still_to_be_read(
+    cluster, namespace, poll, monkeypatch, others, state
+):
+    def edit_and_save(*arguments):
+        cluster.namespaces = [namespace, *others]
+        cluster.save()
+        return results.save_results(*arguments)
+
+    with monkeypatch.context() as meanwhile:
+        meanwhile.setattr(visiting, "save_results", edit_and_save)
+        assert poll(cluster, "events").state == state
+    assert poll(cluster, "events").state == "ok"
 
 
 def test_a_watch_is_stored_in_batches(kube, cluster, namespace, poll, monkeypatch):

@@ -16,7 +16,7 @@ from collectors.clusters.models.connection_test import ConnectionTest
 from collectors.clusters.models.history import Gap
 from collectors.clusters.models.incomplete_read import IncompleteRead
 from collectors.clusters.models.source import Source, in_order
-from collectors.clusters.models.status import SourceStatus, State
+from collectors.clusters.models.status import SourceStatus
 from collectors.clusters.models.upkeep import Upkeep
 from collectors.clusters.models.visit import Visit
 from collectors.clusters.signals import cluster_retired
@@ -272,11 +272,14 @@ class Cluster(models.Model):
 
     def expect_namespaces(self, namespaces: list[str]) -> None:
         """Call this before storing the list. If it adds any, sources are behind until polled."""
-        stored = Cluster.objects.filter(pk=self.pk).values_list("namespaces", flat=True).first()
-        if stored and not (namespaces and set(namespaces) <= set(stored)):
+        if stored := self.stored_namespaces():
             self.lock()
-            names = [name for name, kind in SOURCE_KINDS.items() if kind.namespaced]
-            self.sources.filter(name__in=names, outcome=State.OK).update(behind=True)
+            self.sources.all().expect_namespaces(namespaces, read=stored)
+
+    def stored_namespaces(self) -> list[str]:
+        """Return the list in the database, which may have changed since this row was loaded."""
+        rows = Cluster.objects.filter(pk=self.pk)
+        return rows.values_list("namespaces", flat=True).first() or []
 
     def record_gap(self, source: str, start: datetime, end: datetime, reason: str) -> None:
         """Store a gap, or widen one that it touches and that has the same reason."""

@@ -32,6 +32,12 @@ class SourceQuerySet(models.QuerySet["Source"]):
         visits.filter(cluster__in=self.values("cluster")).update(due_at=now)
         self.update(due_at=now)
 
+    def expect_namespaces(self, wanted: list[str], *, read: list[str]) -> None:
+        """Mark these sources as behind if `wanted` goes beyond `read`. An empty list means all."""
+        if read and not (wanted and set(wanted) <= set(read)):
+            names = [name for name, kind in SOURCE_KINDS.items() if kind.namespaced]
+            self.filter(name__in=names, outcome=State.OK).update(behind=True)
+
 
 class Saved(NamedTuple):
     """This is what a source's row holds, which may be older than its latest quiet poll."""
