@@ -133,5 +133,6 @@ def _summary(
     if counts[State.COMPLIANT]:
         return Summary(Tone.OK, "Compliant", url, detail, events)
     reporter = cluster.hub if on_hub and cluster.hub else cluster
-    words = "Not in the files" if reporter.is_snapshot else "No policies"
-    return Summary(Tone.NONE, words, url, caveat)
+    if reporter.is_snapshot:
+        return Summary(Tone.UNKNOWN, "Not in the files", url, caveat)
+    return Summary(Tone.NONE, "No policies", url, caveat)

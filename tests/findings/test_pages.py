@@ -126,7 +126,7 @@ def test_an_empty_list_is_good_news_only_on_complete_evidence(judge, admin_clien
     assert "Polling is paused." in response.text
 
 
-@pytest.mark.parametrize("subject", ["", "health", "removals"])
+@pytest.mark.parametrize("subject", ["", "health", "removals", "upgrades", "policies", "kubelet"])
 def test_a_subject_that_no_file_told_of_is_not_all_clear(admin_client, subject):
     snapshot = Cluster.objects.create(name="odd", access="snapshot", captured_at=timezone.now())
     response = admin_client.get("/findings/", {"cluster": snapshot.name, "subject": subject})

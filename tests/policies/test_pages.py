@@ -295,7 +295,7 @@ def test_the_overview_has_a_line_for_each_cluster(fleet, snapshot, live, read, w
         "hub": ("bad", "1 flood, 1 flap", "72 events in 24 h"),
         "calm": ("ok", "Compliant", "at least 10 events in 24 h"),
         "broken": ("warn", "1 template not compliant", "1 event in 24 h"),
-        "empty": ("none", "Not in the files", ""),
+        "empty": ("unknown", "Not in the files", ""),
         "east": ("bad", "1 flood, 1 flap", "From its hub"),
         "live": ("unknown", "Unknown", "OCM policies: Not polled yet"),
     }
