@@ -3,8 +3,9 @@
 The marks are `IncompleteRead` rows, which make the answers that rest on those files partial.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import msgspec
 from django.conf import settings
@@ -25,27 +26,38 @@ from collectors.storage.deleting import delete_batch
 from collectors.subjects.file_kinds import UNDATED
 
 
-@transaction.atomic
-def begin_scan(cluster: Cluster, input_names: Iterable[str]) -> None:
-    """Put the cluster in doubt until `end_scan`, in case the process is stopped as it scans."""
-    end_scan(cluster, names := set(input_names))
-    for loss in map(loss_before_scan, sorted(names)):
-        remedy = msgspec.to_builtins(loss.remedy)
-        cluster.incomplete_reads.create(reason=loss.reason, remedy=remedy, until=_lapse_time(loss))
+class ScanInProgress:
+    """This puts a cluster in doubt while inputs are scanned, in case the process is stopped.
 
-
-@transaction.atomic
-def end_scan(cluster: Cluster, input_names: Iterable[str]) -> None:
-    """End the doubt of this scan, and of any earlier one of the same inputs that was stopped.
-
-    The cluster's assessments become outdated, so they will also show any doubt that the caller
-    adds in the same transaction.
+    `ReadInProgress` ends that doubt. A cluster that doesn't exist yet needs none.
     """
-    mark_outdated([cluster])
-    losses = map(loss_before_scan, input_names)
-    marks = [(loss.reason, msgspec.to_builtins(loss.remedy)) for loss in losses]
-    rows = cluster.incomplete_reads.all()
-    rows.filter(pk__in=[row.pk for row in rows if (row.reason, row.remedy) in marks]).delete()
+
+    def __init__(self, cluster: Cluster | None, input_names: Sequence[str]) -> None:
+        self.cluster, self._names = cluster, input_names
+        # These are the rows that this scan added, by the number of their input.
+        self._added: dict[int, int] = {}
+        for number in range(len(input_names)):
+            self.mark(number)
+
+    @transaction.atomic
+    def mark(self, input_number: int, first_kind: str = "") -> None:
+        """Record what is now known of an input, unless an earlier scan left the same mark."""
+        if not self.cluster:
+            return
+        mark_outdated([self.cluster])
+        rows = self.cluster.incomplete_reads
+        if input_number in self._added:
+            rows.filter(pk=self._added.pop(input_number)).delete()
+        loss = loss_before_scan(self._names[input_number], first_kind)
+        if not rows.filter(**_fields_of(loss)).update(until=_lapse_time(loss)):
+            self._added[input_number] = rows.create(**_fields_of(loss), until=_lapse_time(loss)).pk
+
+    @transaction.atomic
+    def cancel(self) -> None:
+        """End the doubt of a scan that was refused. That of an earlier scan still stands."""
+        if self.cluster:
+            mark_outdated([self.cluster])
+            self.cluster.incomplete_reads.filter(pk__in=self._added.values()).delete()
 
 
 class ReadInProgress:
@@ -53,7 +65,8 @@ class ReadInProgress:
 
     def __init__(self, cluster: Cluster, scan: Scan) -> None:
         self.cluster, self.scan = cluster, scan
-        end_scan(cluster, scan.input_names)
+        mark_outdated([cluster])
+        self._end_doubts_of_scans()
         self._earlier = list(cluster.incomplete_reads.order_by("pk"))
         self.damage_ids = list(map(self._record, losses_from_damage(scan)))
         self.unfinished_ids = list(map(self._record, losses_if_interrupted(scan)))
@@ -65,7 +78,15 @@ class ReadInProgress:
         rows.filter(pk__in=ended).delete()
         mark_outdated([self.cluster])
         standing = rows.all() if self.cluster.is_snapshot else rows.filter(until__gt=timezone.now())
-        self.scan.summary.earlier_doubts = [row.reason for row in standing.order_by("pk")]
+        reasons = standing.order_by("pk").values_list("reason", flat=True)
+        self.scan.summary.earlier_doubts = list(dict.fromkeys(reasons))
+
+    def _end_doubts_of_scans(self) -> None:
+        """End the doubt of this scan, and of any earlier one of these inputs that was stopped."""
+        for number, name in enumerate(self.scan.input_names):
+            for kind in {"", self.scan.first_kinds.get(number, "")}:
+                fields = _fields_of(loss_before_scan(name, kind))
+                self.cluster.incomplete_reads.filter(**fields).delete()
 
     def _remedies(self, row: IncompleteRead) -> bool:
         return msgspec.convert(row.remedy, Remedy).is_met_by(self.scan.files, self.scan.captures)
@@ -81,6 +102,10 @@ class ReadInProgress:
         row.reason, row.sources = loss.reason, loss.sources
         row.save()
         return row.pk
+
+
+def _fields_of(loss: Loss) -> dict[str, Any]:
+    return {"reason": loss.reason, "remedy": msgspec.to_builtins(loss.remedy)}
 
 
 def _lapse_time(loss: Loss) -> datetime:

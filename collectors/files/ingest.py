@@ -10,7 +10,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.files.incomplete_reads import begin_scan, end_scan
+from collectors.files.incomplete_reads import ScanInProgress
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.scan import Scan
@@ -34,20 +34,20 @@ def ingest(
     progress: Progress = lambda *_: None,
 ) -> Summary:
     """Raise `Refused` if the input can't be used. A failure leaves no new cluster behind."""
-    existing, names = target.check(), [each.name for each in inputs]
+    existing = target.check()
     cutoff = _retention_cutoff(existing)
     scan = Scan(at, settings.DATA_DIR, cutoff)
-    if existing:
-        begin_scan(existing, names)
+    doubt = ScanInProgress(existing, [each.name for each in inputs])
+    scan.on_first_kind = doubt.mark
     try:
         _scan_and_store(scan, inputs, target, progress)
     except (LeaseLost, OperationalError):
         raise  # The read stays marked as unfinished, for another worker or run to finish.
     except BaseException as error:
         target.remove_if_new()
+        if isinstance(error, Refused):
+            doubt.cancel()
         if cluster := target.find():
-            if isinstance(error, Refused):
-                end_scan(cluster, names)
             assess_cluster(cluster)
         raise
     assess_cluster(target.cluster)

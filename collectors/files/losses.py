@@ -58,10 +58,12 @@ def losses_if_interrupted(scan: Scan) -> Iterator[Loss]:
             yield Loss(_unfinished(name), sources, _remedy_for_input(scan, number, files))
 
 
-def loss_before_scan(input_name: str) -> Loss:
-    """Until an input has been scanned, it may hold anything, and only its name is known."""
+def loss_before_scan(input_name: str, first_kind: str = "") -> Loss:
+    """Until an input has been scanned, it may hold anything. Only its name and start are known."""
     name = storable(PurePath(input_name).name or input_name)
-    return Loss(_unfinished(name), [], Remedy(file=name, or_must_gather=True))
+    return Loss(
+        _unfinished(name), [], Remedy(file=name, first_kind=first_kind, or_must_gather=True)
+    )
 
 
 def _unfinished(name: str) -> str:

@@ -29,6 +29,8 @@ class Remedy(msgspec.Struct, omit_defaults=True):
 
     # A file or archive of this name, or a file that begins with the same bytes, is read whole.
     file: str = ""
+    # If this is set, the name isn't enough without this kind, as all pipes have the same name.
+    first_kind: str = ""
     start_length: int = 0
     start_digest: str = ""
 
@@ -69,10 +71,12 @@ class Remedy(msgspec.Struct, omit_defaults=True):
         return time
 
     def _is_whole_copy(self, file: Contents) -> bool:
-        has_name = self.file and f"/{layout.short_name(self.file)}/" in f"/{file.name}/"
+        has_name = bool(self.file) and f"/{layout.short_name(self.file)}/" in f"/{file.name}/"
+        if self.first_kind not in ("", *map(kind_at, file.counts_by_place)):
+            has_name = False
         has_start = self.start_digest == _digest(file.start[: self.start_length])
         has_object = self.object_place in file.counts_by_place
-        return bool(has_name or has_start or has_object) and not file.damage
+        return (has_name or has_start or has_object) and not file.damage
 
     def _is_covered_by(self, files: Sequence[Contents], is_later: bool) -> bool:
         counts = _counts_in(files)

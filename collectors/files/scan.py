@@ -45,6 +45,9 @@ class Scan:
         self.identities = Identities()
         self.expired: Counter[str] = Counter()
         self.input_names: list[str] = []
+        # This has the first kind of object or log that is wanted in each input, by its number.
+        self.first_kinds: dict[int, str] = {}
+        self.on_first_kind: Callable[[int, str], None] = lambda *_: None
         self.files: list[Contents] = []
         # This has the first fault in the archives of each input, by the input's number.
         self.archive_damage: dict[int, str] = {}
@@ -115,6 +118,7 @@ class Scan:
             self.summary.skip_file(name, reason, is_routine=reason in ROUTINE_REASONS)
 
     def _read_log(self, file: Contents, kind: LogKind, stream: Stream) -> None:
+        self._note_kind(file, kind.title)
         log = self.logs.add(kind, file.origin, stream.ending_at_damage())
         file.is_log = True
         for line, cause in log.scanned.broken_lines.items():
@@ -157,12 +161,18 @@ class Scan:
             route = ()
         self.identities.note(item)
         if route:
+            self._note_kind(file, item["kind"])
             self.objects.add(route, file.origin, item)
             file.add(route, item)
         for kind in route:
             self._note_time(file, time := kind.newest(item))
             if kind.expires and time and time < self._cutoff:
                 self.expired[item["kind"]] += 1
+
+    def _note_kind(self, file: Contents, kind: str) -> None:
+        if file.input_number not in self.first_kinds:
+            self.first_kinds[file.input_number] = kind
+            self.on_first_kind(file.input_number, kind)
 
     def _note_time(self, file: Contents, time: datetime | None) -> None:
         if time and (file.newest or UNDATED) < time <= self._dating.latest_credible:

@@ -263,6 +263,43 @@ def test_an_ingest_that_is_stopped_as_it_scans_is_never_ready(read, tmp_path):
     assert (doubted(), readiness_exit()) == (set(), 3)
 
 
+@pytest.fixture
+def stopped_scan(read, tmp_path, monkeypatch):
+    """A ready cluster, and a file with a blocker whose scan was stopped at its first object."""
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    read(as_json(listed(cluster_version("4.12.7"), *counts()[:8])))
+    (file := tmp_path / "counts.json").write_bytes(as_json(listed(*counts())))
+    with monkeypatch.context() as stopping:
+        stopping.setattr(spool.ObjectSpool, "add", stop)
+        for _ in range(2):
+            with pytest.raises(KeyboardInterrupt):
+                ingest(Target("case"), [Input.at(file)])
+    return file
+
+
+@pytest.mark.parametrize("content", [None, b"", as_json(listed(*counts()))[:150]])
+def test_a_refused_retry_keeps_the_doubt_of_a_stopped_scan(stopped_scan, read, tmp_path, content):
+    (retry := tmp_path / "elsewhere" / stopped_scan.name).parent.mkdir()
+    if content is not None:
+        retry.write_bytes(content)
+    with pytest.raises(CommandError):
+        read(retry)
+    assert (readiness_exit(), IncompleteRead.objects.count()) == (4, 1)
+
+
+def test_another_kind_under_the_same_name_keeps_the_doubt_of_a_stopped_scan(stopped_scan, read):
+    whole = stopped_scan.read_bytes()
+    stopped_scan.write_bytes(as_json(cluster_version("4.12.7")))
+    read(stopped_scan)
+    assert (readiness_exit(), IncompleteRead.objects.count()) == (4, 1)
+    stopped_scan.write_bytes(whole)
+    read(stopped_scan)
+    assert (doubted(), readiness_exit()) == (set(), 3)
+
+
 @pytest.mark.parametrize("content", [b"not a dump", None])
 def test_a_refused_input_leaves_no_doubt(read, tmp_path, content):
     read(DUMP)
