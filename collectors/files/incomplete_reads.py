@@ -3,9 +3,8 @@
 The marks are `IncompleteRead` rows, which make the answers that rest on those files partial.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any
 
 import msgspec
 from django.conf import settings
@@ -40,7 +39,7 @@ class ScanInProgress:
             self.mark(number)
 
     @transaction.atomic
-    def mark(self, input_number: int, first_kind: str = "") -> None:
+    def mark(self, input_number: int, kinds_seen: Collection[str] = ()) -> None:
         """Record what is now known of an input, unless an earlier scan left the same mark."""
         if not self.cluster:
             return
@@ -48,9 +47,10 @@ class ScanInProgress:
         rows = self.cluster.incomplete_reads
         if input_number in self._added:
             rows.filter(pk=self._added.pop(input_number)).delete()
-        loss = loss_before_scan(self._names[input_number], first_kind)
-        if not rows.filter(**_fields_of(loss)).update(until=_lapse_time(loss)):
-            self._added[input_number] = rows.create(**_fields_of(loss), until=_lapse_time(loss)).pk
+        loss = loss_before_scan(self._names[input_number], kinds_seen)
+        fields = {"reason": loss.reason, "remedy": msgspec.to_builtins(loss.remedy)}
+        if not rows.filter(**fields).update(until=_lapse_time(loss)):
+            self._added[input_number] = rows.create(**fields, until=_lapse_time(loss)).pk
 
     @transaction.atomic
     def cancel(self) -> None:
@@ -84,9 +84,11 @@ class ReadInProgress:
     def _end_doubts_of_scans(self) -> None:
         """End the doubt of this scan, and of any earlier one of these inputs that was stopped."""
         for number, name in enumerate(self.scan.input_names):
-            for kind in {"", self.scan.first_kinds.get(number, "")}:
-                fields = _fields_of(loss_before_scan(name, kind))
-                self.cluster.incomplete_reads.filter(**fields).delete()
+            loss = loss_before_scan(name, self.scan.kinds_seen[number])
+            for row in self.cluster.incomplete_reads.filter(reason=loss.reason):
+                earlier = msgspec.convert(row.remedy, Remedy)
+                if earlier.file == loss.remedy.file and earlier.saw_only(loss.remedy.kinds_seen):
+                    row.delete()
 
     def _remedies(self, row: IncompleteRead) -> bool:
         return msgspec.convert(row.remedy, Remedy).is_met_by(self.scan.files, self.scan.captures)
@@ -102,10 +104,6 @@ class ReadInProgress:
         row.reason, row.sources = loss.reason, loss.sources
         row.save()
         return row.pk
-
-
-def _fields_of(loss: Loss) -> dict[str, Any]:
-    return {"reason": loss.reason, "remedy": msgspec.to_builtins(loss.remedy)}
 
 
 def _lapse_time(loss: Loss) -> datetime:

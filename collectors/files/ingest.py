@@ -38,7 +38,7 @@ def ingest(
     cutoff = _retention_cutoff(existing)
     scan = Scan(at, settings.DATA_DIR, cutoff)
     doubt = ScanInProgress(existing, [each.name for each in inputs])
-    scan.on_first_kind = doubt.mark
+    scan.on_new_kind = doubt.mark
     try:
         _scan_and_store(scan, inputs, target, progress)
     except (LeaseLost, OperationalError):

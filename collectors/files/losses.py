@@ -3,7 +3,7 @@
 Each loss names the sources whose data may be missing, and the later read that would make up for it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -58,12 +58,11 @@ def losses_if_interrupted(scan: Scan) -> Iterator[Loss]:
             yield Loss(_unfinished(name), sources, _remedy_for_input(scan, number, files))
 
 
-def loss_before_scan(input_name: str, first_kind: str = "") -> Loss:
-    """Until an input has been scanned, it may hold anything. Only its name and start are known."""
+def loss_before_scan(input_name: str, kinds_seen: Collection[str] = ()) -> Loss:
+    """Until an input has been scanned, it may hold any kind besides those seen so far."""
     name = storable(PurePath(input_name).name or input_name)
-    return Loss(
-        _unfinished(name), [], Remedy(file=name, first_kind=first_kind, or_must_gather=True)
-    )
+    remedy = Remedy(file=name, kinds_seen=sorted(kinds_seen), or_must_gather=True)
+    return Loss(_unfinished(name), [], remedy)
 
 
 def _unfinished(name: str) -> str:

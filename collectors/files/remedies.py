@@ -29,8 +29,8 @@ class Remedy(msgspec.Struct, omit_defaults=True):
 
     # A file or archive of this name, or a file that begins with the same bytes, is read whole.
     file: str = ""
-    # If this is set, the name isn't enough without this kind, as all pipes have the same name.
-    first_kind: str = ""
+    # The name isn't enough without these kinds, as all pipes have the same name.
+    kinds_seen: list[str] = []
     start_length: int = 0
     start_digest: str = ""
 
@@ -56,6 +56,10 @@ class Remedy(msgspec.Struct, omit_defaults=True):
         if len(start) >= MIN_START_BYTES:
             self.start_length, self.start_digest = len(start), _digest(start)
 
+    def saw_only(self, kinds: Iterable[str]) -> bool:
+        """Say whether these include every kind that the stopped scan had seen."""
+        return set(self.kinds_seen).issubset(kinds)
+
     def is_met_by(self, files: Sequence[Contents], captures: Sequence[Capture | None]) -> bool:
         """Damaged files count towards the places too, as each leaves a doubt of its own."""
         times = [self._time_of(file, captures[file.origin]) for file in files]
@@ -72,8 +76,7 @@ class Remedy(msgspec.Struct, omit_defaults=True):
 
     def _is_whole_copy(self, file: Contents) -> bool:
         has_name = bool(self.file) and f"/{layout.short_name(self.file)}/" in f"/{file.name}/"
-        if self.first_kind not in ("", *map(kind_at, file.counts_by_place)):
-            has_name = False
+        has_name &= self.saw_only(map(kind_at, file.counts_by_place))
         has_start = self.start_digest == _digest(file.start[: self.start_length])
         has_object = self.object_place in file.counts_by_place
         return (has_name or has_start or has_object) and not file.damage

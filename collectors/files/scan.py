@@ -3,7 +3,7 @@
 It stores nothing in the database, so the input can still be refused as a whole.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -27,10 +27,11 @@ from collectors.files.sniffing import (
 from collectors.files.spool import LogSpool, ObjectSpool
 from collectors.files.streams import Stream
 from collectors.files.summary import Summary
-from collectors.formats.decoding import Object
+from collectors.formats.decoding import Object, text_at
 from collectors.subjects import registry
 from collectors.subjects.file_kinds import UNDATED, FileKind, LogKind
 
+_MOST_KINDS, _LONGEST_KIND = 100, 63
 _NO_LAST_PAGE = "the list has metadata.continue, and its last page isn't among the files"
 
 
@@ -45,9 +46,9 @@ class Scan:
         self.identities = Identities()
         self.expired: Counter[str] = Counter()
         self.input_names: list[str] = []
-        # This has the first kind of object or log that is wanted in each input, by its number.
-        self.first_kinds: dict[int, str] = {}
-        self.on_first_kind: Callable[[int, str], None] = lambda *_: None
+        # This has the first kinds of object and log in each input, wanted or not, by its number.
+        self.kinds_seen: defaultdict[int, set[str]] = defaultdict(set)
+        self.on_new_kind: Callable[[int, set[str]], None] = lambda *_: None
         self.files: list[Contents] = []
         # This has the first fault in the archives of each input, by the input's number.
         self.archive_damage: dict[int, str] = {}
@@ -160,8 +161,8 @@ class Scan:
             file.has_unwanted_objects = True
             route = ()
         self.identities.note(item)
+        self._note_kind(file, text_at(item, "kind")[:_LONGEST_KIND])
         if route:
-            self._note_kind(file, item["kind"])
             self.objects.add(route, file.origin, item)
             file.add(route, item)
         for kind in route:
@@ -170,9 +171,10 @@ class Scan:
                 self.expired[item["kind"]] += 1
 
     def _note_kind(self, file: Contents, kind: str) -> None:
-        if file.input_number not in self.first_kinds:
-            self.first_kinds[file.input_number] = kind
-            self.on_first_kind(file.input_number, kind)
+        seen = self.kinds_seen[file.input_number]
+        if kind not in seen and len(seen) < _MOST_KINDS:
+            seen.add(kind)
+            self.on_new_kind(file.input_number, seen)
 
     def _note_time(self, file: Contents, time: datetime | None) -> None:
         if time and (file.newest or UNDATED) < time <= self._dating.latest_credible:

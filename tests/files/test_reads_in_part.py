@@ -263,15 +263,20 @@ def test_an_ingest_that_is_stopped_as_it_scans_is_never_ready(read, tmp_path):
     assert (doubted(), readiness_exit()) == (set(), 3)
 
 
+SKIPPED = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}}
+
+
 @pytest.fixture
 def stopped_scan(read, tmp_path, monkeypatch):
-    """A ready cluster, and a file with a blocker whose scan was stopped at its first object."""
+    """A ready cluster, and a file with a blocker whose scan was stopped at its third kind."""
 
-    def stop(*_):
-        raise KeyboardInterrupt
+    def stop(_spool, _route, _origin, item):
+        if item["kind"] == "APIRequestCount":
+            raise KeyboardInterrupt
 
-    read(as_json(listed(cluster_version("4.12.7"), *counts()[:8])))
-    (file := tmp_path / "counts.json").write_bytes(as_json(listed(*counts())))
+    version = cluster_version("4.12.7")
+    read(as_json(listed(version, *counts()[:8])))
+    (file := tmp_path / "counts.json").write_bytes(as_json(listed(SKIPPED, version, *counts())))
     with monkeypatch.context() as stopping:
         stopping.setattr(spool.ObjectSpool, "add", stop)
         for _ in range(2):
@@ -290,9 +295,10 @@ def test_a_refused_retry_keeps_the_doubt_of_a_stopped_scan(stopped_scan, read, t
     assert (readiness_exit(), IncompleteRead.objects.count()) == (4, 1)
 
 
-def test_another_kind_under_the_same_name_keeps_the_doubt_of_a_stopped_scan(stopped_scan, read):
+@pytest.mark.parametrize("others", [[SKIPPED], counts()[:1]])
+def test_a_namesake_that_lacks_a_kind_keeps_the_doubt_of_a_stopped_scan(stopped_scan, read, others):
     whole = stopped_scan.read_bytes()
-    stopped_scan.write_bytes(as_json(cluster_version("4.12.7")))
+    stopped_scan.write_bytes(as_json(listed(cluster_version("4.12.7"), *others)))
     read(stopped_scan)
     assert (readiness_exit(), IncompleteRead.objects.count()) == (4, 1)
     stopped_scan.write_bytes(whole)
