@@ -180,9 +180,14 @@ def _load_sources(clusters: Iterable[Cluster], names: Collection[str]) -> list[C
     return list(by_id.values())
 
 
-def unresolved_reads(cluster: Cluster) -> list[IncompleteRead]:
+def reasons_for_doubt(cluster: Cluster, reads: Iterable[IncompleteRead]) -> list[str]:
+    """Return the reasons of those reads that still matter, each only once."""
+    return list(dict.fromkeys(read.reason for read in _unresolved(cluster, reads)))
+
+
+def _unresolved(cluster: Cluster, reads: Iterable[IncompleteRead]) -> list[IncompleteRead]:
     """Return the incomplete reads that still matter. On a snapshot, time doesn't end any."""
-    reads, now = cluster.reads_in_part, cluster.now()
+    now = cluster.now()
     return [it for it in reads if cluster.is_snapshot or it.until is None or it.until > now]
 
 
@@ -201,6 +206,6 @@ def _doubt_about(status: SourceStatus) -> Doubt:
 
 def _incomplete_reads(cluster: Cluster, sources: Collection[str]) -> Iterator[IncompleteRead]:
     if cluster.is_snapshot or FILES in sources:
-        for read in unresolved_reads(cluster):
+        for read in _unresolved(cluster, cluster.reads_in_part):
             if not read.sources or set(read.sources) & set(sources):
                 yield read

@@ -5,6 +5,7 @@ The marks are `IncompleteRead` rows, which make the answers that rest on those f
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import starmap
 
 import msgspec
 from django.conf import settings
@@ -12,11 +13,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster, IncompleteRead
+from collectors.clusters.trust import reasons_for_doubt
 from collectors.files.losses import (
     Loss,
     loss_before_scan,
     losses_from_damage,
     losses_if_interrupted,
+    names_and_kinds,
 )
 from collectors.files.remedies import Remedy
 from collectors.files.scan import Scan
@@ -35,15 +38,17 @@ class ScanInProgress:
         self.cluster, self._names = cluster, input_names
         # These are the rows that this scan added, by the number of their input.
         self._added: dict[int, int] = {}
-        for number in range(len(input_names)):
-            self.mark(number)
+        if cluster:
+            with transaction.atomic():
+                mark_outdated([cluster])
+                for number in range(len(input_names)):
+                    self.mark(number)
 
     @transaction.atomic
     def mark(self, input_number: int, kinds_seen: Collection[str] = ()) -> None:
         """Record what is now known of an input, unless an earlier scan left the same mark."""
         if not self.cluster:
             return
-        mark_outdated([self.cluster])
         rows = self.cluster.incomplete_reads
         if input_number in self._added:
             rows.filter(pk=self._added.pop(input_number)).delete()
@@ -77,18 +82,14 @@ class ReadInProgress:
         ended = [row.pk for row in rows if row.pk in self.unfinished_ids or self._remedies(row)]
         rows.filter(pk__in=ended).delete()
         mark_outdated([self.cluster])
-        standing = rows.all() if self.cluster.is_snapshot else rows.filter(until__gt=timezone.now())
-        reasons = standing.order_by("pk").values_list("reason", flat=True)
-        self.scan.summary.earlier_doubts = list(dict.fromkeys(reasons))
+        self.scan.summary.earlier_doubts = reasons_for_doubt(self.cluster, rows.order_by("pk"))
 
     def _end_doubts_of_scans(self) -> None:
         """End the doubt of this scan, and of any earlier one of these inputs that was stopped."""
-        for number, name in enumerate(self.scan.input_names):
-            loss = loss_before_scan(name, self.scan.kinds_seen[number])
-            for row in self.cluster.incomplete_reads.filter(reason=loss.reason):
-                earlier = msgspec.convert(row.remedy, Remedy)
-                if earlier.file == loss.remedy.file and earlier.saw_only(loss.remedy.kinds_seen):
-                    row.delete()
+        for row in self.cluster.incomplete_reads.filter(remedy__has_key="stopped_input"):
+            remedy = msgspec.convert(row.remedy, Remedy)
+            if any(starmap(remedy.is_met_by_scan_of, names_and_kinds(self.scan))):
+                row.delete()
 
     def _remedies(self, row: IncompleteRead) -> bool:
         return msgspec.convert(row.remedy, Remedy).is_met_by(self.scan.files, self.scan.captures)

@@ -60,9 +60,22 @@ def losses_if_interrupted(scan: Scan) -> Iterator[Loss]:
 
 def loss_before_scan(input_name: str, kinds_seen: Collection[str] = ()) -> Loss:
     """Until an input has been scanned, it may hold any kind besides those seen so far."""
-    name = storable(PurePath(input_name).name or input_name)
-    remedy = Remedy(file=name, kinds_seen=sorted(kinds_seen), or_must_gather=True)
+    name = _last_part(input_name)
+    remedy = Remedy(stopped_input=name, kinds_seen=sorted(kinds_seen), or_must_gather=True)
     return Loss(_unfinished(name), [], remedy)
+
+
+def names_and_kinds(scan: Scan) -> Iterator[tuple[str, Iterable[str]]]:
+    """Yield each input, and each whole file within one, as `loss_before_scan` would describe it."""
+    for number, name in enumerate(scan.input_names):
+        yield _last_part(name), scan.kinds_seen[number]
+    for file in scan.files:
+        if not file.damage:
+            yield _last_part(file.name), map(kind_at, file.counts_by_place)
+
+
+def _last_part(path: str) -> str:
+    return storable(PurePath(path).name or path)
 
 
 def _unfinished(name: str) -> str:

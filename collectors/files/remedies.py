@@ -21,7 +21,7 @@ MIN_START_BYTES = 200
 
 
 class Remedy(msgspec.Struct, omit_defaults=True):
-    """Any one of the four ways below is enough. The files must not be from an earlier capture."""
+    """Any one of the five ways below is enough. The files must not be from an earlier capture."""
 
     captured_at: datetime = UNDATED
     # This is the latest time in the data that was read, which dates a copy given without --at.
@@ -29,8 +29,6 @@ class Remedy(msgspec.Struct, omit_defaults=True):
 
     # A file or archive of this name, or a file that begins with the same bytes, is read whole.
     file: str = ""
-    # The name isn't enough without these kinds, as all pipes have the same name.
-    kinds_seen: list[str] = []
     start_length: int = 0
     start_digest: str = ""
 
@@ -44,6 +42,11 @@ class Remedy(msgspec.Struct, omit_defaults=True):
     count: int = 0
     first: str = ""
 
+    # An input whose scan was stopped is scanned again. Its name isn't enough without the kinds
+    # that had been seen in it, as all pipes have the same name.
+    stopped_input: str = ""
+    kinds_seen: list[str] = []
+
     # Where nothing is known of what was read, a must-gather is taken to cover it.
     or_must_gather: bool = False
 
@@ -56,9 +59,9 @@ class Remedy(msgspec.Struct, omit_defaults=True):
         if len(start) >= MIN_START_BYTES:
             self.start_length, self.start_digest = len(start), _digest(start)
 
-    def saw_only(self, kinds: Iterable[str]) -> bool:
-        """Say whether these include every kind that the stopped scan had seen."""
-        return set(self.kinds_seen).issubset(kinds)
+    def is_met_by_scan_of(self, name: str, kinds: Iterable[str]) -> bool:
+        """Say whether the input or file with this name and these kinds is the stopped input."""
+        return name == self.stopped_input and set(self.kinds_seen).issubset(kinds)
 
     def is_met_by(self, files: Sequence[Contents], captures: Sequence[Capture | None]) -> bool:
         """Damaged files count towards the places too, as each leaves a doubt of its own."""
@@ -76,7 +79,6 @@ class Remedy(msgspec.Struct, omit_defaults=True):
 
     def _is_whole_copy(self, file: Contents) -> bool:
         has_name = bool(self.file) and f"/{layout.short_name(self.file)}/" in f"/{file.name}/"
-        has_name &= self.saw_only(map(kind_at, file.counts_by_place))
         has_start = self.start_digest == _digest(file.start[: self.start_length])
         has_object = self.object_place in file.counts_by_place
         return (has_name or has_start or has_object) and not file.damage

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from collectors.clusters.models import Cluster
-from collectors.clusters.trust import unresolved_reads
+from collectors.clusters.trust import reasons_for_doubt
 from collectors.findings.answers import bring_up_to_date
 from collectors.health.parts import Parts, parts_of
 from collectors.subjects.summary import Tone
@@ -41,7 +41,7 @@ def cluster(request: HttpRequest, name: str) -> HttpResponse:
             "row": row,
             "support": support_summary(parts),
             "sources_are_well": row and row.collection.tone <= Tone.OK,
-            "reads_in_part": unresolved_reads(found),
+            "reads_in_part": reasons_for_doubt(found, found.reads_in_part),
             "gaps": found.gaps.order_by("-end", "pk")[:20],
             "upgrades": found.upgrades.order_by("-at", "pk")[:10],
         },

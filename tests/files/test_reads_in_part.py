@@ -306,6 +306,13 @@ def test_a_namesake_that_lacks_a_kind_keeps_the_doubt_of_a_stopped_scan(stopped_
     assert (doubted(), readiness_exit()) == (set(), 3)
 
 
+def test_a_folder_that_holds_the_file_ends_the_doubt_of_its_stopped_scan(stopped_scan, read):
+    (folder := stopped_scan.parent / "case").mkdir()
+    stopped_scan.rename(folder / stopped_scan.name)
+    read(folder)
+    assert (doubted(), readiness_exit()) == (set(), 3)
+
+
 @pytest.mark.parametrize("content", [b"not a dump", None])
 def test_a_refused_input_leaves_no_doubt(read, tmp_path, content):
     read(DUMP)
