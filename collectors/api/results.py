@@ -81,9 +81,7 @@ def save_results(visit: Visit, results: Sequence[Result], save_visit: Callable[[
         save_visit()
         for source in unsaved:
             source.save_result()
-            if read := source.cluster.namespaces:  # An admin may have added some during the poll.
-                row = Source.objects.filter(pk=source.pk)
-                row.expect_namespaces(source.cluster.stored_namespaces(), read=read)
+        _expect_added_namespaces(visit, unsaved)
         if changed:
             source_state_changed.send(visit.cluster, sources=changed)
     if changed:
@@ -93,6 +91,15 @@ def save_results(visit: Visit, results: Sequence[Result], save_visit: Callable[[
         others = visit.cluster.sources.exclude(pk__in=[it.poll.source.pk for it in results])
         backoff.end(others, {*mended, State.UNREACHABLE, State.UNAUTHORIZED})
     return bool(changed) or any(it.poll.has_changed_data for it in results)
+
+
+def _expect_added_namespaces(visit: Visit, sources: Sequence[Source]) -> None:
+    """An admin may have added namespaces since each source was loaded with its cluster."""
+    if limited := [source for source in sources if source.cluster.namespaces]:
+        wanted = visit.cluster.stored_namespaces()
+        for source in limited:
+            row = Source.objects.filter(pk=source.pk)
+            row.expect_namespaces(wanted, read=source.cluster.namespaces)
 
 
 def _take_outcome(source: Source, poll: Poll, outcome: Outcome) -> None:
