@@ -5,7 +5,6 @@ A twentieth of them accept a connection and hang. Another twentieth keep changin
 
 import json
 import os
-import socket
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measure import Yardstick, report, seconds_of
-from benchmarks.openshift import kubeconfig, openshift
+from benchmarks.openshift import hanging_server, kubeconfig, openshift
 from benchmarks.pages import getter
 from benchmarks.service import Service, service
 from benchmarks.usage import cpu_seconds, peak_megabytes
@@ -31,9 +30,12 @@ MOST_MINUTES_TO_START = int(os.environ.get("MOST_MINUTES_TO_START", "20"))
 
 
 def many_clusters(yardstick: Yardstick, folder: Path) -> None:
-    k, silent = yardstick(), socket.create_server(("127.0.0.1", 0), backlog=4096)
-    with silent, openshift(folder / "idle-one") as idle, openshift(folder / "busy-one") as busy:
-        hanging = f"https://127.0.0.1:{silent.getsockname()[1]}"
+    k = yardstick()
+    with (
+        hanging_server() as hanging,
+        openshift(folder / "idle-one") as idle,
+        openshift(folder / "busy-one") as busy,
+    ):
         kinds: list[tuple[str, Kubernetes | str]] = [("hanging", hanging), ("busy", busy)]
         kinds += [("idle", idle)] * 18
         servers = {f"{kinds[n % 20][0]}-{n}": kinds[n % 20][1] for n in range(CLUSTERS)}

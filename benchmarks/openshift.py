@@ -1,5 +1,6 @@
 """This makes a lab server look like a small OpenShift cluster that ACM manages."""
 
+import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -38,6 +39,13 @@ def openshift(folder: Path) -> Iterator[Kubernetes]:
             if item["kind"] in ("Pod", "PodDisruptionBudget"):
                 kube.call("PATCH", f"{path}/status", {"status": item["status"]})
         yield kube
+
+
+@contextmanager
+def hanging_server() -> Iterator[str]:
+    """Yield the address of a server that accepts connections, and never answers."""
+    with socket.create_server(("127.0.0.1", 0), backlog=4096) as silent:
+        yield f"https://127.0.0.1:{silent.getsockname()[1]}"
 
 
 def kubeconfig(file: Path, servers: Mapping[str, Kubernetes | str]) -> Path:

@@ -41,11 +41,11 @@ print(time.process_time() - start)
 
 
 @contextmanager
-def full_server(folder: Path) -> Iterator[Kubernetes]:
+def full_server(folder: Path, count: int = EVENTS) -> Iterator[Kubernetes]:
     with Kubernetes(folder, flags=["--event-ttl=24h"]) as kube, ThreadPoolExecutor(8) as pool:
         for namespace in namespaces():
             kube.namespace(namespace)
-        made = events(EVENTS, datetime.now(UTC), timedelta(hours=1))
+        made = events(count, datetime.now(UTC), timedelta(hours=1))
         path = "/api/v1/namespaces/{namespace}/events".format_map
         for _ in pool.map(lambda it: kube.call("POST", path(it["metadata"]), it), made):
             pass

@@ -3,22 +3,20 @@
 It uses only what the first release offered, so that either release can be measured.
 """
 
-import socket
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.events import events, namespaces
 from benchmarks.measure import seconds_of
-from benchmarks.openshift import kubeconfig
+from benchmarks.openshift import hanging_server, kubeconfig
 from benchmarks.pages import browsing
-from tests.lab.kubernetes import Kubernetes
+from benchmarks.polling import full_server
 from tests.lab.product import Product
 
 CLUSTERS, HANGING, SECONDS = 200, 20, 270
@@ -34,13 +32,7 @@ class Waits(NamedTuple):
 @contextmanager
 def small_fleet(folder: Path) -> Iterator[Path]:
     """Yield the fleet's kubeconfig. The healthy clusters are all one server with 200 events."""
-    silent = socket.create_server(("127.0.0.1", 0), backlog=4096)
-    with silent, Kubernetes(folder, flags=["--event-ttl=24h"]) as kube:
-        for namespace in namespaces():
-            kube.namespace(namespace)
-        for item in events(200, datetime.now(UTC), timedelta(hours=1)):
-            kube.call("POST", f"/api/v1/namespaces/{item['metadata']['namespace']}/events", item)
-        hanging = f"https://127.0.0.1:{silent.getsockname()[1]}"
+    with hanging_server() as hanging, full_server(folder, 200) as kube:
         servers = {f"c{n}": kube if n % (CLUSTERS // HANGING) else hanging for n in range(CLUSTERS)}
         yield kubeconfig(folder / "fleet.kubeconfig", servers)
 
