@@ -68,7 +68,8 @@ def _diagnose_batch(episodes: Sequence[Episode]) -> list[Diagnosis]:
         diagnosis = diagnose(evidence)
         if not run:
             text = template.message.text if template.message and not template.gone else None
-            diagnosis = Diagnosis(diagnosis.title, *advice_after_episode(text))
+            advice = advice_after_episode(text, is_limited=bool(episode.cluster.namespaces))
+            diagnosis = Diagnosis(diagnosis.title, *advice)
         found.append(diagnosis)
     return found
 

@@ -49,6 +49,15 @@ def test_a_deleted_policys_flood_needs_nothing(live, watch, words):
     assert "The policy has since been deleted. Next: Nothing needs doing." in text
 
 
+def test_a_policy_that_left_a_limited_cluster_is_not_surely_deleted(polled, watch, words):
+    live = polled(namespaces=["east"])
+    watch(live, *updates(FLOOD))
+    watch(live, policy(FLOOD), change="DELETED")
+    text = words(PAGE, policy="ops.settings", range="all")
+    assert "deleted or no longer read" in text
+    assert "or its namespace is no longer read. Next: Check which namespaces" in text
+
+
 def test_deleting_a_policy_ends_its_flood_everywhere(polled, watch, words, items):
     live, now = polled(), timezone.now()
     history = [(now - timedelta(seconds=30 - turn), objects.conflict(turn)) for turn in range(30)]

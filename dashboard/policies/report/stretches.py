@@ -45,7 +45,7 @@ REASONS = {
     Standing.AVAILABILITY_UNKNOWN: "It isn't known whether the cluster was connected to its hub.",
     Standing.PENDING: "The policy was Pending, so it wasn't evaluated.",
     Standing.NO_VERDICT: "The policy reported no verdict.",
-    Standing.DELETED: "The policy had been deleted.",
+    Standing.DELETED: "The policy had been deleted, or was no longer read.",
     Standing.NOT_YET: "The policy had reported no state yet.",
 }
 
