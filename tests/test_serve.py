@@ -121,7 +121,7 @@ def test_importing_the_settings_writes_nothing(tmp_path):
 def test_a_process_that_serves_pages_has_a_larger_cache_than_a_command(tmp_path):
     product = Product(tmp_path)
     size = "print(connection.cursor().execute('PRAGMA cache_size').fetchone()[0])"
-    scripts = {"": -16 * 1024, "import dashboard.wsgi; connection.close()": -64 * 1024}
+    scripts = {"": -32 * 1024, "import dashboard.wsgi; connection.close()": -64 * 1024}
     for start, kibibytes in scripts.items():
         script = f"from django.db import connection\n{start}\n{size}"
         assert int(product.run("shell", "-v0", "-c", script).stdout) == kibibytes

@@ -21,6 +21,8 @@ from collectors.subjects.file_kinds import UNDATED, LogKind, ScannedLog
 # A batch is one transaction, short enough that a poll never waits long for SQLite's one writer.
 BATCH = 2500
 BATCH_BYTES = 8 * MIB
+# The default buffer holds only an object or two.
+BUFFER_BYTES = 128 * 1024
 RECORDS_PER_PICKLE = 500
 
 
@@ -33,14 +35,18 @@ class ObjectSpool:
     def add(self, route: Route, origin: int, item: Object) -> None:
         file = self.files.get(route)
         if file is None:
-            file = self.files[route] = tempfile.TemporaryFile(dir=self.scratch)  # noqa: SIM115
+            file = tempfile.TemporaryFile(buffering=BUFFER_BYTES, dir=self.scratch)  # noqa: SIM115
+            self.files[route] = file
         file.write(msgspec.json.encode((origin, item)) + b"\n")
         self.count += 1
 
     def batches(
         self, route: Route, captured: Callable[[int], datetime]
     ) -> Iterator[tuple[list[Object], datetime]]:
-        """Yield a route's objects in their order, in batches of one kind and one capture time."""
+        """Yield a route's objects in their order, in batches of one kind and one capture time.
+
+        A batch is emptied when the next is asked for, so that only one is ever in memory.
+        """
         file = self.files[route]
         file.seek(0)
         batch: list[Object] = []
@@ -54,7 +60,8 @@ class ObjectSpool:
                 or (time, item["kind"]) != (batch_time, batch[0]["kind"])
             ):
                 yield batch, batch_time
-                batch, size = [], 0
+                batch.clear()
+                size = 0
             batch.append(item)
             size, batch_time = size + len(line), time
         yield batch, batch_time

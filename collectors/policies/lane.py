@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -52,23 +54,25 @@ def _has_its_own_time(change: RealChange) -> bool:
 def _rows(changes: Sequence[RealChange], texts: Texts) -> Iterator[Change]:
     keys = {texts.key_of(change.text) for change in changes}
     messages = dict(Message.objects.filter(pk__in=ids_in(keys)).values_list("digest", "text"))
-    for template, time, text, before, after in changes:
-        yield Change(
-            series=_series(template),
-            time=time,
-            until=time,
-            lane=Lane.POLICIES,
-            kind=KIND_OF[template.origin],
-            namespace=template.managed_cluster,
-            name=template.policy,
-            what=template.name,
-            before=before and before.value,
-            after=after.value,
-            message=messages[text],
-            tone=_TONES.get(after, ChangeTone.WARN),
-            managed_cluster=template.managed_cluster,
-            url=policy_url(template.policy, template.origin, template.pk),
-        )
+    for template, its_changes in groupby(changes, attrgetter("template")):
+        series, url = _series(template), policy_url(template.policy, template.origin, template.pk)
+        for _, time, text, before, after in its_changes:
+            yield Change(
+                series=series,
+                time=time,
+                until=time,
+                lane=Lane.POLICIES,
+                kind=KIND_OF[template.origin],
+                namespace=template.managed_cluster,
+                name=template.policy,
+                what=template.name,
+                before=before and before.value,
+                after=after.value,
+                message=messages[text],
+                tone=_TONES.get(after, ChangeTone.WARN),
+                managed_cluster=template.managed_cluster,
+                url=url,
+            )
 
 
 def _series(template: Template) -> int:

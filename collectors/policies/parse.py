@@ -96,7 +96,7 @@ def entries_in(history: list[Object], created: datetime | None) -> list[Entry]:
 
 
 # Each entry comes back in the next nine statuses, so its time is cached.
-@lru_cache(maxsize=32_768)
+@lru_cache(maxsize=16_384)
 def entry_time(event_name: str, last_timestamp: str) -> datetime | None:
     """Return an entry's time, to the microsecond if its event's name gives that.
 

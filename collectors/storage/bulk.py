@@ -61,7 +61,9 @@ def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str 
     if not rows:
         return []
     names = _quoted(columns)
-    start = f"INSERT INTO {table} ({names})"
+    # SQLite then keeps no journal to undo the one statement with. The transaction's is enough.
+    or_fail = " OR FAIL" if connection.vendor == "sqlite" and connection.in_atomic_block else ""
+    start = f"INSERT{or_fail} INTO {table} ({names})"
     if connection.vendor == "postgresql":
         records = _json([dict(zip(columns, row, strict=True)) for row in rows])
         source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"

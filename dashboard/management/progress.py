@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from rich import console, progress
-
 from collectors.files.ingest import Progress
 
 
@@ -16,6 +14,9 @@ def progress_bars() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
+    # rich is slow to import, and a script has no use for it.
+    from rich import console, progress
+
     with progress.Progress(console=console.Console(stderr=True), transient=True) as bars:
         bar_of = cache(bars.add_task)
         yield lambda stage, done, total: bars.update(

@@ -12,8 +12,8 @@ _SQLITE_OPTIONS = {
     "timeout": 60,
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
     "PRAGMA journal_size_limit=67108864; PRAGMA wal_autocheckpoint=10000;"
-    # A connection may cache 16 MiB, and a process's connections about 96 MiB together.
-    "PRAGMA cache_size=-16384; PRAGMA soft_heap_limit=100000000;"
+    # A connection may cache 32 MiB, and a process's connections about 96 MiB together.
+    "PRAGMA cache_size=-32768; PRAGMA soft_heap_limit=100000000;"
     # Without this, a statement of many rows writes its own journal to a temporary file.
     "PRAGMA temp_store=MEMORY",
 }

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import BinaryIO
 
-from prometheus_client.parser import text_string_to_metric_families
-
 from collectors.formats.releases import Minor
 from collectors.removals.apis import Api
 from collectors.removals.table import REMOVED_APIS, reported_release
@@ -91,6 +89,9 @@ def parse_metrics(page: bytes, also: Collection[Api] = ()) -> Scrape:
 
 def _samples(lines: Iterable[str]) -> Iterator[tuple[Api, dict[str, str], float]]:
     """Yield the samples that are above zero."""
+    # This package brings an HTTP server with it, which every command would wait for as it starts.
+    from prometheus_client.parser import text_string_to_metric_families
+
     for family in text_string_to_metric_families("\n".join(lines)):
         for _, labels, value, *_ in family.samples:
             api = Api(*(labels.get(key, "") for key in Api._fields))
