@@ -14,8 +14,10 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/installed
 	@exec $(BIN)/watchkeeper serve $(ARGS)
 
-# The lab's servers are Go programs. This lets them trade memory for CPU time, which CI is short of.
+# The lab's servers are Go programs, and CI is short of CPU time. These settings let them trade
+# memory for it, and keep their idle threads from spinning.
 test: export GOGC = 400
+test: export GOMAXPROCS = 1
 test: check
 	$(BIN)/pytest $(IN_PARALLEL) --note-sql
 	WATCHKEEPER_TEST_DATABASE=postgresql $(BIN)/pytest $(IN_PARALLEL) -n 3 --repeat-sql

@@ -27,7 +27,8 @@ def follow_containerfile(root):
     subprocess.run([sys.executable, "-m", "venv", root / "python"], check=True)
     path = f"{root}/python/bin:{os.defpath}"
     text = (ROOT / "Containerfile").read_text().replace("\\\n", "").replace("$PATH", path)
-    text = text.replace("--compile-bytecode", "")  # It takes long, and changes only the speed.
+    # Compiling takes long, and changes only the speed. pyproject.toml asks for it too.
+    text = text.replace("--compile-bytecode", "--no-compile-bytecode")
     text = re.sub(r"(?<=[ =])(?=/(src|opt|data)\b)", str(root), text)
     building, image, folder = {**os.environ, "PATH": path, "VIRTUAL_ENV": ""}, {}, root
     for verb, _, rest in (line.partition(" ") for line in text.splitlines()):
