@@ -54,7 +54,8 @@ def test_a_policy_that_left_a_limited_cluster_is_not_surely_deleted(polled, watc
     watch(live, *updates(FLOOD))
     watch(live, policy(FLOOD), change="DELETED")
     text = words(PAGE, policy="ops.settings", range="all")
-    assert "deleted or no longer read" in text
+    assert "no longer reported" in text
+    assert "no longer reported" in words(range="all")
     assert "or its namespace is no longer read. Next: Check which namespaces" in text
 
 
