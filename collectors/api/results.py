@@ -94,7 +94,7 @@ def save_results(visit: Visit, results: Sequence[Result], save_visit: Callable[[
 
 
 def _expect_added_namespaces(visit: Visit, sources: Sequence[Source]) -> None:
-    """An admin may have added namespaces since each source was loaded with its cluster."""
+    """Mark the sources as behind if an admin has added namespaces since they were loaded."""
     if limited := [source for source in sources if source.cluster.namespaces]:
         wanted = visit.cluster.stored_namespaces()
         for source in limited:

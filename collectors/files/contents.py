@@ -8,6 +8,24 @@ from collectors.files.routing import Route
 from collectors.formats.decoding import Object, text_at
 
 START_BYTES = 512
+_MOST_KINDS, _LONGEST_KIND = 100, 63
+_POWERS_OF_TEN = frozenset(10**exponent for exponent in range(10))
+
+
+@dataclass(slots=True)
+class Seen:
+    """These are the kinds of object and log seen so far, wanted or not, and how many there were."""
+
+    kinds: set[str] = field(default_factory=set)
+    count: int = 0
+
+    def add(self, kind: str) -> bool:
+        """Count one more, and return whether its kind is new or the count is a power of ten."""
+        self.count += 1
+        if kind in self.kinds or len(self.kinds) >= _MOST_KINDS or len(kind) > _LONGEST_KIND:
+            return self.count in _POWERS_OF_TEN
+        self.kinds.add(kind)
+        return True
 
 
 @dataclass(slots=True)
@@ -27,6 +45,7 @@ class Contents:
     # This identifies the first object that a subject wants, or the log.
     first: str = ""
     counts_by_place: Counter[str] = field(default_factory=Counter)
+    seen: Seen = field(default_factory=Seen)
     routes: set[Route] = field(default_factory=set)
     has_unwanted_objects: bool = False
     newest: datetime | None = None

@@ -10,10 +10,10 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
-from collectors.files.incomplete_reads import ScanInProgress
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.scan import Scan
+from collectors.files.stopped_scans import ScanInProgress
 from collectors.files.storing import Storer
 from collectors.files.summary import Summary
 from collectors.files.target import Target
@@ -38,9 +38,9 @@ def ingest(
     cutoff = _retention_cutoff(existing)
     scan = Scan(at, settings.DATA_DIR, cutoff)
     doubt = ScanInProgress(existing, [each.name for each in inputs])
-    scan.on_new_kind = doubt.mark
+    scan.on_more_seen = doubt.mark
     try:
-        _scan_and_store(scan, inputs, target, progress)
+        _scan_and_store(scan, inputs, target, doubt, progress)
     except (LeaseLost, OperationalError):
         raise  # The read stays marked as unfinished, for another worker or run to finish.
     except BaseException as error:
@@ -56,13 +56,13 @@ def ingest(
 
 
 def _scan_and_store(
-    scan: Scan, inputs: Sequence[Input], target: Target, progress: Progress
+    scan: Scan, inputs: Sequence[Input], target: Target, doubt: ScanInProgress, progress: Progress
 ) -> None:
     try:
         with closing(scan):
             total = sum(file.size for each in inputs for file in each.files)
             scan.read(inputs, lambda done: progress("Reading", done, total))
-            Storer(scan, target, partial(progress, "Storing")).store()
+            Storer(scan, target, partial(progress, "Storing")).store(doubt)
     except OSError as error:  # Errors in reading the input are in the summary.
         raise Refused(f"{settings.DATA_DIR} can't be written: {error.strerror}.") from None
 

@@ -3,13 +3,16 @@
 Each loss names the sources whose data may be missing, and the later read that would make up for it.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
+from datetime import datetime
+
+from django.conf import settings
+from django.utils import timezone
 
 from collectors.clusters.trust import FILES
 from collectors.files import layout
-from collectors.files.contents import Contents, kind_at, place
+from collectors.files.contents import Contents, Seen, kind_at, place
 from collectors.files.remedies import Remedy
 from collectors.files.scan import Scan
 from collectors.files.summary import storable
@@ -26,6 +29,13 @@ class Loss:
     # These are the names of the sources whose data may be missing. An empty list means any.
     sources: list[str]
     remedy: Remedy
+
+    @property
+    def lapse_time(self) -> datetime:
+        """No answer about a live cluster looks further back than `LOOK_BACK`."""
+        captured = max(self.remedy.captured_at, self.remedy.newest or UNDATED)
+        lapse: datetime = (timezone.now() if captured == UNDATED else captured) + settings.LOOK_BACK
+        return lapse
 
 
 def losses_from_damage(scan: Scan) -> Iterator[Loss]:
@@ -55,31 +65,19 @@ def losses_if_interrupted(scan: Scan) -> Iterator[Loss]:
         if files:
             kinds = (kind for file in files for route in file.routes for kind in route)
             sources = _sources_of(kinds) + [FILES] * any(file.is_log for file in files)
-            yield Loss(_unfinished(name), sources, _remedy_for_input(scan, number, files))
+            reason = _unfinished(name, "read it again")
+            yield Loss(reason, sources, _remedy_for_input(scan, number, files))
 
 
-def loss_before_scan(input_name: str, kinds_seen: Collection[str] = ()) -> Loss:
+def loss_if_scan_stops(name: str, seen: Seen) -> Loss:
     """Until an input has been scanned, it may hold any kind besides those seen so far."""
-    name = _last_part(input_name)
-    remedy = Remedy(stopped_input=name, kinds_seen=sorted(kinds_seen), or_must_gather=True)
-    return Loss(_unfinished(name), [], remedy)
+    remedy = Remedy(stopped_input=storable(name), or_must_gather=True)
+    remedy.kinds_seen, remedy.count_seen = sorted(seen.kinds), seen.count
+    return Loss(_unfinished(name, "read it again under the same name"), [], remedy)
 
 
-def names_and_kinds(scan: Scan) -> Iterator[tuple[str, Iterable[str]]]:
-    """Yield each input, and each whole file within one, as `loss_before_scan` would describe it."""
-    for number, name in enumerate(scan.input_names):
-        yield _last_part(name), scan.kinds_seen[number]
-    for file in scan.files:
-        if not file.damage:
-            yield _last_part(file.name), map(kind_at, file.counts_by_place)
-
-
-def _last_part(path: str) -> str:
-    return storable(PurePath(path).name or path)
-
-
-def _unfinished(name: str) -> str:
-    return f"Reading {storable(name)} hasn't finished. If it was stopped, read it again."
+def _unfinished(name: str, advice: str) -> str:
+    return f"Reading {storable(name)} hasn't finished. If it was stopped, {advice}."
 
 
 def _loss_from(scan: Scan, file: Contents, neighbours: Sequence[Contents]) -> Loss:

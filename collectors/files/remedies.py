@@ -1,5 +1,6 @@
 """A remedy says which later read makes up for data that was lost from a file."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -9,7 +10,7 @@ from itertools import islice
 import msgspec
 
 from collectors.files import layout
-from collectors.files.contents import Contents, kind_at
+from collectors.files.contents import Contents, Seen, kind_at
 from collectors.files.dating import Capture
 from collectors.subjects.file_kinds import UNDATED
 
@@ -21,7 +22,7 @@ MIN_START_BYTES = 200
 
 
 class Remedy(msgspec.Struct, omit_defaults=True):
-    """Any one of the five ways below is enough. The files must not be from an earlier capture."""
+    """Any one group of fields below is enough. The files must not be from an earlier capture."""
 
     captured_at: datetime = UNDATED
     # This is the latest time in the data that was read, which dates a copy given without --at.
@@ -42,10 +43,11 @@ class Remedy(msgspec.Struct, omit_defaults=True):
     count: int = 0
     first: str = ""
 
-    # An input whose scan was stopped is scanned again. Its name isn't enough without the kinds
-    # that had been seen in it, as all pipes have the same name.
+    # An input whose scan was stopped is scanned again. Its name isn't enough without what
+    # had been seen in it, as all pipes have the same name.
     stopped_input: str = ""
     kinds_seen: list[str] = []
+    count_seen: int = 0
 
     # Where nothing is known of what was read, a must-gather is taken to cover it.
     or_must_gather: bool = False
@@ -59,9 +61,13 @@ class Remedy(msgspec.Struct, omit_defaults=True):
         if len(start) >= MIN_START_BYTES:
             self.start_length, self.start_digest = len(start), _digest(start)
 
-    def is_met_by_scan_of(self, name: str, kinds: Iterable[str]) -> bool:
-        """Say whether the input or file with this name and these kinds is the stopped input."""
-        return name == self.stopped_input and set(self.kinds_seen).issubset(kinds)
+    def is_met_by_scan_of(self, name: str, seen: Seen) -> bool:
+        """Say whether the input or file of this name is the one whose scan was stopped."""
+        return (
+            f"/{_unpacked(name)}".endswith(f"/{_unpacked(self.stopped_input)}")
+            and seen.kinds.issuperset(self.kinds_seen)
+            and seen.count >= self.count_seen * (1 - TURNOVER)
+        )
 
     def is_met_by(self, files: Sequence[Contents], captures: Sequence[Capture | None]) -> bool:
         """Damaged files count towards the places too, as each leaves a doubt of its own."""
@@ -99,6 +105,10 @@ class Remedy(msgspec.Struct, omit_defaults=True):
             and absent <= len(self.places) * turnover
             and found >= needed
         )
+
+
+def _unpacked(name: str) -> str:
+    return re.sub(r"(\.(tar|tgz|gz|xz|bz2|zip))+\Z", "", name.lstrip("/"))
 
 
 def _counts_in(files: Iterable[Contents]) -> Counter[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from collectors.files import layout
 from collectors.files.archives import Walker
-from collectors.files.contents import START_BYTES, Contents, place
+from collectors.files.contents import START_BYTES, Contents, Seen, place
 from collectors.files.dating import Capture, Dating
 from collectors.files.documents import ListEnd, objects_in
 from collectors.files.identity import Identities
@@ -31,7 +31,6 @@ from collectors.formats.decoding import Object, text_at
 from collectors.subjects import registry
 from collectors.subjects.file_kinds import UNDATED, FileKind, LogKind
 
-_MOST_KINDS, _LONGEST_KIND = 100, 63
 _NO_LAST_PAGE = "the list has metadata.continue, and its last page isn't among the files"
 
 
@@ -46,9 +45,9 @@ class Scan:
         self.identities = Identities()
         self.expired: Counter[str] = Counter()
         self.input_names: list[str] = []
-        # This has the first kinds of object and log in each input, wanted or not, by its number.
-        self.kinds_seen: defaultdict[int, set[str]] = defaultdict(set)
-        self.on_new_kind: Callable[[int, set[str]], None] = lambda *_: None
+        # This has what has been seen in each input, by the input's number.
+        self.seen: defaultdict[int, Seen] = defaultdict(Seen)
+        self.on_more_seen: Callable[[int, Seen], None] = lambda *_: None
         self.files: list[Contents] = []
         # This has the first fault in the archives of each input, by the input's number.
         self.archive_damage: dict[int, str] = {}
@@ -161,7 +160,7 @@ class Scan:
             file.has_unwanted_objects = True
             route = ()
         self.identities.note(item)
-        self._note_kind(file, text_at(item, "kind")[:_LONGEST_KIND])
+        self._note_kind(file, text_at(item, "kind"))
         if route:
             self.objects.add(route, file.origin, item)
             file.add(route, item)
@@ -171,10 +170,9 @@ class Scan:
                 self.expired[item["kind"]] += 1
 
     def _note_kind(self, file: Contents, kind: str) -> None:
-        seen = self.kinds_seen[file.input_number]
-        if kind not in seen and len(seen) < _MOST_KINDS:
-            seen.add(kind)
-            self.on_new_kind(file.input_number, seen)
+        file.seen.add(kind)
+        if (seen := self.seen[file.input_number]).add(kind):
+            self.on_more_seen(file.input_number, seen)
 
     def _note_time(self, file: Contents, time: datetime | None) -> None:
         if time and (file.newest or UNDATED) < time <= self._dating.latest_credible:

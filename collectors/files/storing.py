@@ -13,6 +13,7 @@ from collectors.files.incomplete_reads import ReadInProgress
 from collectors.files.limits import Refused
 from collectors.files.routing import Route
 from collectors.files.scan import Scan
+from collectors.files.stopped_scans import ScanInProgress
 from collectors.files.target import Target
 from collectors.findings.validity import mark_changed
 from collectors.formats.decoding import Object
@@ -32,13 +33,14 @@ class Storer:
         self.total = scan.objects.count + sum(log.count for log in scan.logs.entries)
         self.has_usable_log = any(log.is_usable for log in scan.logs.entries)
 
-    def store(self) -> None:
+    def store(self, scanning: ScanInProgress) -> None:
         """Nothing is committed until something has proved usable, so a refusal leaves no trace."""
         self._date()
         batches, pause = self._batches(), Pause()
         with transaction.atomic():
             cluster = self.target.open(self.summary.captured_at)
             self.scan.identities.check_and_record(cluster)
+            scanning.finish(self.scan)
             read = ReadInProgress(cluster, self.scan)
             while not (self.has_usable_log or self.summary.has_usable_objects):
                 if not (batch := next(batches, None)):

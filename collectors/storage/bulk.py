@@ -61,7 +61,7 @@ def insert(table: str, columns: Sequence[str], rows: Sequence[Row], ending: str 
     if not rows:
         return []
     names = _quoted(columns)
-    # SQLite then keeps no journal to undo the one statement with. The transaction's is enough.
+    # With OR FAIL, SQLite keeps no journal for the one statement. The transaction's is enough.
     or_fail = " OR FAIL" if connection.vendor == "sqlite" and connection.in_atomic_block else ""
     start = f"INSERT{or_fail} INTO {table} ({names})"
     if connection.vendor == "postgresql":

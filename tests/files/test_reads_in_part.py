@@ -4,9 +4,11 @@ import gzip
 import multiprocessing
 import os
 import signal
+from contextlib import suppress
 from datetime import timedelta
 from importlib import import_module
 from io import StringIO
+from unittest.mock import Mock, patch
 
 import pytest
 from django.apps import apps
@@ -306,11 +308,52 @@ def test_a_namesake_that_lacks_a_kind_keeps_the_doubt_of_a_stopped_scan(stopped_
     assert (doubted(), readiness_exit()) == (set(), 3)
 
 
-def test_a_folder_that_holds_the_file_ends_the_doubt_of_its_stopped_scan(stopped_scan, read):
+@pytest.mark.parametrize("form", ["in a folder", "gzipped"])
+def test_the_file_in_another_form_ends_the_doubt_of_its_stopped_scan(stopped_scan, read, form):
     (folder := stopped_scan.parent / "case").mkdir()
-    stopped_scan.rename(folder / stopped_scan.name)
-    read(folder)
+    (packed := folder / "counts.json.gz").write_bytes(gzip.compress(stopped_scan.read_bytes()))
+    read(packed if form == "gzipped" else folder)
     assert (doubted(), readiness_exit()) == (set(), 3)
+
+
+def test_a_copy_that_is_cut_short_keeps_the_doubt_of_a_stopped_scan(stopped_scan, read):
+    stopped_scan.write_bytes(stopped_scan.read_bytes()[:-200])
+    with suppress(SystemExit):
+        read(stopped_scan)
+    assert IncompleteRead.objects.filter(reason__contains="hasn't finished").count() == 1
+
+
+@pytest.fixture
+def stop_after(read):
+    """A ready cluster, and a way to stop a scan of some files after a number of objects."""
+    read(as_json(listed(cluster_version("4.12.7"), *counts()[:8])))
+
+    def run(objects, *files):
+        add = Mock(side_effect=[*[None] * objects, KeyboardInterrupt])
+        with patch.object(spool.ObjectSpool, "add", add), pytest.raises(KeyboardInterrupt):
+            ingest(Target("case"), list(map(Input.at, files)))
+
+    return run
+
+
+def test_each_of_two_stopped_inputs_of_one_name_must_be_read_again(stop_after, read, tmp_path):
+    east, west = (tmp_path / place / "dump.json" for place in ("east", "west"))
+    for file, items in {east: counts()[:8], west: counts()}.items():
+        file.parent.mkdir()
+        file.write_bytes(as_json(listed(*items)))
+    stop_after(2, east, west)
+    read(east)
+    assert readiness_exit() == 4
+    read(west)
+    assert (doubted(), readiness_exit()) == (set(), 3)
+
+
+def test_a_much_smaller_namesake_keeps_the_doubt_of_a_stopped_scan(stop_after, read, tmp_path):
+    (file := tmp_path / "counts.json").write_bytes(as_json(listed(*counts()[:8] * 2)))
+    stop_after(12, file)
+    file.write_bytes(as_json(listed(*counts()[:2])))
+    read(file)
+    assert readiness_exit() == 4
 
 
 @pytest.mark.parametrize("content", [b"not a dump", None])
