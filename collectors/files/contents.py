@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from hashlib import blake2b
 
 from collectors.files.routing import Route
 from collectors.formats.decoding import Object, text_at
 
 START_BYTES = 512
 _MOST_KINDS, _LONGEST_KIND = 100, 63
-_POWERS_OF_TEN = frozenset(10**exponent for exponent in range(10))
 
 
 @dataclass(slots=True)
@@ -18,12 +18,14 @@ class Seen:
 
     kinds: set[str] = field(default_factory=set)
     count: int = 0
+    # These are the first bytes of the first file in which anything was seen.
+    start: bytes = b""
 
-    def add(self, kind: str) -> bool:
-        """Count one more, and return whether its kind is new or the count is a power of ten."""
-        self.count += 1
+    def add(self, kind: str, start: bytes) -> bool:
+        """Count one more, and return whether its kind is new or the count has doubled."""
+        self.count, self.start = self.count + 1, self.start or start
         if kind in self.kinds or len(self.kinds) >= _MOST_KINDS or len(kind) > _LONGEST_KIND:
-            return self.count in _POWERS_OF_TEN
+            return self.count.bit_count() == 1
         self.kinds.add(kind)
         return True
 
@@ -65,6 +67,10 @@ def place(kind: str, namespace_or_name: str) -> str:
 
 def kind_at(place: str) -> str:
     return place.partition("/")[0]
+
+
+def digest_of(data: bytes) -> str:
+    return blake2b(data, digest_size=8).hexdigest()
 
 
 def identity_of(item: Object) -> tuple[str, str, str]:

@@ -11,6 +11,10 @@ _ADVICE = "Read them into their own cluster, or under a new name."
 _TITLES = {"openshift_id": "clusterID", "kube_system_uid": "kube-system namespace UID"}
 
 
+class OtherCluster(Refused):
+    """All the files that say which cluster they are from name another one."""
+
+
 @dataclass
 class Identities:
     """The identifiers that the files hold, each under the name of its field on `Cluster`."""
@@ -36,14 +40,14 @@ class Identities:
                     f"and {others[0]} in others. Read each cluster's files under its own name."
                 )
             if own and own != value:
-                raise Refused(
+                raise OtherCluster(
                     f"These files are from another cluster: their {title} is {value}, "
                     f"and that of {cluster.name} is {own}. {_ADVICE}"
                 )
             if cluster.is_snapshot:
                 Cluster.objects.filter(pk=cluster.pk).update(**{name: value})
         if self.is_openshift and _is_plain_kubernetes(cluster):
-            raise Refused(
+            raise OtherCluster(
                 f"These files are from an OpenShift cluster, and {cluster} isn't one. {_ADVICE}"
             )
 

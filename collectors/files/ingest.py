@@ -10,6 +10,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from collectors.clusters.models import Cluster
+from collectors.files.identity import OtherCluster
 from collectors.files.inputs import Input
 from collectors.files.limits import Refused
 from collectors.files.scan import Scan
@@ -45,6 +46,8 @@ def ingest(
         raise  # The read stays marked as unfinished, for another worker or run to finish.
     except BaseException as error:
         target.remove_if_new()
+        if isinstance(error, OtherCluster):
+            doubt.disown(scan)
         if isinstance(error, Refused):
             doubt.cancel()
         if cluster := target.find():

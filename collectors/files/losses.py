@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from collectors.clusters.trust import FILES
 from collectors.files import layout
-from collectors.files.contents import Contents, Seen, kind_at, place
+from collectors.files.contents import Contents, Seen, digest_of, kind_at, place
 from collectors.files.remedies import Remedy
 from collectors.files.scan import Scan
 from collectors.files.summary import storable
@@ -69,9 +69,10 @@ def losses_if_interrupted(scan: Scan) -> Iterator[Loss]:
             yield Loss(reason, sources, _remedy_for_input(scan, number, files))
 
 
-def loss_if_scan_stops(name: str, seen: Seen) -> Loss:
+def loss_if_scan_stops(name: str, seen: Seen, captured_at: datetime | None) -> Loss:
     """Until an input has been scanned, it may hold any kind besides those seen so far."""
-    remedy = Remedy(stopped_input=storable(name), or_must_gather=True)
+    remedy = Remedy(captured_at or UNDATED, newest=captured_at, or_must_gather=True)
+    remedy.stopped_input, remedy.start_seen = storable(name), digest_of(seen.start)
     remedy.kinds_seen, remedy.count_seen = sorted(seen.kinds), seen.count
     return Loss(_unfinished(name, "read it again under the same name"), [], remedy)
 

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from hashlib import blake2b
 from itertools import islice
 
 import msgspec
 
 from collectors.files import layout
-from collectors.files.contents import Contents, Seen, kind_at
+from collectors.files.contents import Contents, Seen, digest_of, kind_at
 from collectors.files.dating import Capture
 from collectors.subjects.file_kinds import UNDATED
 
@@ -48,8 +47,9 @@ class Remedy(msgspec.Struct, omit_defaults=True):
     stopped_input: str = ""
     kinds_seen: list[str] = []
     count_seen: int = 0
+    start_seen: str = ""
 
-    # Where nothing is known of what was read, a must-gather is taken to cover it.
+    # Where little is known of what was read, a must-gather with as much as was seen covers it.
     or_must_gather: bool = False
 
     def expect_again(self, files: Iterable[Contents]) -> None:
@@ -59,14 +59,14 @@ class Remedy(msgspec.Struct, omit_defaults=True):
 
     def expect_start(self, start: bytes) -> None:
         if len(start) >= MIN_START_BYTES:
-            self.start_length, self.start_digest = len(start), _digest(start)
+            self.start_length, self.start_digest = len(start), digest_of(start)
 
     def is_met_by_scan_of(self, name: str, seen: Seen) -> bool:
         """Say whether the input or file of this name is the one whose scan was stopped."""
         return (
             f"/{_unpacked(name)}".endswith(f"/{_unpacked(self.stopped_input)}")
             and seen.kinds.issuperset(self.kinds_seen)
-            and seen.count >= self.count_seen * (1 - TURNOVER)
+            and self._is_about_as_many(seen.count)
         )
 
     def is_met_by(self, files: Sequence[Contents], captures: Sequence[Capture | None]) -> bool:
@@ -85,7 +85,7 @@ class Remedy(msgspec.Struct, omit_defaults=True):
 
     def _is_whole_copy(self, file: Contents) -> bool:
         has_name = bool(self.file) and f"/{layout.short_name(self.file)}/" in f"/{file.name}/"
-        has_start = self.start_digest == _digest(file.start[: self.start_length])
+        has_start = self.start_digest == digest_of(file.start[: self.start_length])
         has_object = self.object_place in file.counts_by_place
         return (has_name or has_start or has_object) and not file.damage
 
@@ -93,7 +93,7 @@ class Remedy(msgspec.Struct, omit_defaults=True):
         counts = _counts_in(files)
         kinds = set(map(kind_at, counts))
         if self.or_must_gather:
-            return kinds >= {"ClusterVersion", "Event", "Node"}
+            return self._is_covered_by_must_gather(files)
         turnover = TURNOVER if is_later else 0
         is_copy = bool(self.first) and any(file.first == self.first for file in files)
         needed = self.count + (not is_copy) - int(self.count * turnover)
@@ -106,6 +106,17 @@ class Remedy(msgspec.Struct, omit_defaults=True):
             and found >= needed
         )
 
+    def _is_covered_by_must_gather(self, files: Sequence[Contents]) -> bool:
+        kinds = {kind_at(kind) for file in files for kind in file.seen.kinds}
+        return (
+            any(layout.resource_path(file.name) for file in files)
+            and kinds >= {"ClusterVersion", "Event", "Node", *map(kind_at, self.kinds_seen)}
+            and self._is_about_as_many(sum(file.seen.count for file in files))
+        )
+
+    def _is_about_as_many(self, count: int) -> bool:
+        return count >= self.count_seen * (1 - TURNOVER)
+
 
 def _unpacked(name: str) -> str:
     return re.sub(r"(\.(tar|tgz|gz|xz|bz2|zip))+\Z", "", name.lstrip("/"))
@@ -116,7 +127,3 @@ def _counts_in(files: Iterable[Contents]) -> Counter[str]:
     for file in files:
         counts.update(file.counts_by_place)
     return counts
-
-
-def _digest(data: bytes) -> str:
-    return blake2b(data, digest_size=8).hexdigest()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from collectors.files import layout
 from collectors.files.archives import Walker
-from collectors.files.contents import START_BYTES, Contents, Seen, place
+from collectors.files.contents import START_BYTES, Contents, Seen, digest_of, place
 from collectors.files.dating import Capture, Dating
 from collectors.files.documents import ListEnd, objects_in
 from collectors.files.identity import Identities
@@ -118,7 +118,9 @@ class Scan:
             self.summary.skip_file(name, reason, is_routine=reason in ROUTINE_REASONS)
 
     def _read_log(self, file: Contents, kind: LogKind, stream: Stream) -> None:
-        self._note_kind(file, kind.title)
+        # Every server gives its log the same name, so each log counts as a kind of its own.
+        file.start = stream.head[:START_BYTES]
+        self._note_kind(file, place(kind.title, digest_of(file.start)))
         log = self.logs.add(kind, file.origin, stream.ending_at_damage())
         file.is_log = True
         for line, cause in log.scanned.broken_lines.items():
@@ -170,8 +172,8 @@ class Scan:
                 self.expired[item["kind"]] += 1
 
     def _note_kind(self, file: Contents, kind: str) -> None:
-        file.seen.add(kind)
-        if (seen := self.seen[file.input_number]).add(kind):
+        file.seen.add(kind, file.start)
+        if (seen := self.seen[file.input_number]).add(kind, file.start):
             self.on_more_seen(file.input_number, seen)
 
     def _note_time(self, file: Contents, time: datetime | None) -> None:

@@ -11,8 +11,8 @@ from pathlib import PurePath
 import msgspec
 from django.db import transaction
 
-from collectors.clusters.models import Cluster
-from collectors.files.contents import Seen
+from collectors.clusters.models import Cluster, IncompleteRead
+from collectors.files.contents import Seen, digest_of
 from collectors.files.losses import loss_if_scan_stops
 from collectors.files.remedies import Remedy
 from collectors.files.scan import Scan
@@ -39,7 +39,7 @@ class ScanInProgress:
         rows = self.cluster.incomplete_reads
         if input_number in self._added:
             rows.filter(pk=self._added.pop(input_number)).delete()
-        loss = loss_if_scan_stops(self._names[input_number], seen)
+        loss = loss_if_scan_stops(self._names[input_number], seen, self.cluster.captured_at)
         fields = {"reason": loss.reason, "remedy": msgspec.to_builtins(loss.remedy)}
         earlier = rows.filter(**fields).exclude(pk__in=self._added.values())
         if not earlier.update(until=loss.lapse_time):
@@ -60,10 +60,26 @@ class ScanInProgress:
         if not self.cluster:
             return
         self.cancel()
-        for row in self.cluster.incomplete_reads.filter(remedy__has_key="stopped_input"):
-            remedy = msgspec.convert(row.remedy, Remedy)
+        for row, remedy in _stopped_scans(self.cluster):
             if any(remedy.is_met_by_scan_of(_tidy(name), seen) for name, seen in _read_whole(scan)):
                 row.delete()
+
+    def disown(self, scan: Scan) -> None:
+        """End the doubt of each stopped scan of an input that has proved to be another cluster's.
+
+        Two clusters' files often share a name, so the first bytes must be the same too.
+        """
+        if not self.cluster or len(scan.input_names) > 1:
+            return
+        name, seen = _tidy(scan.input_names[0]), scan.seen[0]
+        for row, remedy in _stopped_scans(self.cluster):
+            if remedy.start_seen == digest_of(seen.start) and remedy.is_met_by_scan_of(name, seen):
+                row.delete()
+
+
+def _stopped_scans(cluster: Cluster) -> Iterator[tuple[IncompleteRead, Remedy]]:
+    for row in cluster.incomplete_reads.filter(remedy__has_key="stopped_input"):
+        yield row, msgspec.convert(row.remedy, Remedy)
 
 
 def _read_whole(scan: Scan) -> Iterator[tuple[str, Seen]]:
@@ -75,7 +91,11 @@ def _read_whole(scan: Scan) -> Iterator[tuple[str, Seen]]:
     only_damaged = {it.input_number for it in scan.files} - {it.input_number for it in whole}
     for number, name in enumerate(scan.input_names):
         if number not in only_damaged and number not in scan.archive_damage:
-            yield name, scan.seen[number]
+            # An input lists only its first kinds, and a folder and its archive differ in order.
+            kinds = {
+                kind for it in scan.files if it.input_number == number for kind in it.seen.kinds
+            }
+            yield name, Seen(kinds, scan.seen[number].count)
     yield from ((file.name, file.seen) for file in whole)
 
 

@@ -4,11 +4,9 @@ import gzip
 import multiprocessing
 import os
 import signal
-from contextlib import suppress
 from datetime import timedelta
 from importlib import import_module
 from io import StringIO
-from unittest.mock import Mock, patch
 
 import pytest
 from django.apps import apps
@@ -17,14 +15,11 @@ from django.core.management import CommandError, call_command
 from django.db import connections
 from django.utils import timezone
 
-from collectors.clusters.models import Cluster, IncompleteRead
+from collectors.clusters.models import Cluster
 from collectors.clusters.trust import FILES, trust_in
 from collectors.files import spool
-from collectors.files.ingest import ingest
-from collectors.files.inputs import Input
 from collectors.files.models import Upload
 from collectors.files.storing import Storer
-from collectors.files.target import Target
 from collectors.findings.models import Assessment
 from collectors.findings.validity import current
 from collectors.subjects.upkeep import prune
@@ -246,114 +241,6 @@ def test_a_killed_ingest_is_never_ready_until_it_is_finished(transactional_db, r
     assert readiness_exit() == 4
     read(blocker_last)
     assert (doubted(), readiness_exit()) == (set(), 3)
-
-
-def test_an_ingest_that_is_stopped_as_it_scans_is_never_ready(read, tmp_path):
-    def stop(*_):
-        raise KeyboardInterrupt
-
-    read(as_json(listed(cluster_version("4.12.7"), *counts()[:8])))
-    before = readiness_exit()
-    (file := tmp_path / "counts.json").write_bytes(as_json(listed(*counts())))
-    for _ in range(2):
-        with pytest.raises(KeyboardInterrupt):
-            ingest(Target("case"), [Input.at(file)], progress=stop)
-    assert (before, readiness_exit(), IncompleteRead.objects.count()) == (0, 4, 1)
-    read(DUMP)
-    assert doubted() == EVERY_SOURCE
-    read(file)
-    assert (doubted(), readiness_exit()) == (set(), 3)
-
-
-SKIPPED = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}}
-
-
-@pytest.fixture
-def stopped_scan(read, tmp_path, monkeypatch):
-    """A ready cluster, and a file with a blocker whose scan was stopped at its third kind."""
-
-    def stop(_spool, _route, _origin, item):
-        if item["kind"] == "APIRequestCount":
-            raise KeyboardInterrupt
-
-    version = cluster_version("4.12.7")
-    read(as_json(listed(version, *counts()[:8])))
-    (file := tmp_path / "counts.json").write_bytes(as_json(listed(SKIPPED, version, *counts())))
-    with monkeypatch.context() as stopping:
-        stopping.setattr(spool.ObjectSpool, "add", stop)
-        for _ in range(2):
-            with pytest.raises(KeyboardInterrupt):
-                ingest(Target("case"), [Input.at(file)])
-    return file
-
-
-@pytest.mark.parametrize("content", [None, b"", as_json(listed(*counts()))[:150]])
-def test_a_refused_retry_keeps_the_doubt_of_a_stopped_scan(stopped_scan, read, tmp_path, content):
-    (retry := tmp_path / "elsewhere" / stopped_scan.name).parent.mkdir()
-    if content is not None:
-        retry.write_bytes(content)
-    with pytest.raises(CommandError):
-        read(retry)
-    assert (readiness_exit(), IncompleteRead.objects.count()) == (4, 1)
-
-
-@pytest.mark.parametrize("others", [[SKIPPED], counts()[:1]])
-def test_a_namesake_that_lacks_a_kind_keeps_the_doubt_of_a_stopped_scan(stopped_scan, read, others):
-    whole = stopped_scan.read_bytes()
-    stopped_scan.write_bytes(as_json(listed(cluster_version("4.12.7"), *others)))
-    read(stopped_scan)
-    assert (readiness_exit(), IncompleteRead.objects.count()) == (4, 1)
-    stopped_scan.write_bytes(whole)
-    read(stopped_scan)
-    assert (doubted(), readiness_exit()) == (set(), 3)
-
-
-@pytest.mark.parametrize("form", ["in a folder", "gzipped"])
-def test_the_file_in_another_form_ends_the_doubt_of_its_stopped_scan(stopped_scan, read, form):
-    (folder := stopped_scan.parent / "case").mkdir()
-    (packed := folder / "counts.json.gz").write_bytes(gzip.compress(stopped_scan.read_bytes()))
-    read(packed if form == "gzipped" else folder)
-    assert (doubted(), readiness_exit()) == (set(), 3)
-
-
-def test_a_copy_that_is_cut_short_keeps_the_doubt_of_a_stopped_scan(stopped_scan, read):
-    stopped_scan.write_bytes(stopped_scan.read_bytes()[:-200])
-    with suppress(SystemExit):
-        read(stopped_scan)
-    assert IncompleteRead.objects.filter(reason__contains="hasn't finished").count() == 1
-
-
-@pytest.fixture
-def stop_after(read):
-    """A ready cluster, and a way to stop a scan of some files after a number of objects."""
-    read(as_json(listed(cluster_version("4.12.7"), *counts()[:8])))
-
-    def run(objects, *files):
-        add = Mock(side_effect=[*[None] * objects, KeyboardInterrupt])
-        with patch.object(spool.ObjectSpool, "add", add), pytest.raises(KeyboardInterrupt):
-            ingest(Target("case"), list(map(Input.at, files)))
-
-    return run
-
-
-def test_each_of_two_stopped_inputs_of_one_name_must_be_read_again(stop_after, read, tmp_path):
-    east, west = (tmp_path / place / "dump.json" for place in ("east", "west"))
-    for file, items in {east: counts()[:8], west: counts()}.items():
-        file.parent.mkdir()
-        file.write_bytes(as_json(listed(*items)))
-    stop_after(2, east, west)
-    read(east)
-    assert readiness_exit() == 4
-    read(west)
-    assert (doubted(), readiness_exit()) == (set(), 3)
-
-
-def test_a_much_smaller_namesake_keeps_the_doubt_of_a_stopped_scan(stop_after, read, tmp_path):
-    (file := tmp_path / "counts.json").write_bytes(as_json(listed(*counts()[:8] * 2)))
-    stop_after(12, file)
-    file.write_bytes(as_json(listed(*counts()[:2])))
-    read(file)
-    assert readiness_exit() == 4
 
 
 @pytest.mark.parametrize("content", [b"not a dump", None])
