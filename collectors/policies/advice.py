@@ -27,15 +27,14 @@ def fix_for(text: str) -> str:
     return "Change what the message names to match the policy, or correct the policy."
 
 
-def advice_after_episode(text: str | None, *, is_limited: bool) -> tuple[str, str]:
+def advice_after_episode(text: str | None, *, is_unread: bool) -> tuple[str, str]:
     """Return an explanation and a next step for a policy that has changed since its episode.
 
-    `text` is the policy's current message, or None if the policy is gone. `is_limited` says that
-    only some of its cluster's namespaces are read.
+    `text` is the policy's current message, or None if the policy is gone.
     """
-    if text is None and is_limited:
-        explanation = "The policy has since been deleted, or its namespace is no longer read."
-        return explanation, "Check which namespaces the cluster is limited to."
+    if is_unread:
+        explanation = "The policy is no longer read, so this may still be going on."
+        return explanation, "Check the cluster's namespaces, and what its role may list."
     if text is None:
         return "The policy has since been deleted.", "Nothing needs doing."
     state = split_state(text)[0]

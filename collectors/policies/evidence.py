@@ -68,7 +68,7 @@ def _diagnose_batch(episodes: Sequence[Episode]) -> list[Diagnosis]:
         diagnosis = diagnose(evidence)
         if not run:
             text = template.message.text if template.message and not template.gone else None
-            advice = advice_after_episode(text, is_limited=bool(episode.cluster.namespaces))
+            advice = advice_after_episode(text, is_unread=template.is_unread)
             diagnosis = Diagnosis(diagnosis.title, *advice)
         found.append(diagnosis)
     return found

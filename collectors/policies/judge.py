@@ -71,7 +71,7 @@ def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
             sources=from_hub.sources_of(cluster) if on_hub else None,
             valid_until=None if cluster.is_snapshot else min(changes[cluster.pk], default=None),
             figures=figures | ({DENIES_STANDALONE: 1} if is_denying else {}),
-            can_close=problems.closing_rule(cluster, is_denying),
+            can_close=problems.closing_rule(cluster),
         )
     add_faults(clusters, judgements)
     return judgements
@@ -80,10 +80,10 @@ def judge(clusters: Sequence[Cluster]) -> dict[int, Judgement]:
 def _count_states(clusters: Sequence[Cluster]) -> defaultdict[int, Counter[str]]:
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
     templates = Template.objects.filter(cluster__in=ids_in([cluster.pk for cluster in clusters]))
-    groups = templates.values_list("cluster", "state", "gone", "unavailable_since")
-    for cluster, state, gone, unavailable_since, count in groups.annotate(count=Count("*")):
-        if not gone:
-            counts[cluster][State.UNKNOWN if unavailable_since else state] += count
+    groups = templates.values_list("cluster", "state", "gone", "unavailable_since", "is_unread")
+    for cluster, state, gone, unavailable, is_unread, count in groups.annotate(count=Count("*")):
+        if is_unread or not gone:
+            counts[cluster][State.UNKNOWN if unavailable or is_unread else state] += count
     return counts
 
 

@@ -71,7 +71,7 @@ class Problems:
             if (check, replica) not in left_out
         ]
 
-    def closing_rule(self, cluster: Cluster, denies_standalone: bool) -> Callable[[Problem], bool]:
+    def closing_rule(self, cluster: Cluster) -> Callable[[Problem], bool]:
         """Return a function that says whether a problem that is no longer found may be closed.
 
         It may not if its policy can't be read. A violation also stays open while its policy is
@@ -82,10 +82,7 @@ class Problems:
         def unproven() -> tuple[set[int], set[int]]:
             own = Template.objects.filter(cluster=cluster)
             unheard = own.filter(unavailable_since__isnull=False, gone=False)
-            if cluster.namespaces:
-                unheard |= own.exclude(holder__namespace__in=["", *cluster.namespaces])
-            if denies_standalone:
-                unheard |= own.filter(origin=Origin.POLICY, managed_cluster="")
+            unheard |= own.filter(is_unread=True)
             undecided = own.filter(state__in=[State.UNKNOWN, State.PENDING], gone=False)
             keys = (set(it.values_list("replica_key", flat=True)) for it in (unheard, undecided))
             return next(keys), next(keys)

@@ -19,7 +19,7 @@ from collectors.policies.kinds import CLUSTERS, KINDS, Kind
 from collectors.policies.models import Holder
 from collectors.policies.parse import ClusterCondition, parse_managed_cluster
 from collectors.policies.records import BEGINNING
-from collectors.policies.store import Batch, mark_gone
+from collectors.policies.store import Batch, confirm_deleted, mark_gone
 
 Served = tuple[Kind, Resource]
 
@@ -30,10 +30,10 @@ MISSED = "Changes came faster than the cluster keeps them, and some may have bee
 def collect(poll: Poll) -> None:
     """Poll each of the source's kinds. A denied one fails the source after the others are read."""
     kinds = [kind for kind in KINDS if kind.source == poll.source.name]
-    served = [(kind, resource) for kind in kinds for resource in kind.served(poll)]
-    served = _without_denied_options(poll, served)
-    read = [[str(resource) for _, resource in served], poll.namespaces]
-    poll.store_if_changed("kinds", read, partial(_mark_unread_gone, poll, kinds, served))
+    installed = [(kind, resource) for kind in kinds for resource in kind.served(poll)]
+    served = _without_denied_options(poll, installed)
+    read = [len(installed), [str(resource) for _, resource in served], poll.namespaces]
+    poll.store_if_changed("kinds", read, partial(_mark_unread_gone, poll, kinds, installed, served))
     poll.has_stored = False  # So a source that is denied everything still backs off.
     if not served:
         raise NotInstalled(f"The cluster has no {poll.source.kind.title}.")
@@ -52,18 +52,27 @@ def collect(poll: Poll) -> None:
         raise denials[0]
 
 
-def _mark_unread_gone(poll: Poll, kinds: list[Kind], served: list[Served]) -> bool:
-    """Mark the objects of a kind that was uninstalled, or a namespace that is no longer read."""
+def _mark_unread_gone(
+    poll: Poll, kinds: list[Kind], installed: list[Served], served: list[Served]
+) -> bool:
+    """Mark the objects that are no longer read. Only an uninstalled kind's are surely deleted."""
     holders = Holder.objects.filter(cluster=poll.cluster, group__in={kind.group for kind in kinds})
     within = Q(namespace__in=["", *poll.namespaces]) if poll.cluster.namespaces else Q()
-    for _, resource in served:
-        holders = holders.exclude(within, group=resource.group, kind=resource.kind)
-    if are_left := holders.filter(templates__gone=False).exists():
-        mark_gone(holders, poll.source.last_success or poll.started)
+    uninstalled, unread = holders.exclude(_of(installed)), holders.exclude(_of(served) & within)
+    last_seen = poll.source.last_success or poll.started
+    changed = mark_gone(uninstalled, last_seen) + confirm_deleted(uninstalled)
+    changed += mark_gone(unread, last_seen, is_unread=True)
+    if changed:
         # If they are ever read again, a watch would bring back only those that have changed.
         poll.list_again()
         poll.source.save_cursor()
-    return are_left
+    return bool(changed)
+
+
+def _of(served: list[Served]) -> Q:
+    """Match the holders that are of any of these resources."""
+    each = (Q(group=resource.group, kind=resource.kind) for _, resource in served)
+    return Q(Q(pk__in=[]), *each, _connector=Q.OR)
 
 
 def _without_denied_options(poll: Poll, served: list[Served]) -> list[Served]:
@@ -104,10 +113,9 @@ def _follow(poll: Poll, kind: Kind, resource: Resource) -> None:
 
     def listed(namespace: str, since: datetime) -> None:
         where = {"namespace": namespace} if namespace else {}
-        holders = Holder.objects.filter(
-            cluster=poll.cluster, group=resource.group, kind=resource.kind
-        )
-        mark_gone(holders.filter(seen_at__lt=since, **where), poll.source.last_success or since)
+        holders = Holder.objects.filter(_of([(kind, resource)]), cluster=poll.cluster, **where)
+        mark_gone(holders.filter(seen_at__lt=since), poll.source.last_success or since)
+        confirm_deleted(holders)
 
     Follower(poll, resource, store, listed).follow()
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from msgspec.structs import replace
 
 from collectors.api.follow import Change
@@ -161,7 +162,13 @@ class Batch:
             merge(history.arrived, (time, text_digest), gap)
 
 
-def mark_gone(holders: QuerySet[Holder], last_seen: datetime) -> None:
-    """Mark the templates of objects that were deleted while no watch was running."""
+def mark_gone(holders: QuerySet[Holder], last_seen: datetime, is_unread: bool = False) -> int:
+    """Mark the templates of objects that no watch saw go, and return how many there were."""
     templates = Template.objects.filter(holder__in=holders, gone=False)
-    note_change(templates, last_seen, gone=True, seen_at=last_seen)
+    return note_change(templates, last_seen, gone=True, is_unread=is_unread, seen_at=last_seen)
+
+
+def confirm_deleted(holders: QuerySet[Holder]) -> int:
+    """Record that these objects' unread templates are now known not to exist, and count them."""
+    templates = Template.objects.filter(holder__in=holders, is_unread=True)
+    return note_change(templates, timezone.now(), is_unread=False)

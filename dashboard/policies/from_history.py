@@ -111,13 +111,14 @@ def policies_of(templates: QuerySet[Template]) -> dict[int, Policy]:
 
 def count_replicas(templates: QuerySet[Template]) -> dict[int, dict[str, int]]:
     """Count each policy's replicas by the worst state of their templates."""
-    heard, states = Q(unavailable_since__isnull=True), list(State)
+    heard, states = Q(unavailable_since__isnull=True, is_unread=False), list(State)
     at_least_as_bad = {}
     for rank, state in enumerate(states):
         as_bad = Q(state__in=states[: rank + 1])
         as_bad = as_bad | ~heard if State.UNKNOWN in states[: rank + 1] else as_bad & heard
         at_least_as_bad[state.name] = Count("replica_key", distinct=True, filter=as_bad)
-    rows = templates.filter(gone=False).values_list("policy_key").annotate(**at_least_as_bad)
+    existing = templates.filter(Q(gone=False) | Q(is_unread=True))
+    rows = existing.values_list("policy_key").annotate(**at_least_as_bad)
     return {
         key: {state: n - worse for state, n, worse in zip(states, sums, [0, *sums], strict=False)}
         for key, *sums in rows

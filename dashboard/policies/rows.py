@@ -25,7 +25,7 @@ ROWS_AT_ONCE = 1000
 
 _COLUMNS = (
     *("pk", "origin", "managed_cluster", "policy", "name", "kind", "severity", "state", "shown"),
-    *("gone", "seen_at", "holder__recreated", "fault", "unavailable_since"),
+    *("gone", "is_unread", "seen_at", "holder__recreated", "fault", "unavailable_since"),
 )
 
 
@@ -44,6 +44,7 @@ class Row(Churn):
     reported: str
     state: str
     gone: bool
+    is_unread: bool
     seen_at: datetime
     recreated: bool
     fault: str

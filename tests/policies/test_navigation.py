@@ -42,21 +42,13 @@ def test_a_floods_advice_follows_the_present_message(snapshot, read, words, late
         assert OLD_ADVICE not in text
 
 
-def test_a_deleted_policys_flood_needs_nothing(live, watch, words):
+@pytest.mark.parametrize("namespaces", [[], ["east"]])
+def test_a_deleted_policys_flood_needs_nothing(polled, watch, words, namespaces):
+    live = polled(namespaces=namespaces)
     watch(live, *updates(FLOOD))
     watch(live, policy(FLOOD), change="DELETED")
     text = words(PAGE, policy="ops.settings", range="all")
     assert "The policy has since been deleted. Next: Nothing needs doing." in text
-
-
-def test_a_policy_that_left_a_limited_cluster_is_not_surely_deleted(polled, watch, words):
-    live = polled(namespaces=["east"])
-    watch(live, *updates(FLOOD))
-    watch(live, policy(FLOOD), change="DELETED")
-    text = words(PAGE, policy="ops.settings", range="all")
-    assert "no longer reported" in text
-    assert "no longer reported" in words(range="all")
-    assert "or its namespace is no longer read. Next: Check which namespaces" in text
 
 
 def test_deleting_a_policy_ends_its_flood_everywhere(polled, watch, words, items):

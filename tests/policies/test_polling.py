@@ -1,15 +1,16 @@
 """Against a real API server, with the role in deploy/rbac.yaml. The tests write the statuses."""
 
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 import yaml
+from django.apps import apps
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from collectors.clusters.models import Cluster
 from collectors.findings.assessing import assess_cluster
-from collectors.policies.models import Episode, Message
+from collectors.policies.models import Episode, Message, Template
 from collectors.subjects.registry import subjects
 from collectors.subjects.summary import Tone
 from tests.lab.processes import wait_for
@@ -172,35 +173,78 @@ def test_policies_are_unknown_while_their_cluster_is_unavailable_or_gone(kube, l
     assert states == ["Compliant", "Unknown", "Compliant", "Unknown"]
 
 
-def test_a_namespace_that_is_no_longer_read_stops_counting_as_compliant(kube, lab, poll, items):
-    write(kube, lab, lately([GOOD]))
+def limit(cluster, namespaces):
+    cluster.namespaces = namespaces
+    cluster.save()
+
+
+@pytest.mark.parametrize("unread", [GOOD, BAD], ids=["good", "bad"])
+@pytest.mark.postgresql
+def test_a_replica_that_is_no_longer_read_makes_its_policy_unknown(
+    kube, lab, poll, items, words, unread
+):
+    (own,) = lab.namespaces
+    limit(lab, [own, other := kube.namespace(f"{own}-b")])
+    kube.apply(policy(lately([GOOD]), on=own), policy(lately([unread]), on=other))
     poll(lab, "policies")
-    assert items()[0]["state"] == "Compliant"
-    Cluster.objects.update(namespaces=["default"])
+    limit(lab, [own])
     poll(lab, "policies")
-    assert items()[0]["state"] == "Unknown"
+    states = [(it["state"], it["deleted"]) for it in items()]
+    assert states == [("Compliant", False), ("Unknown", False)]
+    for filters in ({}, {"q": "ops"}):  # The first reads the rollups, and the second doesn't.
+        assert "ops.settings Unknown on 1 of 2" in words(**filters)
+    assert lab.assessments.get(subject="policies").text.startswith("1 template")
+
+
+@pytest.mark.parametrize("is_deleted", [False, True], ids=["kept", "deleted"])
+def test_only_a_new_list_shows_whether_an_unread_policy_was_deleted(
+    kube, lab, poll, items, words, is_deleted
+):
+    def page():
+        return words("/policies/policy/", policy="ops.settings")
+
+    own = lab.namespaces
+    poll(lab, "policies")
+    write(kube, lab, lately(acm_10204_pair() * 20))
+    poll(lab, "policies")
+    limit(lab, ["default"])
+    poll(lab, "policies")
+    if is_deleted:
+        kube.call("DELETE", kube.path_of(policy(on=own[0])))
+    limit(lab, own)
+    assert "no longer read, so this may still be going on" in page()
+    assert "deleted" not in page()
+    poll(lab, "policies")
+    assert "no longer read" not in page()
+    assert ("has since been deleted" in page(), items()[0]["deleted"]) == (is_deleted, is_deleted)
+    assert ("ops.settings deleted" in words()) == is_deleted
+
+
+def test_an_upgrade_marks_the_policies_that_the_first_release_stopped_reading(polled, watch):
+    cluster = polled(namespaces=["east"])
+    for change in ("ADDED", "DELETED"):
+        watch(cluster, policy(on="east"), policy(on="west"), change=change)
+    import_module("collectors.policies.migrations.0002_rollups").mark_unread_templates(apps, None)
+    marks = Template.objects.values_list("managed_cluster", "is_unread")
+    assert dict(marks) == {"east": False, "west": True}
 
 
 @pytest.mark.parametrize("at_first", ["all", "its own"])
 def test_a_violation_outlasts_a_time_in_which_its_namespace_was_not_read(
     kube, lab, poll, items, at_first
 ):
-    def limit_to(namespaces):
-        lab.namespaces = namespaces
-        lab.save()
-
     def open_findings():
         assess_cluster(lab)
         return list(lab.findings.filter(subject="policies", until=None))
 
     write(kube, lab, lately([BAD]))
-    limit_to(wide := [] if at_first == "all" else lab.namespaces)
+    limit(lab, wide := [] if at_first == "all" else lab.namespaces)
     for source in subjects["policies"].sources:
         poll(lab, source)
     (finding,) = open_findings()
-    limit_to(["default"])
+    limit(lab, ["default"])
     poll(lab, "policies")
-    limit_to(wide)
+    limit(lab, wide)
     assert open_findings() == [finding]
     assert lab.assessments.get(subject="policies").trusted_tone == Tone.UNKNOWN
     assert poll(lab, "policies").state == "ok"

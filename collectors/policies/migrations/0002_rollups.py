@@ -24,6 +24,16 @@ def give_templates_their_keys(apps: StateApps, editor: BaseDatabaseSchemaEditor)
         )
 
 
+def mark_unread_templates(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
+    """The first release marked the policies outside a cluster's namespaces only as gone."""
+    gone = apps.get_model("policies", "Template").objects.filter(gone=True)
+    clusters = apps.get_model("clusters", "Cluster").objects
+    for cluster, namespaces in clusters.values_list("pk", "namespaces"):
+        if namespaces:
+            outside = gone.filter(cluster=cluster).exclude(holder__namespace__in=["", *namespaces])
+            outside.update(is_unread=True)
+
+
 class Migration(migrations.Migration):
     dependencies = [
         ("clusters", "0001_initial"),
@@ -191,6 +201,9 @@ class Migration(migrations.Migration):
             model_name="template", name="is_classified", field=models.BooleanField(default=False)
         ),
         migrations.AddField(
+            model_name="template", name="is_unread", field=models.BooleanField(default=False)
+        ),
+        migrations.AddField(
             model_name="template",
             name="quoted_message",
             field=models.BigIntegerField(null=True),
@@ -255,6 +268,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.RunPython(give_templates_their_keys, migrations.RunPython.noop),
+        migrations.RunPython(mark_unread_templates, migrations.RunPython.noop),
         migrations.AlterField(
             model_name="template",
             name="cluster",
@@ -288,7 +302,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="template",
             index=models.Index(
-                fields=["cluster", "state", "gone", "unavailable_since", "rules_version"],
+                fields=[
+                    "cluster",
+                    "state",
+                    "gone",
+                    "unavailable_since",
+                    "rules_version",
+                    "is_unread",
+                ],
                 name="template_state",
             ),
         ),

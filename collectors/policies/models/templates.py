@@ -57,6 +57,8 @@ class Template(models.Model):
     version = models.TextField()
     seen_at = MomentField()
     gone = models.BooleanField(default=False)
+    # It is gone only because its namespace or kind is no longer read, so it may still exist.
+    is_unread = models.BooleanField(default=False)
     message = models.ForeignKey("Message", models.SET_NULL, null=True, related_name="latest_of")
     # This is the key of the latest message that wasn't noise. Findings quote it.
     quoted_message = models.BigIntegerField(null=True)
@@ -86,7 +88,14 @@ class Template(models.Model):
             models.Index(fields=["replica_key"], name="template_replica"),
             # The judge counts a hub's templates from this index alone.
             models.Index(
-                fields=["cluster", "state", "gone", "unavailable_since", "rules_version"],
+                fields=[
+                    "cluster",
+                    "state",
+                    "gone",
+                    "unavailable_since",
+                    "rules_version",
+                    "is_unread",
+                ],
                 name="template_state",
             ),
             _only_where("changed", "cluster", Q(changed_since__isnull=False)),
@@ -113,7 +122,7 @@ class Template(models.Model):
         self.severity, self.enforcing = status.severity, status.enforcing
         self.standards, self.targets = "\n".join(status.standards), "\n".join(status.targets)
         self.categories, self.controls = "\n".join(status.categories), "\n".join(status.controls)
-        self.is_classified = True
+        self.is_classified, self.is_unread = True, False
         self.contents = status.contents
         if not self.replica_key:
             self.policy_key = policy_key_of(self.origin, self.policy)

@@ -31,6 +31,7 @@ class TemplateFacts(NamedTuple):
     managed_cluster: str
     state: str
     gone: bool
+    is_unread: bool
     seen_at: datetime
     severity: str
     standards: str
@@ -82,7 +83,8 @@ def count_replicas(
 
 
 def _facts(templates: Sequence[TemplateFacts], is_unavailable: bool) -> Iterator[str]:
-    if states := [template.state for template in templates if not template.gone]:
+    unread = [State.UNKNOWN for template in templates if template.is_unread]
+    if states := [*unread, *(template.state for template in templates if not template.gone)]:
         yield Measure.REPLICAS.of(State.UNKNOWN if is_unavailable else worst(states))
     for template in templates:
         yield (Measure.FORMER_SEVERITY if template.gone else Measure.SEVERITY).of(template.severity)

@@ -62,6 +62,8 @@ def _is_ongoing(diagnosed: Diagnosed, doubts: Doubts) -> bool | None:
     episode, template = diagnosed.episode, diagnosed.episode.template
     if not diagnosed.is_over:
         return True
+    if template.is_unread:
+        return None if template.seen_at < episode.end else False
     unheard = doubts.unread.get((episode.cluster_id, template.origin)), template.unavailable_since
     is_unseen = any(since and since < episode.end for since in unheard)
     return None if is_unseen and not template.gone else False

@@ -87,7 +87,7 @@ def item_of(row: Row) -> PolicyItem:
         time_in_compliance=row.compliance,
         episodes=row.episode_kinds,
         fault=row.fault or None,
-        deleted=row.gone,
+        deleted=row.gone and not row.is_unread,
         recreated=row.recreated,
         doubt=trust_in(row.cluster, sources).brief or None,
     )
