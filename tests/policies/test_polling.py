@@ -1,16 +1,14 @@
 """Against a real API server, with the role in deploy/rbac.yaml. The tests write the statuses."""
 
 from datetime import timedelta
-from importlib import import_module
 
 import pytest
 import yaml
-from django.apps import apps
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from collectors.findings.assessing import assess_cluster
-from collectors.policies.models import Episode, Message, Template
+from collectors.policies.models import Episode, Message
 from collectors.subjects.registry import subjects
 from collectors.subjects.summary import Tone
 from tests.lab.processes import wait_for
@@ -218,15 +216,6 @@ def test_only_a_new_list_shows_whether_an_unread_policy_was_deleted(
     assert "no longer read" not in page()
     assert ("has since been deleted" in page(), items()[0]["deleted"]) == (is_deleted, is_deleted)
     assert ("ops.settings deleted" in words()) == is_deleted
-
-
-def test_an_upgrade_marks_the_policies_that_the_first_release_stopped_reading(polled, watch):
-    cluster = polled(namespaces=["east"])
-    for change in ("ADDED", "DELETED"):
-        watch(cluster, policy(on="east"), policy(on="west"), change=change)
-    import_module("collectors.policies.migrations.0002_rollups").mark_unread_templates(apps, None)
-    marks = Template.objects.values_list("managed_cluster", "is_unread")
-    assert dict(marks) == {"east": False, "west": True}
 
 
 @pytest.mark.parametrize("at_first", ["all", "its own"])

@@ -142,3 +142,15 @@ def test_it_opens_whole_is_assessed_and_polls_on(hub, released):
         lasts = {key: id for key, id in found.items() if key[1] in ("policies", "kubelet")}
         assert lasts.items() <= problems(product).items()
         assert len(product.items("findings")) == len(problems(product))
+
+
+def test_policies_outside_a_clusters_namespaces_are_no_longer_called_deleted(released):
+    product, sql, _ = released
+    sql("""UPDATE clusters_cluster SET namespaces = '["kept"]' WHERE name = 'hub'""")
+    sql("UPDATE policies_template SET gone = true")
+    templates = "policies_template JOIN policies_holder h ON holder_id = h.id"
+    (inside,) = sql(f"SELECT min(h.id) FROM {templates} WHERE namespace != ''").fetchone()
+    sql(f"UPDATE policies_holder SET namespace = 'kept' WHERE id = {inside}")
+    product.run("migrate")
+    marks = sql(f"SELECT DISTINCT namespace IN ('', 'kept'), is_unread FROM {templates}")
+    assert set(marks.fetchall()) == {(True, False), (False, True)}

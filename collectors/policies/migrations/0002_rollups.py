@@ -8,30 +8,24 @@ from django.db.migrations.state import StateApps
 import collectors.fields
 
 
-def give_templates_their_keys(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
+def fill_new_columns(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
+    """Update each template only once, or PostgreSQL refuses to alter the table afterwards."""
     templates = apps.get_model("policies", "Template").objects
+    limits = dict(apps.get_model("clusters", "Cluster").objects.values_list("pk", "namespaces"))
     rows = []
-    for pk, cluster, origin, policy, place in templates.values_list(
-        "pk", "cluster", "origin", "policy", "managed_cluster"
+    for pk, cluster, origin, policy, place, gone, namespace in templates.values_list(
+        "pk", "cluster", "origin", "policy", "managed_cluster", "gone", "holder__namespace"
     ).iterator():
         policy_key, place = collectors.fields.digest(origin, policy), place[:253]
-        rows.append((policy_key, collectors.fields.digest(cluster, policy_key, place), place, pk))
+        replica_key = collectors.fields.digest(cluster, policy_key, place)
+        is_unread = bool(gone and limits[cluster] and namespace not in ["", *limits[cluster]])
+        rows.append((policy_key, replica_key, place, is_unread, pk))
     with editor.connection.cursor() as cursor:
         cursor.executemany(
             "UPDATE policies_template SET quoted_message = message_id, policy_key = %s,"
-            " replica_key = %s, managed_cluster = %s WHERE id = %s",
+            " replica_key = %s, managed_cluster = %s, is_unread = %s WHERE id = %s",
             rows,
         )
-
-
-def mark_unread_templates(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
-    """The first release marked the policies outside a cluster's namespaces only as gone."""
-    gone = apps.get_model("policies", "Template").objects.filter(gone=True)
-    clusters = apps.get_model("clusters", "Cluster").objects
-    for cluster, namespaces in clusters.values_list("pk", "namespaces"):
-        if namespaces:
-            outside = gone.filter(cluster=cluster).exclude(holder__namespace__in=["", *namespaces])
-            outside.update(is_unread=True)
 
 
 class Migration(migrations.Migration):
@@ -267,8 +261,7 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.RunPython(give_templates_their_keys, migrations.RunPython.noop),
-        migrations.RunPython(mark_unread_templates, migrations.RunPython.noop),
+        migrations.RunPython(fill_new_columns, migrations.RunPython.noop),
         migrations.AlterField(
             model_name="template",
             name="cluster",
