@@ -90,10 +90,10 @@ class Remedy(msgspec.Struct, omit_defaults=True):
         return (has_name or has_start or has_object) and not file.damage
 
     def _is_covered_by(self, files: Sequence[Contents], is_later: bool) -> bool:
-        counts = _counts_in(files)
-        kinds = set(map(kind_at, counts))
         if self.or_must_gather:
             return self._is_covered_by_must_gather(files)
+        counts = _counts_in(files)
+        kinds = set(map(kind_at, counts))
         turnover = TURNOVER if is_later else 0
         is_copy = bool(self.first) and any(file.first == self.first for file in files)
         needed = self.count + (not is_copy) - int(self.count * turnover)

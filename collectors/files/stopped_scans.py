@@ -4,7 +4,7 @@ Each input has one `IncompleteRead` row, which says what has been seen in it so 
 doesn't exist yet needs none.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
@@ -60,8 +60,11 @@ class ScanInProgress:
         if not self.cluster:
             return
         self.cancel()
-        for row, remedy in _stopped_scans(self.cluster):
-            if any(remedy.is_met_by_scan_of(_tidy(name), seen) for name, seen in _read_whole(scan)):
+        if not (stopped := _stopped_scans(self.cluster)):
+            return
+        whole = [(_tidy(name), seen) for name, seen in _read_whole(scan)]
+        for row, remedy in stopped:
+            if any(remedy.is_met_by_scan_of(name, seen) for name, seen in whole):
                 row.delete()
 
     def disown(self, scan: Scan) -> None:
@@ -77,9 +80,9 @@ class ScanInProgress:
                 row.delete()
 
 
-def _stopped_scans(cluster: Cluster) -> Iterator[tuple[IncompleteRead, Remedy]]:
-    for row in cluster.incomplete_reads.filter(remedy__has_key="stopped_input"):
-        yield row, msgspec.convert(row.remedy, Remedy)
+def _stopped_scans(cluster: Cluster) -> list[tuple[IncompleteRead, Remedy]]:
+    rows = cluster.incomplete_reads.filter(remedy__has_key="stopped_input")
+    return [(row, msgspec.convert(row.remedy, Remedy)) for row in rows]
 
 
 def _read_whole(scan: Scan) -> Iterator[tuple[str, Seen]]:
@@ -89,13 +92,13 @@ def _read_whole(scan: Scan) -> Iterator[tuple[str, Seen]]:
     """
     whole = [file for file in scan.files if not file.damage]
     only_damaged = {it.input_number for it in scan.files} - {it.input_number for it in whole}
+    # An input lists only its first kinds, and a folder and its archive differ in order.
+    kinds: defaultdict[int, set[str]] = defaultdict(set)
+    for file in scan.files:
+        kinds[file.input_number] |= file.seen.kinds
     for number, name in enumerate(scan.input_names):
         if number not in only_damaged and number not in scan.archive_damage:
-            # An input lists only its first kinds, and a folder and its archive differ in order.
-            kinds = {
-                kind for it in scan.files if it.input_number == number for kind in it.seen.kinds
-            }
-            yield name, Seen(kinds, scan.seen[number].count)
+            yield name, Seen(kinds[number], scan.seen[number].count)
     yield from ((file.name, file.seen) for file in whole)
 
 

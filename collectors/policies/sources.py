@@ -113,7 +113,9 @@ def _follow(poll: Poll, kind: Kind, resource: Resource) -> None:
 
     def listed(namespace: str, since: datetime) -> None:
         where = {"namespace": namespace} if namespace else {}
-        holders = Holder.objects.filter(_of([(kind, resource)]), cluster=poll.cluster, **where)
+        holders = Holder.objects.filter(
+            cluster=poll.cluster, group=resource.group, kind=resource.kind, **where
+        )
         mark_gone(holders.filter(seen_at__lt=since), poll.source.last_success or since)
         confirm_deleted(holders)
 
