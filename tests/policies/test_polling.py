@@ -327,6 +327,36 @@ def test_a_role_from_before_standalone_policies_fails_nothing(
     assert "Standalone policies aren't read on older," in words()
 
 
+def test_a_standalone_policy_that_may_no_longer_be_listed_keeps_its_finding(
+    kube, connect, poll, items
+):
+    def polled():
+        for source in subjects["policies"].sources:
+            poll(cluster, source)
+        assess_cluster(cluster)
+        findings = cluster.findings.filter(subject="policies", until=None)
+        return [(it["state"], it["deleted"]) for it in items()], findings.count()
+
+    def may_list(*resources):
+        rule = {"apiGroups": [objects.GROUP], "resources": resources, "verbs": ["list", "watch"]}
+        kube.apply({**common, "kind": "ClusterRole", "rules": [rule]})
+
+    install(kube, "configurationpolicies"), install(kube, "policies")
+    kube.namespace("local-policies")
+    rbac = "rbac.authorization.k8s.io"
+    common = {"apiVersion": f"{rbac}/v1", "metadata": {"name": "shrinking"}}
+    role = {"apiGroup": rbac, "kind": "ClusterRole", "name": "shrinking"}
+    account = {"kind": "ServiceAccount", "namespace": "default", "name": "shrinking"}
+    cluster = connect(kube, "shrinking", kube.account_token("default", "shrinking"))
+    may_list("policies", "configurationpolicies")
+    kube.apply({**common, "kind": "ClusterRoleBinding", "roleRef": role, "subjects": [account]})
+    kube.apply(case("standalone-policy"))
+    wait_for(lambda: polled() == ([("NonCompliant", False)], 1))
+    may_list("policies")
+    wait_for(lambda: polled()[0] != [("NonCompliant", False)])
+    assert polled() == ([("Unknown", False)], 1)
+
+
 def test_a_history_that_fills_and_overflows_between_two_lists_is_a_gap(kube, lab, poll):
     kube.apply(policy(on=lab.namespaces[0]))
     poll(lab, "policies")
